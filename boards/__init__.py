@@ -1,0 +1,1 @@
+"""Board files, the C layer of each chip family, and the harness firmware."""

@@ -1,0 +1,1 @@
+"""The serial protocol, its transports, and flashers."""

@@ -1,0 +1,19 @@
+"""The model as plain values, which every stage before lowering reads and writes."""
+
+from mcucc.graph.dtype import DType
+from mcucc.graph.model import ABSENT, Graph, Model, Node, Origin, Signature
+from mcucc.graph.tensor import Array, Quantization, Shape, Tensor
+
+__all__ = [
+    "ABSENT",
+    "Array",
+    "DType",
+    "Graph",
+    "Model",
+    "Node",
+    "Origin",
+    "Quantization",
+    "Shape",
+    "Signature",
+    "Tensor",
+]

@@ -1,0 +1,1 @@
+"""Finds a compiler, builds firmware and reads its sizes back."""

@@ -1,0 +1,1 @@
+"""The TFLite and Circle formats as data."""
