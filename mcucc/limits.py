@@ -1,0 +1,21 @@
+"""Limits on what mcucc accepts, all well above any model that fits a microcontroller. Past one, it refuses at once."""
+
+MIB = 1 << 20
+
+MAX_FILE_BYTES = 128 * MIB
+MAX_TEXT_BYTES = 64 * MIB
+"""For a model spelt out as JSON or as a C array."""
+MAX_TABLES = 200_000
+"""Tensors, operators, buffers and other records in a file."""
+MAX_OPERATORS = 10_000
+"""A subgraph's operators count once for each place that calls it."""
+MAX_OPERANDS = 200_000
+"""The inputs and outputs of all those operators together."""
+MAX_NESTING = 8
+"""How deep subgraphs may call one another."""
+MAX_RANK = 8
+MAX_TENSOR_BYTES = 64 * MIB
+MAX_CONSTANT_BYTES = 128 * MIB
+"""All constants together, once they are unpacked."""
+MAX_FOLDED_BYTES = 256 * MIB
+"""All that constant folding may compute for one model."""
