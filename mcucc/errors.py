@@ -40,3 +40,7 @@ class ToolError(McuccError):
     """A tool, port or board is missing or silent."""
 
     exit_status = 3
+
+
+class ModelWarning(UserWarning):
+    """Something about a model that its user should know. A build collects these as its notes."""

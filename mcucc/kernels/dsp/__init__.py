@@ -1,0 +1,1 @@
+"""Kernels for the DSP extension: Cortex-M4, M7 and M33."""

@@ -1,0 +1,1 @@
+"""Kernels for Helium: Cortex-M55 and M85."""

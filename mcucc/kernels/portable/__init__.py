@@ -1,0 +1,1 @@
+"""Blocked kernels in C99, for any CPU."""

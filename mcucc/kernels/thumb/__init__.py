@@ -1,0 +1,1 @@
+"""Kernels for plain Thumb: Cortex-M0, M0+ and M3."""

@@ -1,0 +1,28 @@
+"""Graph to Steps."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from mcucc.errors import ModelError
+from mcucc.graph import Graph
+from mcucc.ops.operator import OPERATORS, Unsupported
+from mcucc.step import Instruction, Step
+from mcucc.target import Target
+
+
+def lower(graph: Graph, target: Target) -> list[Instruction]:
+    instructions: list[Instruction] = []
+    reasons = []
+    for node in graph.nodes:
+        if node.outputs and not node.graphs and not any(tensor.size for tensor in node.outputs):
+            continue
+        try:
+            for instruction in OPERATORS[node.op].lower(node, target):
+                named = replace(instruction, origins=node.origins) if isinstance(instruction, Step) else instruction
+                instructions.append(named)
+        except Unsupported as refusal:
+            reasons.append(f"{node.origins[0] if node.origins else node.op}: {refusal}")
+    if reasons:
+        raise ModelError(*reasons)
+    return instructions

@@ -1,0 +1,74 @@
+"""What an operator declares about itself, and the table of them all."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from mcucc.graph import Array, DType, Node, Shape
+from mcucc.step import Instruction
+from mcucc.target import Target
+
+MANY = 1 << 16
+
+# What can be moved without being understood.
+ANY_TYPE = tuple(dtype for dtype in DType if dtype.is_numeric and dtype not in (DType.INT4, DType.COMPLEX128))
+
+
+class Unsupported(Exception):
+    """A sentence for the user, with the offending value and the cure. Whoever catches it adds the layer."""
+
+
+def require(condition: object, sentence: str) -> None:
+    if not condition:
+        raise Unsupported(sentence)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Operator:
+    """The functions are called in the order of the fields, and each only if all before it were content.
+
+    Between them, `check` and `shape` refuse everything that would make the kernel leave its buffers. Any of them may
+    call `require`.
+    """
+
+    name: str
+    types: tuple[DType, ...]
+    """The types that input `key` may have."""
+    key: int = 0
+    inputs: int = 1
+    """This many inputs must be there, and `optional_inputs` more may be."""
+    optional_inputs: int = 0
+    outputs: int | None = 1
+    """None if `shape` decides."""
+    constants: tuple[int, ...] = ()
+    """The inputs that must be known at compile time."""
+    keeps_type: bool = True
+    """Every output has the type of input `key`."""
+    rescales: bool = False
+    """It computes with real values, so its 8- and 16-bit operands need usable scales and zero points."""
+    note: str = ""
+    """For `mcucc ops` and the docs: further types, limits, or a deliberate difference from TFLM."""
+
+    check: Callable[[Node], Iterable[str]] = lambda node: ()
+    """Yields a sentence for each constraint that the node breaks. Input shapes are right; output shapes not yet."""
+    shape: Callable[[Node], Shape | list[Shape]]
+    """The output's shape, or a list with one for each output."""
+    fold: Callable[[Node], Array | list[Array]] | None = None
+    """The output's value, if every input is constant."""
+    folds_from_shapes: bool = False
+    """`fold` needs only the inputs' shapes."""
+    lower: Callable[[Node, Target], Iterable[Instruction]]
+
+
+OPERATORS: dict[str, Operator] = {}
+
+
+def register(*operators: Operator) -> None:
+    for operator in operators:
+        assert operator.name not in OPERATORS, operator.name
+        OPERATORS[operator.name] = operator
+
+
+def same_shape(node: Node) -> Shape:
+    return node.inputs[0].shape

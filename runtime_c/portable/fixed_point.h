@@ -1,0 +1,17 @@
+/* Fixed-point arithmetic that gives TensorFlow Lite Micro's bits. */
+#include "portable/common.h"
+
+/* a * b / 2^31, with halves rounded up. At most one of them is INT32_MIN. */
+MCUCC_INLINE int32_t mcucc_high_multiply(int32_t a, int32_t b) { return (int32_t)(((int64_t)a * b + (1 << 30)) >> 31); }
+
+/* x / 2^shift, with halves rounded away from zero, for a shift of 0 to 31. */
+MCUCC_INLINE int32_t mcucc_rounding_shift(int32_t x, int32_t shift) {
+    const uint32_t mask = ((uint32_t)1 << shift) - 1;
+    return (x >> shift) + (((uint32_t)x & mask) > (mask >> 1) + (x < 0));
+}
+
+/* x * multiplier * 2^(shift - 31), rounded twice, for a shift of -31 to 31. */
+MCUCC_INLINE int32_t mcucc_requantize(int32_t x, int32_t multiplier, int32_t shift) {
+    if (shift > 0) return mcucc_high_multiply((int32_t)((uint32_t)x << shift), multiplier);
+    return mcucc_rounding_shift(mcucc_high_multiply(x, multiplier), -shift);
+}
