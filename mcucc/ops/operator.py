@@ -33,6 +33,8 @@ class Operator:
     """
 
     name: str
+    is_custom: bool = False
+    """Files name it by this text, and not by a builtin's code."""
     types: tuple[DType, ...]
     """The types that input `key` may have."""
     key: int = 0
