@@ -5,12 +5,19 @@ MIB = 1 << 20
 MAX_FILE_BYTES = 128 * MIB
 MAX_TEXT_BYTES = 64 * MIB
 """For a model spelt out as JSON or as a C array."""
+MAX_TEXT_TOKENS = 2_000_000
+"""Strings, words, comments and brackets in such a text. Numbers do not count."""
+MAX_ATTACHMENTS = 1000
+MAX_ATTACHED_BYTES = 16 * MIB
+"""The unpacked files of a zip that is appended to a model. A larger zip is left out."""
 MAX_TABLES = 200_000
 """Tensors, operators, buffers and other records in a file."""
 MAX_OPERATORS = 10_000
 """A subgraph's operators count once for each place that calls it."""
 MAX_OPERANDS = 200_000
 """The inputs and outputs of all those operators together."""
+MAX_LISTED_VALUES = 2_000_000
+"""Scales and the values of options, all together."""
 MAX_NESTING = 8
 """How deep subgraphs may call one another."""
 MAX_RANK = 8

@@ -1,31 +1,26 @@
-"""Model files to and from the graph."""
+"""Model files to and from the graph. Whatever is no sound model raises ModelError."""
 
 from __future__ import annotations
 
-import os
-from pathlib import Path
+from dataclasses import replace
 
-from mcucc.errors import ModelError
-from mcucc.formats.binary_reader import read_binary
+from mcucc.formats.attachments import labels
 from mcucc.formats.binary_writer import write_binary
+from mcucc.formats.conversion import as_json, as_tflite
+from mcucc.formats.model_file import Source, open_model
 from mcucc.formats.model_reader import read_model
 from mcucc.formats.model_writer import model_document
-from mcucc.formats.schema import IDENTIFIERS, load_schema
+from mcucc.formats.schema import load_schema
 from mcucc.graph import Model
 
-__all__ = ["load", "write_circle", "write_tflite"]
+__all__ = ["Source", "as_json", "as_tflite", "load", "open_model", "write_circle", "write_tflite"]
 
 
-def load(source: str | os.PathLike[str] | bytes) -> Model:
-    """Reads a model from a path or from a file's bytes. Raises ModelError for whatever is no sound model."""
-    try:
-        data = source if isinstance(source, bytes) else Path(source).read_bytes()
-    except OSError as error:
-        raise ModelError(f"Cannot read {error.filename}: {error.strerror}.") from None
-    for name, identifier in IDENTIFIERS.items():
-        if data[4:8] == identifier:
-            return read_model(read_binary(data, load_schema(name)), load_schema(name))
-    raise ModelError("The file is not a TensorFlow Lite or Circle model.")
+def load(source: Source) -> Model:
+    """Reads a model of any format, from a path or from a file's bytes."""
+    file = open_model(source)
+    model = read_model(file.document, file.schema)
+    return replace(model, labels=labels(file.document, file.attachments), notes=file.notes)
 
 
 def write_tflite(model: Model) -> bytes:

@@ -16,12 +16,19 @@ def read_binary(data: bytes, schema: Schema) -> Document:
     """Data that is stored after the FlatBuffer, by offset, is moved to where it would otherwise be."""
     reader = _Reader(data, schema)
     model = reader.table("Model", reader.follow(0))
+    if not model.get("subgraphs"):
+        raise damaged("it has no subgraph")
     for buffer in model.get("buffers", ()):
         reader.inline(buffer, "data", "offset", "size")
     for subgraph in model.get("subgraphs", ()):
         for operator in subgraph.get("operators", ()):
             reader.inline(operator, "custom_options", "large_custom_options_offset", "large_custom_options_size")
     return model
+
+
+def read_root(data: bytes, schema: Schema, table: str) -> Document:
+    reader = _Reader(data, schema)
+    return reader.table(table, reader.follow(0))
 
 
 class _Reader:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from flatbuffers import flexbuffers
@@ -11,15 +11,17 @@ from flatbuffers import flexbuffers
 _MAX_BYTES = 1 << 16
 _MAX_VALUES = 1024
 _MAX_DEPTH = 4
+_COST_OF_VALUE = 4  # The library is slow, so each value counts for several against the limit on a model's values.
 
 
-def decode_options(data: bytes) -> dict[str, Any]:
+def decode_options(data: bytes, spend: Callable[[int], None]) -> dict[str, Any]:
     """Empty if the bytes are no small FlexBuffer map: an operator's author may put anything there."""
     if not 3 <= len(data) <= _MAX_BYTES:
         return {}
+    spend(min(len(data), _MAX_VALUES) * _COST_OF_VALUE)
     try:
         root = flexbuffers.GetRoot(data)
-        return dict(_value(root, iter(range(_MAX_VALUES)), 0)) if root.IsMap else {}
+        return dict(_value(root, iter(range(min(len(data), _MAX_VALUES))), 0)) if root.IsMap else {}
     except (ArithmeticError, AssertionError, LookupError, TypeError, ValueError, struct.error):
         return {}  # The library checks nothing, so other bytes fail in any of these ways.
 

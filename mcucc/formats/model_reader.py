@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,11 +21,10 @@ SUBGRAPH_SUFFIX = "_subgraph_index"
 
 
 def read_model(document: Document, schema: Schema) -> Model:
-    count = len(document.get("subgraphs", ()))
-    if count == 0:
-        raise damaged("it has no subgraph")
+    if any(entry.get("name") == "COMPRESSION_METADATA" for entry in document.get("metadata", ())):
+        raise ModelError("The model's weights were compressed by TFLM's tool. Give the model from before that step.")
     reader = _ModelReader(document, schema)
-    graphs = [reader.graph(index, ()) for index in range(count)]
+    graphs = [reader.graph(index, ()) for index in range(len(document["subgraphs"]))]
     signatures = [_signature(table, graphs) for table in document.get("signature_defs", ())]
     return Model(graphs, signatures, document.get("description", ""))
 
@@ -52,11 +52,19 @@ class _ModelReader:
         self.document = document
         self.schema = schema
         self.graphs: dict[int, Graph] = {}
-        self.constant_bytes = 0
+        self.totals: Counter[str] = Counter()
         # Measures of each graph with its calls expanded.
         self.operators: dict[Graph, int] = {}
         self.operands: dict[Graph, int] = {}
         self.depths: dict[Graph, int] = {}
+
+    def spend(self, amount: int, limit: int, what: str) -> None:
+        """Counts work against a limit before it is done."""
+        self.totals[what] += amount
+        check_limit(self.totals[what], limit, what)
+
+    def spend_values(self, count: int) -> None:
+        self.spend(count, limits.MAX_LISTED_VALUES, "scales and values of options")
 
     def graph(self, index: int, callers: tuple[int, ...]) -> Graph:
         if index in callers:
@@ -90,31 +98,39 @@ class _GraphReader:
         self.tensors: dict[int, Tensor] = {}
 
     def read(self) -> Graph:
-        inputs = [self.written(index, "an input") for index in _indices(self.table, "inputs")]
+        inputs = [self.written(index, "an input") for index in self.indices(self.table, "inputs")]
         nodes = [self.node(table, index) for index, table in enumerate(self.table.get("operators", ()))]
-        outputs = [self.operand(index, "an output") for index in _indices(self.table, "outputs")]
+        outputs = [self.operand(index, "an output") for index in self.indices(self.table, "outputs")]
         return Graph(inputs, outputs, nodes, self.table.get("name", ""))
 
     def tensor_table(self, index: int) -> Any:
         return _item(self.table.get("tensors", ()), index, "tensor")
 
+    def indices(self, table: Document, key: str) -> list[int]:
+        self.model.spend(len(table.get(key, ())), limits.MAX_OPERANDS, "operands")
+        return [int(index) for index in table.get(key, ())]
+
+    def new_tensor(self, index: int) -> Tensor:
+        table = self.tensor_table(index)
+        self.model.spend_values(len(table.get("quantization", {}).get("scale", ())))
+        return read_tensor(table, index)
+
     def written(self, index: int, writer: str) -> Tensor:
         if index in self.tensors:
             raise damaged(f"{label_of(self.tensors[index])} is {writer}, but already has a value")
-        self.tensors[index] = read_tensor(self.tensor_table(index), index)
+        self.tensors[index] = self.new_tensor(index)
         return self.tensors[index]
 
     def operand(self, index: int, reader: str, may_be_blank: bool = False) -> Tensor:
         if index in self.tensors:
             return self.tensors[index]
         table = self.tensor_table(index)
-        tensor = self.tensors[index] = read_tensor(table, index)
+        tensor = self.tensors[index] = self.new_tensor(index)
         if table.get("external_buffer"):
             raise ModelError(f"The weights of {label_of(tensor)} are in another file. Export the model as one file.")
         buffers = self.model.document.get("buffers") or [{}]
         raw = _item(buffers, table["buffer"], "buffer").get("data", np.zeros(0, np.uint8))
-        self.model.constant_bytes += tensor.nbytes
-        check_limit(self.model.constant_bytes, limits.MAX_CONSTANT_BYTES, "bytes of constants")
+        self.model.spend(tensor.nbytes, limits.MAX_CONSTANT_BYTES, "bytes of constants")
         if len(raw) or (tensor.size == 0 or "sparsity" in table) and not tensor.is_variable:
             tensor.data = read_data(tensor, table, raw)
         elif may_be_blank:
@@ -130,7 +146,7 @@ class _GraphReader:
             name = code.get("custom_code") or "CUSTOM"
             node.op = name if name.isprintable() and len(name) <= 200 else quoted(name)
             node.custom_options = bytes(table.get("custom_options", b""))
-            node.options = decode_options(node.custom_options)
+            node.options = decode_options(node.custom_options, self.model.spend_values)
         else:
             self.read_options(node, table)
         origin = Origin(node.op, index, self.path[-1])
@@ -138,10 +154,10 @@ class _GraphReader:
         is_custom = node.custom_options is not None  # Some take blank tensors as their working memory.
         node.inputs = [
             ABSENT if i == -1 else self.operand(i, f"read by {origin}", may_be_blank=is_custom)
-            for i in _indices(table, "inputs")
+            for i in self.indices(table, "inputs")
         ]
-        node.outputs = [self.written(i, f"written by {origin}") for i in _indices(table, "outputs")]
-        node.intermediates = [read_tensor(self.tensor_table(i), i) for i in _indices(table, "intermediates")]
+        node.outputs = [self.written(i, f"written by {origin}") for i in self.indices(table, "outputs")]
+        node.intermediates = [self.new_tensor(i) for i in self.indices(table, "intermediates")]
         return node
 
     def read_options(self, node: Node, table: Document) -> None:
@@ -155,14 +171,9 @@ class _GraphReader:
             if key.endswith(SUBGRAPH_SUFFIX):
                 node.graphs[key.removesuffix(SUBGRAPH_SUFFIX)] = self.model.graph(stored[key], self.path)
             elif field.is_vector:
+                self.model.spend_values(len(stored.get(key, ())))
                 node.options[key] = tuple(
                     schema.named(field, each) for each in np.asarray(stored.get(key, ())).tolist()
                 )
             else:
                 node.options[key] = stored.get(key, "")
-
-
-def _indices(table: Document, key: str) -> list[int]:
-    indices = table.get(key, ())
-    check_limit(len(indices), limits.MAX_OPERANDS, "operands")
-    return [int(index) for index in indices]

@@ -89,7 +89,9 @@ class _Writer:
     def options(self, node: Node) -> Document:
         name = self.schema.options_tables.get(node.op, "")
         fields = self.schema.tables.get(name, {})
-        options = node.options | {role + SUBGRAPH_SUFFIX: self.graphs.index(g) for role, g in node.graphs.items()}
+        options: Document = node.options | {
+            role + SUBGRAPH_SUFFIX: self.graphs.index(g) for role, g in node.graphs.items()
+        }
         if unknown := options.keys() - fields.keys():
             raise ValueError(f"{node.op} has no option {', '.join(sorted(unknown))}")
         if not name:

@@ -28,6 +28,8 @@ STRUCT_CODES = {
     "float32": "f",
 }
 IDENTIFIERS = {"tflite": b"TFL3", "circle": b"CIR0"}
+# A document has TFLite's names for the fields that Circle renamed.
+CIRCLE_SPELLINGS = {"adj_x": "adjoint_lhs", "adj_y": "adjoint_rhs"}
 
 
 class Field(NamedTuple):
@@ -75,9 +77,14 @@ class Schema:
         return "builtin_options" if table in self.values["BuiltinOptions"] else "builtin_options_2"
 
 
+def identify(data: bytes) -> str | None:
+    """The format whose identifier these bytes carry."""
+    return next((name for name, identifier in IDENTIFIERS.items() if data[4:8] == identifier), None)
+
+
 @cache
 def load_schema(name: str) -> Schema:
-    """`name` is `tflite` or `circle`."""
+    """`name` is that of a file in schema/, which is laid over TFLite's."""
     tables: dict[str, dict[str, Field]] = {}
     values: dict[str, dict[str, int]] = {}
     unions: set[str] = set()
