@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,14 @@ class _Misfit(Exception):
 
 def _shown(value: Any) -> str:
     return "an object" if isinstance(value, dict) else "a list" if isinstance(value, list) else quoted(str(value))
+
+
+def _number(value: Any) -> Any:
+    """flatc takes a number in quotes, and other tools write 3 as 3.0."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = float(value)
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 class _Reader:
@@ -112,15 +121,13 @@ class _Reader:
             members = self.schema.values[field.enum]
             values = [members.get(_OLD_NAMES.get(v, v), v) if isinstance(v, str) else v for v in values]
         dtype = np.dtype(STRUCT_CODES[field.element])
+        values = [value if type(value) is int else _number(value) for value in values]
         if dtype.kind == "f":
-            kinds, low, high = (int, float), -1e300, 1e300
+            misfits = (v for v in values if not (isinstance(v, float) or isinstance(v, int) and v.bit_length() < 1000))
         else:
-            kinds, low, high = (
-                (int, bool),
-                *((0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)),
-            )
-        for value in values:
-            if type(value) not in kinds or type(value) is int and not low <= value <= high:
-                raise _Misfit(f"{path} has {_shown(value)}, which is no {field.enum or field.element}")
+            low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+            misfits = (v for v in values if not (isinstance(v, int) and low <= v <= high))
+        for misfit in misfits:
+            raise _Misfit(f"{path} has {_shown(misfit)}, which is no {field.enum or field.element}")
         with np.errstate(over="ignore"):
             return np.array(values, dtype)

@@ -14,10 +14,11 @@ LOOSE = """// As an old flatc writes it, and a person then edits it.
   operator_codes: [{builtin_code: RELU6}, {deprecated_builtin_code: 0x12, builtin_code: 18,},],
   subgraphs: [{
     tensors: [
-      {shape: [2], type: 9, name: "a // b: {c,}", quantization: {min: [-inf], scale: [1.1765e-2], zero_point: [-43]}},
+      {shape: [2], type: 9, name: "a // b: {c,}",
+       quantization: {min: [-inf], scale: [1.1765e-2], zero_point: ["-43"]}},
       {shape: [2], type: "INT8", /* no name */ quantization: null},
     ],
-    inputs: [0], outputs: [1],
+    inputs: [0], outputs: [1.0],
     operators: [{
       opcode_index: 1, inputs: [0, 0], outputs: [1],
       builtin_options: {fused_activation_function: RELU1}, builtin_options_type: MulOptions,
@@ -44,6 +45,7 @@ def test_loose_json(encoding):
     assert (node.op, node.options) == ("MUL", {"fused_activation_function": "RELU_N1_TO_1"})
     assert (node.inputs[0].name, node.inputs[0].scale) == ("a // b: {c,}", pytest.approx(0.011765))
     assert (model.signatures[0].key, model.signatures[0].inputs) == ("serve", {"in": 0})
+    assert (node.inputs[0].zero_point, model.graphs[0].outputs) == (-43, node.outputs)
     assert "rounds scales" in model.notes[0]
 
 
