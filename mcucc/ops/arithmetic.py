@@ -1,0 +1,197 @@
+"""Sums of products with weights, in every type: what convolutions and matrix products have in common."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mcucc.graph import Array, DType, Node, Tensor
+from mcucc.graph.fixed_point import quantize_multiplier
+from mcucc.ops.c_types import c_type, suffix
+from mcucc.ops.fused import check_fused, fused_range
+from mcucc.ops.operator import require
+from mcucc.ops.weights import as_float, compact, is_float_operand, operand, stored_name
+from mcucc.step import Argument, Field, Kernel
+
+TYPES = (DType.INT8, DType.INT16, DType.UINT8, DType.FLOAT32)
+WEIGHTS_NOTE = "int8 and int16 take int8 or int4 weights; float32 also takes float16, int8 and int4 (hybrid)"
+
+_INTEGER_WEIGHTS = {
+    DType.INT8: (DType.INT8, DType.INT4),
+    DType.INT16: (DType.INT8, DType.INT4, DType.INT16),
+    DType.UINT8: (DType.UINT8,),
+}
+
+
+def check_arithmetic(node: Node, source: Tensor, weights: Tensor, bias: Tensor | None, axis: int) -> Iterator[str]:
+    """`axis` is the weights' axis of output channels."""
+    yield from check_fused(node)
+    channels, quantization = weights.shape[axis], weights.quantization
+    if not weights.size:
+        yield f"its weights {weights} are empty"
+    if bias and bias.size != channels:
+        yield f"bias {bias} does not match its {channels} output channels"
+    if source.dtype is DType.FLOAT32:
+        if not all(is_float_operand(tensor) for tensor in (weights, bias) if tensor):
+            yield "a float layer needs weights and bias that are float32, or constant and float16 or quantised"
+        return
+    if weights.dtype not in _INTEGER_WEIGHTS[source.dtype] or (weights.dtype is DType.INT4 and not weights.is_constant):
+        yield f"{source.dtype} input cannot be combined with {weights.dtype} weights"
+    elif quantization is None:
+        yield "its weights have no scale"
+    elif len(quantization.scales) > 1 and (len(quantization.scales), quantization.axis) != (channels, axis):
+        yield f"its weights need one scale, or one for each of the {channels} output channels"
+    elif len(set(quantization.zero_points)) > 1 or not -128 <= weights.zero_point <= 255:
+        yield "its weights need the same zero point in every channel"
+    if any(tensor.dtype is DType.INT16 and tensor.zero_point for tensor in (source, weights, node.output)):
+        yield "int16 tensors must have a zero point of 0"
+    if bias and bias.dtype is not DType.INT32 and (source.dtype, bias.dtype) != (DType.INT16, DType.INT64):
+        yield f"{source.dtype} input cannot be combined with a bias of {bias.dtype}"
+
+
+@dataclass(frozen=True)
+class Arithmetic:
+    """The Python half of integer_arithmetic.h and float_arithmetic.h."""
+
+    source: Tensor
+    weights: Tensor
+    bias: Tensor | None
+    output: Tensor
+    axis: int
+    clamp: tuple[float, float]
+    scales: tuple[float, ...]
+    """What turns a sum into an output value: one for the layer or for each channel, or none."""
+    wide: bool
+    """The sum has 64 bits and is rounded once."""
+
+    @staticmethod
+    def of(
+        node: Node, source: Tensor, weights: Tensor, bias: Tensor | None, axis: int, *, float_product: bool = False
+    ) -> Arithmetic:
+        """With `float_product`, the scales of input and weights are multiplied in float32, as TFLM does in places."""
+        output, clamp = node.output, fused_range(node)
+        if source.dtype is DType.FLOAT32:
+            weights = compact(weights, axis)
+            is_hybrid = weights.dtype.numpy.kind != "f" and weights.quantization
+            scales = weights.quantization.scales if is_hybrid and weights.quantization else ()
+            return Arithmetic(source, weights, bias and as_float(bias), output, axis, clamp, scales, wide=False)
+
+        assert weights.quantization
+        products = source.scale * np.array(weights.quantization.scales)
+        if len(products) == 1 and (float_product or source.dtype is DType.UINT8):
+            with np.errstate(over="ignore"):
+                products = products.astype(np.float32).astype(np.float64)
+        narrow = bias.dtype is DType.INT32 if bias else node.options.get("quantized_bias_type") == "INT32"
+        wide = source.dtype is DType.INT16 and not narrow
+        return Arithmetic(source, weights, bias, output, axis, clamp, tuple(products / output.scale), wide)
+
+    def widened(self) -> Arithmetic:
+        """For operators in which TFLM gives every int16 layer a 64-bit sum."""
+        if self.source.dtype is not DType.INT16 or self.wide:
+            return self
+        require(not self.bias or self.bias.is_constant, "a bias that is computed at run time must be int64")
+        bias = self.bias and replace(self.bias, dtype=DType.INT64, data=self.bias.value.astype(np.int64))
+        return replace(self, bias=bias, wide=True)
+
+    @property
+    def is_float(self) -> bool:
+        return self.source.dtype is DType.FLOAT32
+
+    @property
+    def channels(self) -> int:
+        return self.weights.shape[self.axis]
+
+    @cached_property
+    def scaling(self) -> tuple[Array, Array]:
+        """Multipliers and shifts; one of each if all channels agree."""
+        limit = 2.0 ** (13 if self.wide else 30)
+        usable = all(math.isfinite(scale) and 0 <= scale < limit for scale in self.scales)
+        require(usable, f"its scales would multiply each sum by {max(self.scales):g}; quantise the model again")
+        scales = self.scales[:1] if len(set(self.scales)) == 1 else self.scales
+        multipliers, shifts = zip(*map(quantize_multiplier, scales), strict=True)
+        return np.array(multipliers, np.int32), np.array(shifts, np.int8)
+
+    def filtering(self) -> dict[str, Any] | None:
+        """The fields that `Filtering` adds to `Spatial`, if this is a layer that it can describe."""
+        weights, bias = self.weights, self.bias
+        plain = weights.dtype is DType.FLOAT32 if self.is_float else weights.dtype is DType.INT8
+        if not plain or not weights.is_constant or (bias and not bias.is_constant):
+            return None
+        if weights.zero_point and not self.is_float:
+            return None
+        kind = np.float32 if self.is_float else np.int64
+        multipliers, shifts = (
+            (np.zeros(0, np.int64),) * 2
+            if self.is_float
+            else (np.broadcast_to(values, self.channels).astype(np.int64) for values in self.scaling)
+        )
+        offsets = bias.value.ravel().astype(kind) if bias else np.zeros(self.channels, kind)
+        return dict(weights=weights.value, bias=offsets, multipliers=multipliers, shifts=shifts, wide=self.wide)
+
+    @cached_property
+    def _sum_type(self) -> str:
+        """A 32-bit sum wraps as TFLM's does. In place of a 64-bit one it must be proved not to."""
+        if not self.wide:
+            return "float" if self.is_float else "uint32_t"
+        if not self.weights.is_constant:
+            return "int64_t"
+        magnitudes = np.abs(np.moveaxis(self.weights.value, self.axis, 0).astype(np.int32) - self.weights.zero_point)
+        return "int32_t" if magnitudes.reshape(self.channels, -1).sum(axis=1).max() < 1 << 16 else "int64_t"
+
+    @property
+    def variant(self) -> str:
+        usual = "s8" if self.source.dtype is DType.INT16 else suffix(self.source.dtype)
+        stored = stored_name(self.weights)
+        parts = [
+            suffix(self.source.dtype),
+            f"by_{stored}" if stored != usual else "",
+            "offset" if self.weights.zero_point and not self.is_float else "",
+            {"int32_t": "wide", "int64_t": "long"}.get(self._sum_type, ""),
+        ]
+        return "_".join(filter(None, parts))
+
+    @property
+    def bindings(self) -> dict[str, str | int | Kernel]:
+        """For a kernel that calls mcucc_centre_$math, mcucc_weight_$math and mcucc_finish_$math."""
+        types = {"T": c_type(self.source.dtype), "Sum": self._sum_type}
+        own: dict[str, str | int] = {"stored": stored_name(self.weights)}
+        if self.is_float:
+            own["scaled"] = int(bool(self.scales))
+        else:
+            own |= types | {
+                "asymmetric": int(self.weights.zero_point != 0),
+                "Total": "mcucc_u64" if self.wide else "mcucc_u32",
+                "Signed": "int64_t" if self.wide else "int32_t",
+                "requantize": "mcucc_requantize_wide" if self.wide else "mcucc_requantize",
+            }
+        source = "portable/float_arithmetic" if self.is_float else "portable/integer_arithmetic"
+        return {**types, "math": self.variant, "arithmetic": Kernel(source, self.variant, own)}
+
+    @property
+    def params(self) -> dict[str, Field]:
+        low, high = self.clamp
+        if self.is_float:
+            scales = np.array(self.scales, np.float32) if self.scales else None
+            return {"low": low, "high": high, "channel_mask": -(len(self.scales) > 1), "scales": scales}
+        multipliers, shifts = self.scaling
+        return {
+            "input_zero_point": self.source.zero_point,
+            "weight_zero_point": self.weights.zero_point,
+            "output_zero_point": self.output.zero_point,
+            "low": low - self.output.zero_point,
+            "high": high - self.output.zero_point,
+            "channel_mask": -(len(multipliers) > 1),
+            "multipliers": multipliers,
+            "shifts": shifts,
+        }
+
+    @property
+    def operands(self) -> tuple[Argument, Argument]:
+        """The weights and the bias. A bias of zeros takes no flash."""
+        is_zero = self.bias and self.bias.is_constant and not self.bias.value.any()
+        return operand(self.weights), None if is_zero else operand(self.bias)
