@@ -1,0 +1,21 @@
+"""Compiles TensorFlow Lite models to standalone, bit-exact C for Cortex-M."""
+
+from mcucc.api import Build, build
+from mcucc.errors import BudgetError, McuccError, ModelError, ToolError, UsageError, VerificationError
+from mcucc.formats import load
+from mcucc.graph import Model
+from mcucc.options import Options
+
+__all__ = [
+    "BudgetError",
+    "Build",
+    "McuccError",
+    "Model",
+    "ModelError",
+    "Options",
+    "ToolError",
+    "UsageError",
+    "VerificationError",
+    "build",
+    "load",
+]

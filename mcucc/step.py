@@ -12,8 +12,10 @@ A kernel touches no byte outside them, and expects nothing of what its outputs a
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
+
+import numpy as np
 
 from mcucc.graph import Array, Origin, Tensor
 
@@ -242,3 +244,38 @@ def forward_lead(units: int, read: int, written: int, *, reads_first: bool = Tru
 def row_count(tensor: Tensor) -> int:
     """The rows of a tensor, for a kernel that could cut it anywhere: the height of an image, as its neighbours have."""
     return tensor.shape[1] if tensor.rank >= 3 and tensor.shape[0] == 1 else 1
+
+
+def constants_in(step: Step) -> Iterator[Array]:
+    """The arrays that a Step needs in flash."""
+
+    def arrays(value: Field | Argument) -> Iterator[Array]:
+        if isinstance(value, np.ndarray):
+            yield value
+        elif isinstance(value, Access) and value.tensor.is_constant:
+            yield value.tensor.value
+        elif isinstance(value, tuple | Mapping):
+            for each in value.values() if isinstance(value, Mapping) else value:
+                yield from arrays(each)
+
+    for value in (step.params, *step.arguments):
+        yield from arrays(value)
+
+
+def renamed(instructions: Iterable[Instruction], names: Mapping[Tensor, Tensor]) -> tuple[Instruction, ...]:
+    """The same instructions, on other tensors of the same sizes."""
+
+    def rename(instruction: Instruction) -> Instruction:
+        match instruction:
+            case Loop(condition, flag, body):
+                return Loop(renamed(condition, names), names.get(flag, flag), renamed(body, names))
+            case Branch(flag, then, otherwise):
+                return Branch(names.get(flag, flag), renamed(then, names), renamed(otherwise, names))
+        assert isinstance(instruction, Step)
+        arguments = (
+            replace(each, tensor=names[each.tensor]) if isinstance(each, Access) and each.tensor in names else each
+            for each in instruction.arguments
+        )
+        return replace(instruction, arguments=tuple(arguments))
+
+    return tuple(map(rename, instructions))

@@ -5,7 +5,7 @@
 
 #if defined(__GNUC__)
 /* Inlining kernels would add their stack frames together, and hide them from a profiler. */
-#define MCUCC_KERNEL static __attribute__((noinline))
+#define MCUCC_KERNEL static __attribute__((noinline, unused))
 /* Forced, so that inner loops are as fast at -Os as at -O2. */
 #define MCUCC_INLINE static inline __attribute__((always_inline))
 #define MCUCC_ALIASING __attribute__((may_alias))

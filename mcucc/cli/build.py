@@ -1,0 +1,34 @@
+"""mcucc build"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from mcucc import api
+from mcucc.cli.options import Chosen, ModelPath, with_build_options
+from mcucc.cli.text import say
+from mcucc.errors import UsageError
+
+
+@with_build_options
+def build(
+    model: ModelPath,
+    options: Chosen,
+    output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="Where the files go.")] = Path("build"),
+) -> None:
+    """Compile a model to C."""
+    if "cpu" not in options:
+        raise UsageError("Say what to build for, with --cpu CPU.")
+    result = api.build(model, output, **options)
+    program = result.program
+    for note in program.notes:
+        say(f"note: {note}", to_error=True)
+    say(f"Wrote {output / 'src'}: {len(program.steps)} layers for {result.options.cpu}.")
+    say(f"Constants: {program.weight_bytes:,} bytes")
+    say(
+        f"RAM: {program.ram_bytes:,} bytes "
+        f"(arena {program.arena_bytes:,}, state {program.state_bytes:,}, stack {program.stack_bytes:,})"
+    )

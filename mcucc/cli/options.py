@@ -1,0 +1,59 @@
+"""The options of a build, which every command that takes a model shares."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+from typer import Argument, Option
+
+from mcucc.cli.values import parse_input_shape, parse_size
+from mcucc.target import CPUS
+
+ModelPath: TypeAlias = Annotated[
+    Path, Argument(metavar="MODEL", readable=False, help="A TFLite or Circle model: binary, JSON or a C array.")
+]
+Chosen: TypeAlias = dict[str, Any]
+"""Keyword arguments for `mcucc.build`. What the user did not give is left out."""
+
+
+def _chosen(
+    cpu: Annotated[str | None, Option("--cpu", metavar="CPU", help=f"One of {', '.join(CPUS)}.")] = None,
+    name: Annotated[str, Option("--name", metavar="NAME", help="Begins every file name and symbol.")] = "model",
+    optimize: Annotated[str, Option(metavar="speed|ram|flash", help="What to favour.")] = "speed",
+    max_ram: Annotated[
+        str | None, Option(metavar="SIZE", help="Take the fastest plan within this, counting arena, state and stack.")
+    ] = None,
+    max_flash: Annotated[str | None, Option(metavar="SIZE", help="Fail if the model needs more flash.")] = None,
+    input_shape: Annotated[
+        list[str] | None, Option(metavar="NAME=1,49,10", help="Fix an input's shape. May be repeated.")
+    ] = None,
+    signature: Annotated[str | None, Option(metavar="KEY", help="Compile this signature.")] = None,
+) -> Chosen:
+    values = {
+        "cpu": cpu,
+        "name": name,
+        "optimize": optimize,
+        "max_ram": parse_size("--max-ram", max_ram),
+        "max_flash": parse_size("--max-flash", max_flash),
+        "input_shapes": dict(map(parse_input_shape, input_shape or ())),
+        "signature": signature,
+    }
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def with_build_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the options above, gathered in its parameter `options`."""
+    shared = inspect.signature(_chosen).parameters
+    own = [each for each in inspect.signature(command, eval_str=True).parameters.values() if each.name != "options"]
+
+    @functools.wraps(command)
+    def gathered(**arguments: Any) -> None:
+        options = _chosen(**{key: arguments.pop(key) for key in shared})
+        command(options=options, **arguments)
+
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (own[0], *shared.values(), *own[1:])]
+    gathered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    gathered.__annotations__ = {each.name: each.annotation for each in parameters}
+    return gathered

@@ -1,0 +1,50 @@
+"""Takes a model through passes, lowering and planning."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import replace
+
+from mcucc.errors import ModelWarning, UsageError
+from mcucc.graph import Model, Signature
+from mcucc.ops.lowering import lower
+from mcucc.options import Options
+from mcucc.passes import prepare
+from mcucc.plan import plan
+from mcucc.program import Program
+
+
+def compile_model(model: Model, options: Options) -> Program:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", ModelWarning)
+        signature = choose_signature(model, options.signature)
+        graph = signature.graph.copy()
+        # Users know an input by its signature's name as well as by its own.
+        own_names = {key: graph.inputs[position].name for key, position in signature.inputs.items()}
+        shapes = {own_names.get(name, name): shape for name, shape in options.input_shapes.items()}
+        graph = prepare(graph, input_shapes=shapes, rewrite=options.rewrite)
+        program = plan(graph.inputs, graph.outputs, lower(graph, options.target), options.target.goal, options.max_ram)
+    notes = [*model.notes, *(str(each.message) for each in caught if each.category is ModelWarning)]
+    return replace(
+        program,
+        input_keys=signature.inputs,
+        output_keys=signature.outputs,
+        labels=model.labels,
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def choose_signature(model: Model, key: str | None) -> Signature:
+    """The one that is named, else the main graph's, which is made up if the file has none."""
+    by_key = {signature.key: signature for signature in model.signatures}
+    keys = ", ".join(map(repr, by_key)) or "none"
+    if key is not None:
+        if key not in by_key:
+            raise UsageError(f"--signature: the model has no signature {key!r}. It has {keys}.")
+        return by_key[key]
+    main = model.graphs[0]
+    chosen = next((each for each in model.signatures if each.graph is main), Signature("", main, {}, {}))
+    if any(signature is not chosen for signature in model.signatures):
+        note = f"The main subgraph is compiled. The model has the signatures {keys}; --signature KEY picks one."
+        warnings.warn(note, ModelWarning, stacklevel=1)
+    return chosen

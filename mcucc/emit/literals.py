@@ -1,0 +1,59 @@
+"""Numbers, arrays and users' text, spelt as C."""
+
+from __future__ import annotations
+
+import math
+import re
+
+import numpy as np
+
+from mcucc.graph import Array, DType
+
+LINE_WIDTH = 116
+
+
+def element_type(dtype: DType) -> str:
+    """A complex number is two elements, and a float16 is its bits."""
+    other = {"bool": "bool", "float32": "float", "complex64": "float", "float64": "double", "float16": "uint16_t"}
+    return other.get(dtype.numpy.name, f"{dtype.numpy.name}_t")
+
+
+def number(value: int | float | np.generic, infinity: str = "MCUCC_INFINITY", nan: str = "MCUCC_NAN") -> str:
+    if isinstance(value, float | np.floating):
+        with np.errstate(over="ignore"):
+            single = np.float32(value)
+        if math.isfinite(single):
+            return f"{single!s}f"
+        return nan if math.isnan(single) else f"{'-' if single < 0 else ''}{infinity}"
+    whole = int(value)
+    if whole in (-(1 << 31), -(1 << 63)):
+        return f"({whole + 1} - 1)"
+    return f"{whole}u" if whole >= 1 << 63 else str(whole)
+
+
+def array_body(array: Array) -> tuple[str, list[str]]:
+    """The element type, and the lines of the initialiser. Floats that have no literal are given as their bits."""
+    flat = np.ascontiguousarray(array).ravel()
+    if flat.dtype.kind == "c":
+        flat = flat.view(flat.real.dtype)
+    if flat.dtype.kind == "b" or flat.dtype.kind == "f" and (flat.itemsize != 4 or not np.isfinite(flat).all()):
+        flat = flat.view(f"u{flat.itemsize}")
+    words = list(map(str if flat.itemsize < 4 else number, flat.tolist())) or ["0"]
+    per_line = LINE_WIDTH // (max(map(len, words)) + 2)
+    per_line = 1 << per_line.bit_length() - 1
+    lines = [", ".join(words[start : start + per_line]) + "," for start in range(0, len(words), per_line)]
+    return element_type(DType.of(flat.dtype)), lines
+
+
+def comment(text: str) -> str:
+    """Text that cannot end or open a comment, form a trigraph or join two lines."""
+    printable = "".join(character if character.isprintable() else " " for character in text[:200])
+    return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)|(?<=[\\*/])$", " ", printable)
+
+
+def string(text: str) -> str:
+    plain = (
+        chr(byte) if 32 <= byte < 127 and chr(byte) not in '"\\?' else f"\\{byte:03o}"
+        for byte in text.encode(errors="replace")
+    )
+    return f'"{"".join(plain)}"'

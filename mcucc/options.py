@@ -1,0 +1,62 @@
+"""What a user can ask of a build."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from mcucc.errors import UsageError
+from mcucc.graph import Shape
+from mcucc.target import CPUS, Goal, Target
+
+# A header of one of these names in src/ would hide the C library's.
+STANDARD_HEADERS = frozenset(
+    """alloca assert complex ctype endian errno fcntl features fenv float inttypes iso646 limits locale malloc math
+    memory newlib setjmp signal stdalign stdarg stdatomic stdbit stdbool stdckdint stddef stdint stdio stdlib
+    stdnoreturn string strings tgmath threads time uchar unistd wchar wctype arm_acle arm_mve""".split()  # noqa: SIM905
+)
+KEYWORDS = frozenset(
+    """auto break case char const continue default do double else enum extern float for goto if inline int long
+    register restrict return short signed sizeof static struct switch typedef union unsigned void volatile
+    while""".split()  # noqa: SIM905
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The command line's options, under the same names. Sizes are in bytes."""
+
+    cpu: str = "host"
+    name: str = "model"
+    optimize: str = Goal.SPEED
+    max_ram: int | None = None
+    max_flash: int | None = None
+    input_shapes: Mapping[str, Shape] = field(default_factory=dict)
+    signature: str | None = None
+    rewrite: bool = True
+    """False leaves out every pass that a build can do without."""
+
+    def __post_init__(self) -> None:
+        _check_name(self.name)
+        check_choice("--cpu", self.cpu, list(CPUS))
+        check_choice("--optimize", self.optimize, list(Goal))
+
+    @property
+    def target(self) -> Target:
+        return Target(self.cpu, Goal(self.optimize))
+
+
+def check_choice(option: str, value: str, choices: list[str]) -> None:
+    if value not in choices:
+        nearest = difflib.get_close_matches(value.lower(), choices, n=1)
+        hint = f" Did you mean {nearest[0]}?" if nearest else ""
+        raise UsageError(f"{option} {value!r} is none of {', '.join(choices)}.{hint}")
+
+
+def _check_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or name in KEYWORDS:
+        raise UsageError(f"--name {name!r} is no C identifier. Use letters, digits and _, and begin with a letter.")
+    if name.lower() in STANDARD_HEADERS:
+        raise UsageError(f"--name {name!r} would hide the standard header <{name.lower()}.h>. Choose another.")

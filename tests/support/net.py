@@ -1,0 +1,94 @@
+"""A model under construction."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mcucc.formats import load, write_circle, write_tflite
+from mcucc.graph import ABSENT, DType, Graph, Model, Node, Quantization, Tensor
+from mcucc.ops import OPERATORS
+
+
+class Net:
+    def __init__(self, seed=0, circle=False):
+        self.rng = np.random.default_rng(seed)
+        self.inputs, self.nodes = [], []
+        self.outputs = None  # by default, whatever nothing reads
+        self.write = write_circle if circle else write_tflite
+        self.count = 0
+
+    def tensor(self, dtype, shape=(), scale=None, zero_point=None, **fields):
+        """8- and 16-bit tensors get a random quantisation unless one is given. A scale of 0 gives none."""
+        dtype = DType[str(dtype).upper()]
+        if scale is None and dtype in (DType.INT8, DType.UINT8, DType.INT16):
+            scale = self.rng.uniform(2, 12) / 256**dtype.itemsize
+        if zero_point is None:
+            zero_point = int(self.rng.integers(*dtype.limits)) if dtype in (DType.INT8, DType.UINT8) else 0
+        self.count += 1
+        quantization = Quantization.per_tensor(scale, zero_point) if scale else None
+        return Tensor(f"t{self.count}", dtype, tuple(map(int, shape)), quantization, **fields)
+
+    def input(self, dtype, shape, scale=None, zero_point=None):
+        self.inputs.append(self.tensor(dtype, shape, scale, zero_point))
+        return self.inputs[-1]
+
+    def constant(self, data, scales=None, zero_point=0, axis=0):
+        """Python's integers become int32, and its floats float32."""
+        if not isinstance(data, np.ndarray | np.generic):
+            data = np.array(data)
+            data = data.astype({"i": np.int32, "f": np.float32}.get(data.dtype.kind, data.dtype))
+        quantization = None
+        if scales is not None:
+            scales = tuple(np.atleast_1d(np.float32(scales)).tolist())
+            quantization = Quantization(scales, (zero_point,) * len(scales), axis)
+        self.count += 1
+        return Tensor.constant(f"c{self.count}", np.asarray(data), quantization)
+
+    def add(self, op, *inputs, output=None, like=None, **options):
+        """Appends an operator and returns its output. None is an absent input, and a plain value a constant.
+
+        `output` is a tensor or a list of them, with the right shapes. Without it there is one output, with the type
+        and quantisation of `like`, or else the first input's type, and the shape that mcucc infers. TFLM trusts that
+        shape, so only LiteRT or a stated `output` can show that it is wrong.
+        """
+        inputs = [ABSENT if x is None else x if isinstance(x, Tensor) else self.constant(x) for x in inputs]
+        node = Node(op, inputs, output if isinstance(output, list) else [output], options)
+        if output is None:
+            output = self.tensor((like or inputs[0]).dtype)
+            output.quantization = like.quantization if like else output.quantization
+            node.outputs = [output]
+            output.shape = tuple(map(int, OPERATORS[op].shape(replace(node, options=self._with_defaults(node)))))
+        self.nodes.append(node)
+        return output
+
+    def _with_defaults(self, node):
+        bare = Node(node.op, [], [], node.options)
+        return load(self.write(Model([Graph([], [], [bare])]))).graphs[0].nodes[0].options
+
+    def filtered(self, op, source, shape, *, like=None, per_channel=True, bias=True, **options):
+        """CONV_2D, DEPTHWISE_CONV_2D or FULLY_CONNECTED with random weights, scaled so that outputs seldom clip."""
+        axis = 3 if op == "DEPTHWISE_CONV_2D" else 0
+        channels = shape[axis]
+        gain = 1 / np.sqrt(np.prod(shape) / channels)
+        if op != "FULLY_CONNECTED":
+            options = {"padding": "SAME", "stride_h": 1, "stride_w": 1, **options}
+        if op == "DEPTHWISE_CONV_2D":
+            options["depth_multiplier"] = channels // source.shape[3]
+        if source.dtype is DType.FLOAT32:
+            weights = self.constant(np.float32(self.rng.normal(0, gain, shape)))
+            offsets = self.constant(np.float32(self.rng.normal(0, 0.5, channels)))
+        else:
+            scales = self.rng.uniform(0.3, 1, channels if per_channel else 1) * gain / 100
+            weights = self.constant(self.rng.integers(-127, 128, shape, dtype=np.int8), scales, axis=axis)
+            values = self.rng.normal(0, 0.5, channels) / (scales * source.scale)
+            kind = np.int64 if source.dtype is DType.INT16 else np.int32
+            offsets = self.constant(values.astype(kind), np.float32(scales) * np.float32(source.scale))
+        return self.add(op, source, weights, offsets if bias else None, like=like, **options)
+
+    def graph(self):
+        read = {tensor for node in self.nodes for tensor in node.inputs}
+        unread = [tensor for node in self.nodes for tensor in node.outputs if tensor not in read]
+        return Graph(self.inputs, self.outputs or unread, self.nodes)
+
+    def file(self):
+        return self.write(Model([self.graph()]))

@@ -1,0 +1,115 @@
+"""Compiles a model with mcucc, and runs the C on the host or in QEMU."""
+
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+import numpy as np
+
+import mcucc
+from mcucc.program import Program
+from mcucc.step import Access, Scratch
+from support.net import Net
+
+HERE = Path(__file__).parent
+WARNINGS = "-std=c99 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wdouble-promotion -Wcast-align -Werror".split()  # noqa: SIM905
+SANITIZERS = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-DNET_HOOKS"]
+
+
+@dataclass(frozen=True)
+class Machine:
+    qemu: str
+    abi: str = "hard"
+    code: int = 0
+    ram: int = 0x20000000
+
+
+# Only the micro:bit's core faults on an unaligned access, as a Cortex-M0 does.
+LARGE_MICROBIT = Machine("microbit -global nrf51-soc.sram-size=0x400000 -global nrf51-soc.flash-size=0x400000", "soft")
+MACHINES = {
+    "cortex-m0": LARGE_MICROBIT,
+    "cortex-m0plus": LARGE_MICROBIT,
+    "cortex-m3": Machine("mps2-an385", "soft"),
+    "cortex-m4": Machine("mps2-an386"),
+    "cortex-m7": Machine("mps2-an500"),
+    "cortex-m33": Machine("mps2-an505", code=0x10000000, ram=0x38000000),
+    "cortex-m55": Machine("mps3-an547", ram=0x21000000),
+}
+
+
+@dataclass(frozen=True)
+class Run:
+    program: Program
+    outputs: list
+    status: int
+    """What the first failing run returned, or 0."""
+    stack: int
+    """The deepest that it went, in QEMU."""
+
+    @property
+    def kernels(self):
+        return [step.kernel.name for step in self.program.steps]
+
+
+def run(model, frames, *, cpu="host", compiler="gcc", flags=(), sources=(), **options):
+    """On the host, every byte that a layer did not declare is poisoned. In QEMU, the stack allowance is checked.
+
+    `compiler` is gcc or clang, `flags` and `sources` are added to its own, and `options` go to `mcucc.build`.
+    """
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        file = model.file() if isinstance(model, Net) else model
+        program = mcucc.build(file, folder, cpu=cpu, name="net", **options).program
+        count = len(frames[0]) if frames else 1
+        driver = jinja2.Template((HERE / "driver.c.j2").read_text())
+        (folder / "driver.c").write_text(driver.render(program=program, frames=count, declared=_declared(program)))
+        (folder / "in.bin").write_bytes(b"".join(array[i].tobytes() for i in range(count) for array in frames))
+        sources = [*sorted(folder.glob("src/*.[cS]")), *sources]
+        (_on_host if cpu == "host" else _in_qemu)(folder, cpu, compiler, [*WARNINGS, "-Isrc"], list(flags), sources)
+        raw = (folder / "out.bin").read_bytes()
+    status, stack = np.frombuffer(raw[-8:], np.int32).tolist()
+    if not flags:
+        assert stack <= program.stack_bytes, f"the stack grew to {stack}, past its allowance of {program.stack_bytes}"
+    frame = np.dtype([(str(i), tensor.dtype.numpy, tensor.shape) for i, tensor in enumerate(program.outputs)])
+    results = np.frombuffer(raw[:-8], frame)
+    return Run(program, [results[field] for field in frame.names], status, stack)
+
+
+def _declared(program):
+    for layer, step in enumerate(program.steps):
+        for each in step.arguments:
+            key = each.tensor if isinstance(each, Access) else each
+            if isinstance(each, Access | Scratch) and (place := program.places.get(key)):
+                whole = isinstance(each, Scratch) or place.ring
+                yield (
+                    layer,
+                    place.region,
+                    place.offset + (0 if whole else each.offset),
+                    (place if whole else each).nbytes,
+                )
+
+
+def _call(folder, *command):
+    done = subprocess.run(list(map(str, command)), cwd=folder, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, f"{command[0]} exited {done.returncode}:\n{done.stderr[:4000]}"
+
+
+def _on_host(folder, cpu, compiler, common, flags, sources):
+    checked = SANITIZERS if compiler == "gcc" else ["-O1"]
+    _call(folder, compiler, *common, *checked, *flags, "driver.c", *sources, "-lm", "-o", "net")
+    _call(folder, "env", "ASAN_OPTIONS=detect_leaks=0", "./net")
+
+
+def _in_qemu(folder, cpu, compiler, common, flags, sources):
+    machine = MACHINES[cpu]
+    options = ["-mthumb", f"-mcpu={cpu}", f"-mfloat-abi={machine.abi}", *common, "-O2", *flags]
+    if compiler == "clang":
+        _call(folder, "clang", "--target=arm-none-eabi", "-ffreestanding", "-fshort-enums", *options, "-c", *sources)
+        sources = sorted(folder.glob("*.o"))
+    layout = f"-Wl,--defsym=CODE={machine.code},--defsym=RAM={machine.ram},-T,{HERE / 'link.ld'}"
+    runtime = ["-nostartfiles", "--specs=nano.specs", layout, "-lm"]
+    _call(folder, "arm-none-eabi-gcc", *options, "driver.c", *sources, *runtime, "-o", "net.elf")
+    quiet = ["-display", "none", "-nic", "none", "-serial", "null", "-monitor", "none"]
+    _call(folder, "qemu-system-arm", "-M", *machine.qemu.split(), *quiet, "-semihosting", "-kernel", "net.elf")
