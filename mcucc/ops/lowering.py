@@ -23,6 +23,8 @@ def lower(graph: Graph, target: Target) -> list[Instruction]:
                 instructions.append(named)
         except Unsupported as refusal:
             reasons.append(f"{node.origins[0] if node.origins else node.op}: {refusal}")
+        except ModelError as inner:
+            reasons.extend(inner.reasons)
     if reasons:
         raise ModelError(*reasons)
     return instructions

@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
-from mcucc.graph import Node, Origin, Shape, Tensor
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcucc.graph import Array, Node, Origin, Quantization, Shape, Tensor
 
 
 def like(tensor: Tensor, shape: Shape | None = None) -> Tensor:
@@ -18,3 +23,34 @@ def reshape(source: Tensor, target: Tensor, origins: tuple[Origin, ...]) -> Node
 def merged_origins(*nodes: Node) -> tuple[Origin, ...]:
     """The first node's come first, since a report names a layer by them."""
     return tuple(dict.fromkeys(origin for node in nodes for origin in node.origins))
+
+
+def rewired(node: Node, inputs: list[Tensor], output: Tensor, *absorbed: Node, **options: object) -> Node:
+    """The same operator between other tensors, which now stands for the `absorbed` nodes too."""
+    origins = merged_origins(node, *absorbed)
+    return replace(node, inputs=inputs, outputs=[output], options=node.options | options, origins=origins)
+
+
+def with_data(tensor: Tensor, data: Array, quantization: Quantization | None = None) -> Tensor:
+    """A new constant of the same type, and by default the same quantisation."""
+    data = np.asarray(data, tensor.dtype.numpy, order="C")
+    return Tensor(tensor.name, tensor.dtype, data.shape, quantization or tensor.quantization, data)
+
+
+def integers(values: ArrayLike) -> Tensor:
+    return Tensor.constant("", np.array(values, np.int32))
+
+
+def is_per_channel(tensor: Tensor) -> bool:
+    return tensor.quantization is not None and len(tensor.quantization.scales) > 1
+
+
+def keeps_values(node: Node) -> bool:
+    """Whether the first input's stored values mean the same in every output."""
+    source = node.inputs[0]
+    alike = all((each.dtype, each.quantization) == (source.dtype, source.quantization) for each in node.outputs)
+    return alike and not is_per_channel(source)
+
+
+def without_ones(shape: Shape) -> Shape:
+    return tuple(size for size in shape if size != 1)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
@@ -11,37 +11,48 @@ from mcucc.errors import ModelError
 from mcucc.graph import Graph, Node, Shape, Tensor
 from mcucc.ops import OPERATORS, Operator, Unsupported
 from mcucc.passes import constraints
+from mcucc.passes.calls import bind_arguments, separate_invariants
 from mcucc.passes.dead_nodes import drop_dead_nodes
 from mcucc.passes.foreign import foreign_cause
 from mcucc.passes.inputs import fix_input_shapes
+from mcucc.passes.narrow_weights import NarrowWeights
 from mcucc.passes.refusals import Refusals
+from mcucc.passes.tensor_lists import recover_list_updates
+from mcucc.passes.variables import VARIABLE_OPS, Variables
 
 
 def resolve(graph: Graph, input_shapes: Mapping[str, Shape]) -> None:
-    resolver = Resolver()
+    for each in reversed(list(graph.walk())):
+        separate_invariants(each)
+        recover_list_updates(each)
+    resolver = Resolver(graph, stored_shapes_hold=not input_shapes)
     for tensor, reason in fix_input_shapes(graph, input_shapes):
         resolver.refusals.add(reason)
         resolver.unsure.add(tensor)
-    resolver.stored_shapes_hold = not input_shapes
     resolver.graph(graph)
     resolver.refusals.raise_any()
 
 
 class Resolver:
-    def __init__(self) -> None:
+    def __init__(self, graph: Graph, *, stored_shapes_hold: bool) -> None:
         self.refusals = Refusals()
         self.unsure: set[Tensor] = set()
         """What follows from a refused node, and may have another shape or be constant once that is cured."""
-        self.stored_shapes_hold = True
+        self.stored_shapes_hold = stored_shapes_hold
+        self.variables = Variables(graph, self.graph)
+        self.narrow_weights = NarrowWeights()
+        self.finished: set[Node] = set()
+        """The nodes that have done their work at compile time."""
         self.folded_bytes = 0
 
-    def graph(self, graph: Graph) -> None:
+    def graph(self, graph: Graph) -> bool:
+        """Returns whether no node of it was refused."""
         drop_dead_nodes(graph)
-        for node in graph.nodes:
-            self.node(node)
-        graph.nodes = [node for node in graph.nodes if not (node.outputs and node.output.is_constant)]
+        accepted = [self.node(node) for node in graph.nodes]
+        graph.nodes = [node for node in graph.nodes if node not in self.finished]
+        return all(accepted)
 
-    def node(self, node: Node) -> None:
+    def node(self, node: Node) -> bool:
         causes: list[str] = []
         try:
             causes.extend(self.causes(node))
@@ -49,11 +60,16 @@ class Resolver:
             causes.append(str(refusal))
         for cause in causes:
             self.refusals.add_node(node, cause)
-        if not self.unsure.isdisjoint(node.inputs):
+        if self.is_unsure(node):
             self.unsure.update(node.outputs)
         elif causes:
             doubtful = not self.stored_shapes_hold or all(tensor.is_constant for tensor in node.operands)
             self.unsure.update(tensor for tensor in node.outputs if doubtful or tensor.dynamic_axes)
+        return not causes
+
+    def is_unsure(self, node: Node) -> bool:
+        results = (tensor for graph in node.graphs.values() for tensor in graph.outputs)
+        return not self.unsure.isdisjoint([*node.inputs, *results])
 
     def causes(self, node: Node) -> Iterator[str]:
         """Each stage relies on those before it, so the first that has a complaint is the last."""
@@ -61,16 +77,31 @@ class Resolver:
         if operator is None or operator.is_custom != (node.custom_options is not None):
             yield foreign_cause(node)
             return
-        stages = [constraints.arity_causes, constraints.type_causes, constraints.quantization_causes]
-        if self.unsure.isdisjoint(node.inputs):
-            stages += [constraints.constant_causes, _own_causes, self.infer_shapes, self.fold]
-        for stage in stages:
+        shapeless = (constraints.arity_causes, self.bind, constraints.type_causes, constraints.quantization_causes)
+        shaped = (constraints.constant_causes, _own_causes, self.infer_shapes, self.fold)
+        for stage in (*shapeless, *shaped):
+            if node in self.finished or (stage is shaped[0] and self.is_unsure(node)):
+                return
             refused = False
             for cause in stage(node, operator):
                 refused = True
                 yield cause
             if refused:
                 return
+
+    def bind(self, node: Node, operator: Operator) -> Iterable[str]:
+        """Ties the node to the weights, variables and subgraphs that it names."""
+        self.narrow_weights.substitute(node)
+        if node.op in VARIABLE_OPS:
+            if self.is_unsure(node) or self.variables.bind(node):
+                self.finished.add(node)
+        elif node.graphs:
+            is_unsure = self.is_unsure(node)
+            bind_arguments(node)
+            for graph in node.graphs.values():
+                self.unsure.update(graph.inputs if is_unsure else ())
+                self.graph(graph)
+        return ()
 
     def infer_shapes(self, node: Node, operator: Operator) -> Iterator[str]:
         inferred = operator.shape(node)
@@ -86,9 +117,9 @@ class Resolver:
                 tensor.shape = shape
                 self.stored_shapes_hold = False
 
-    def fold(self, node: Node, operator: Operator) -> Iterator[str]:
+    def fold(self, node: Node, operator: Operator) -> Iterable[str]:
         if not operator.fold or not (operator.folds_from_shapes or all(each.is_constant for each in node.operands)):
-            return
+            return ()
         read = [] if operator.folds_from_shapes else node.operands
         self.folded_bytes += sum(tensor.nbytes for tensor in (*read, *node.outputs))
         if self.folded_bytes > limits.MAX_FOLDED_BYTES:
@@ -100,8 +131,10 @@ class Resolver:
             for tensor, value in zip(node.outputs, folded if isinstance(folded, list) else [folded], strict=True):
                 tensor.data = np.asarray(value).astype(tensor.dtype.numpy, order="C").reshape(tensor.shape)
                 tensor.is_variable = False
-        yield from ()
+        self.narrow_weights.note_folded(node)
+        self.finished.add(node)
+        return ()
 
 
-def _own_causes(node: Node, operator: Operator) -> Iterator[str]:
-    yield from operator.check(node)
+def _own_causes(node: Node, operator: Operator) -> Iterable[str]:
+    return operator.check(node)
