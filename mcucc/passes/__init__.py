@@ -6,11 +6,36 @@ from collections.abc import Callable, Mapping
 
 from mcucc.graph import Graph, Shape
 from mcucc.graph.check import check_graph
+from mcucc.passes import activations, dilation, padding, reshapes, time_rows, transposes
+from mcucc.passes.channels import drop_idle_channels
 from mcucc.passes.dead_nodes import drop_dead_nodes
 from mcucc.passes.outputs import separate_outputs
 from mcucc.passes.resolve import resolve
+from mcucc.passes.rules import apply_rules
 
-REWRITES: tuple[Callable[[Graph], None], ...] = ()
+_TIDYING = (reshapes.spell_as_reshape, reshapes.drop_whole_copy, reshapes.merge_reshapes, reshapes.skip_idle_reshapes)
+
+
+def simplify(graph: Graph) -> None:
+    rules = (
+        *_TIDYING,
+        transposes.merge_transposes,
+        transposes.sink_below_reshape,
+        transposes.sink_transposes,
+        transposes.reduce_before_transpose,
+        transposes.transpose_weights_instead,
+        dilation.dilate_convolution,
+        padding.fold_padding,
+        activations.fuse_activation,
+    )
+    apply_rules(graph, rules)
+
+
+def turn_time_into_rows(graph: Graph) -> None:
+    apply_rules(graph, (*_TIDYING, time_rows.turn_window, time_rows.turn_elementwise))
+
+
+REWRITES: tuple[Callable[[Graph], None], ...] = (simplify, turn_time_into_rows, drop_idle_channels)
 
 
 def prepare(graph: Graph, *, input_shapes: Mapping[str, Shape], rewrite: bool = True) -> Graph:

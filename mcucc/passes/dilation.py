@@ -1,0 +1,48 @@
+"""Makes one dilated convolution of SPACE_TO_BATCH_ND, a convolution and BATCH_TO_SPACE_ND."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mcucc.graph import Node, Shape
+from mcucc.passes.editing import keeps_values, like, reshape, rewired
+from mcucc.passes.families import CONVOLUTIONS
+from mcucc.passes.padding import as_pairs, pads_like_convolution
+from mcucc.passes.rules import Links, Replacement, rule
+
+_STEPS = ("stride_h", "stride_w", "dilation_h_factor", "dilation_w_factor")
+
+
+@rule("BATCH_TO_SPACE_ND")
+def dilate_convolution(node: Node, links: Links) -> Replacement:
+    convolution = links.sole_producer(links.unshaped(node.inputs[0]), *CONVOLUTIONS)
+    spread = convolution and links.producer(links.unshaped(convolution.inputs[0]), "SPACE_TO_BATCH_ND")
+    if not (convolution and spread and keeps_values(node) and keeps_values(spread) and pads_like_convolution(spread)):
+        return None
+    options = convolution.options
+    if options["padding"] != "VALID" or "extra_padding" in options or any(options[step] != 1 for step in _STEPS):
+        return None
+    shapes = (_as_image(spread.output.shape), _as_image(node.inputs[0].shape))
+    if shapes != (convolution.inputs[0].shape, convolution.output.shape):
+        return None
+    block = spread.inputs[1].value.ravel().tolist()
+    if block != node.inputs[1].value.ravel().tolist() or len(block) != node.output.rank - 2 or len(block) > 2:
+        return None
+    # Cropping the output is the same as padding the input less.
+    extra = np.zeros((2, 2), np.int64)
+    extra[: len(block)] = spread.inputs[2].value.reshape(-1, 2) - node.inputs[2].value.reshape(-1, 2)
+    if extra.min() < 0:
+        return None
+    source = like(spread.inputs[0], _as_image(spread.inputs[0].shape))
+    output = like(node.output, _as_image(node.output.shape))
+    dilations = dict(zip(_STEPS[2:], block, strict=False))
+    inputs = [source, *convolution.inputs[1:]]
+    return [
+        reshape(spread.inputs[0], source, spread.origins),
+        rewired(convolution, inputs, output, spread, node, extra_padding=as_pairs(extra), **dilations),
+        reshape(output, node.output, node.origins),
+    ]
+
+
+def _as_image(shape: Shape) -> Shape:
+    return (*shape[:2], 1, shape[2]) if len(shape) == 3 else shape
