@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from mcucc.compiler import compile_model
 from mcucc.emit import render
+from mcucc.errors import BudgetError
 from mcucc.formats import Source, load
 from mcucc.graph import Model
 from mcucc.options import Options
 from mcucc.output import write_folder
 from mcucc.program import Program
+from mcucc.toolchain.firmware import Firmware, build_firmware
+from mcucc.toolchain.harness import ModelCode
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,11 @@ class Build:
     program: Program
     files: dict[str, str | bytes]
     """By their path in the output folder."""
+    firmware: Firmware | None = None
+
+    @property
+    def code(self) -> ModelCode:
+        return ModelCode(self.options.name, self.program, self.files)
 
     def write(self, folder: str | os.PathLike[str]) -> None:
         write_folder(Path(folder), self.files)
@@ -29,9 +37,22 @@ class Build:
 
 def build(model: Source | Model, output: str | os.PathLike[str] | None = None, **options: Any) -> Build:
     """Compiles a model, and writes its files if `output` names a folder. `options` are the fields of `Options`."""
-    chosen = Options(**options)
-    program = compile_model(model if isinstance(model, Model) else load(model), chosen)
-    result = Build(chosen, program, dict(render(program, chosen)))
+    result = generate(model, Options(**options))
+    if board := result.options.hardware:
+        firmware = build_firmware(result.code, board, result.options.toolchain)
+        result = replace(result, files=result.files | firmware.files(result.options.name), firmware=firmware)
     if output is not None:
         result.write(output)
     return result
+
+
+def generate(model: Source | Model, options: Options) -> Build:
+    """All of a build but its firmware, so it needs no C compiler."""
+    try:
+        program = compile_model(model if isinstance(model, Model) else load(model), options)
+    except BudgetError as error:
+        if (board := options.hardware) and options.max_ram == board.model_ram_bytes:
+            room = f"Of its {board.ram_bytes:,} bytes of RAM, the harness leaves {board.model_ram_bytes:,}."
+            raise BudgetError(f"The model does not fit {board.name}. {room} {error}") from None
+        raise
+    return Build(options, program, dict(render(program, options)))

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import difflib
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from mcucc.errors import UsageError
 from mcucc.graph import Shape
 from mcucc.target import CPUS, Goal, Target
+from mcucc.toolchain import TOOLCHAINS, Board, load_board
 
 # A header of one of these names in src/ would hide the C library's.
 STANDARD_HEADERS = frozenset(
@@ -28,7 +31,11 @@ KEYWORDS = frozenset(
 class Options:
     """The command line's options, under the same names. Sizes are in bytes."""
 
-    cpu: str = "host"
+    cpu: str = ""
+    """By default the board's, or else `host`."""
+    board: str | os.PathLike[str] | None = None
+    """A built-in board's name, or a TOML file. It adds firmware, and its RAM bounds `max_ram`."""
+    toolchain: str | None = None
     name: str = "model"
     optimize: str = Goal.SPEED
     max_ram: int | None = None
@@ -40,8 +47,22 @@ class Options:
 
     def __post_init__(self) -> None:
         _check_name(self.name)
+        self._follow_board()
+        check_choice("--toolchain", self.toolchain or TOOLCHAINS[0], list(TOOLCHAINS))
         check_choice("--cpu", self.cpu, list(CPUS))
         check_choice("--optimize", self.optimize, list(Goal))
+
+    def _follow_board(self) -> None:
+        board = self.hardware
+        if board and self.cpu not in ("", board.cpu):
+            raise UsageError(f"Give a board or a CPU, not both: {board.name} has a {board.cpu}.")
+        object.__setattr__(self, "cpu", board.cpu if board else self.cpu or "host")
+        if board and (self.max_ram is None or self.max_ram > board.model_ram_bytes):
+            object.__setattr__(self, "max_ram", board.model_ram_bytes)
+
+    @cached_property
+    def hardware(self) -> Board | None:
+        return None if self.board is None else load_board(self.board)
 
     @property
     def target(self) -> Target:

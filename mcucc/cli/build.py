@@ -20,8 +20,8 @@ def build(
     output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="Where the files go.")] = Path("build"),
 ) -> None:
     """Compile a model to C."""
-    if "cpu" not in options:
-        raise UsageError("Say what to build for, with --cpu CPU.")
+    if "cpu" not in options and "board" not in options:
+        raise UsageError("Say what to build for, with --board NAME or --cpu CPU.")
     result = api.build(model, output, **options)
     program = result.program
     for note in program.notes:
@@ -32,3 +32,6 @@ def build(
         f"RAM: {program.ram_bytes:,} bytes "
         f"(arena {program.arena_bytes:,}, state {program.state_bytes:,}, stack {program.stack_bytes:,})"
     )
+    if result.firmware:
+        say(f"Wrote {output / 'firmware'}, with {result.firmware.compiler}.")
+        say(result.firmware.usage)

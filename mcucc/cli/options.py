@@ -8,7 +8,9 @@ from typing import Annotated, Any, TypeAlias
 
 from typer import Argument, Option
 
-from mcucc.cli.values import parse_input_shape, parse_size
+from mcucc.cli.values import parse_input_shape
+from mcucc.errors import UsageError
+from mcucc.sizes import parse_size
 from mcucc.target import CPUS
 
 ModelPath: TypeAlias = Annotated[
@@ -20,6 +22,12 @@ Chosen: TypeAlias = dict[str, Any]
 
 def _chosen(
     cpu: Annotated[str | None, Option("--cpu", metavar="CPU", help=f"One of {', '.join(CPUS)}.")] = None,
+    board: Annotated[
+        str | None, Option("--board", metavar="NAME", help="One of `mcucc boards`, or a TOML file of your own.")
+    ] = None,
+    toolchain: Annotated[
+        str | None, Option(metavar="gcc|zig", help="The C compiler for firmware. By default GCC, if it is on PATH.")
+    ] = None,
     name: Annotated[str, Option("--name", metavar="NAME", help="Begins every file name and symbol.")] = "model",
     optimize: Annotated[str, Option(metavar="speed|ram|flash", help="What to favour.")] = "speed",
     max_ram: Annotated[
@@ -31,8 +39,12 @@ def _chosen(
     ] = None,
     signature: Annotated[str | None, Option(metavar="KEY", help="Compile this signature.")] = None,
 ) -> Chosen:
+    if cpu is not None and board is not None:
+        raise UsageError("Give --board or --cpu, not both: a board has its CPU.")
     values = {
         "cpu": cpu,
+        "board": board,
+        "toolchain": toolchain,
         "name": name,
         "optimize": optimize,
         "max_ram": parse_size("--max-ram", max_ram),

@@ -1,0 +1,58 @@
+"""Times a model on a board or in QEMU, layer by layer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mcucc.device import qemu
+from mcucc.device.session import TIMED_LAYERS, Identity, Mode, Session
+from mcucc.graph import Array, Origin
+from mcucc.progress import Report, unreported
+from mcucc.toolchain.board import Board
+
+
+@dataclass(frozen=True)
+class LayerTime:
+    origins: tuple[Origin, ...]
+    macs: int
+    time: int
+
+
+@dataclass(frozen=True)
+class Profile:
+    identity: Identity
+    unit: str
+    """`cycles` on a board, and `instructions` in QEMU."""
+    total: int
+    """Of a run in which the layers are not timed."""
+    stack_bytes: int
+    layers: tuple[LayerTime, ...]
+
+    @property
+    def macs(self) -> int:
+        return sum(layer.macs for layer in self.layers)
+
+    @property
+    def clock_hz(self) -> int | None:
+        return self.identity.clock_hz if self.unit == "cycles" else None
+
+
+def profile(session: Session, inputs: Sequence[Array], emulated: Board | None, report: Report = unreported) -> Profile:
+    """`emulated` is the board that QEMU plays, if it does. Every run starts from the reset state."""
+
+    def time(ticks: int) -> int:
+        return qemu.instructions(emulated, ticks) if emulated else ticks
+
+    steps = session.program.steps
+    ticks: list[int] = []
+    for first in range(0, len(steps), TIMED_LAYERS):
+        report(first, len(steps))
+        session.reset_state()
+        session.run(inputs, Mode.TIME_LAYERS, first)
+        ticks += session.layer_ticks()
+    session.reset_state()
+    whole = session.run(inputs)
+    layers = tuple(LayerTime(step.origins, step.macs, time(each)) for step, each in zip(steps, ticks, strict=False))
+    unit = "instructions" if emulated else "cycles"
+    return Profile(session.identity, unit, time(whole.ticks), whole.stack_bytes, layers)

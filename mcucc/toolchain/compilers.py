@@ -1,0 +1,68 @@
+"""Finds a C compiler and runs it."""
+
+from __future__ import annotations
+
+import importlib.util
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mcucc.errors import ToolError
+from mcucc.toolchain.board import Board
+from mcucc.toolchain.cores import CORES
+
+TOOLCHAINS = ("gcc", "zig")
+GCC = "arm-none-eabi-gcc"
+ZIG = (sys.executable, "-m", "ziglang", "cc")
+TIME_LIMIT_SECONDS = 1800
+
+CODE_FLAGS = ("-std=c99", "-O2", "-ffp-contract=off")
+FIRMWARE_FLAGS = ("-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections,-e,reset_handler")
+
+
+@dataclass(frozen=True)
+class Compiler:
+    name: str
+    command: tuple[str, ...]
+    code_flags: tuple[str, ...]
+    """The flags that decide how fast the code is."""
+    other_flags: tuple[str, ...] = ()
+    """They follow the sources, as libraries must."""
+
+    def run(self, arguments: Sequence[str], folder: Path) -> None:
+        command = [*self.command, *self.code_flags, *arguments, *self.other_flags]
+        try:
+            done = subprocess.run(command, cwd=folder, capture_output=True, timeout=TIME_LIMIT_SECONDS)
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise ToolError(f"Cannot run {self.name}: {error}") from None
+        if done.returncode:
+            raise ToolError(f"{self.name} failed:\n{done.stderr.decode(errors='replace')[-4000:].rstrip()}")
+
+
+def cross_compiler(board: Board, toolchain: str | None = None) -> Compiler:
+    """The toolchain that is named, else GCC if it is on PATH, else Zig."""
+    core, is_hard_float = CORES[board.cpu][board.fpu], board.fpu != "none"
+    if toolchain != "zig" and (gcc := shutil.which(GCC)):
+        flags = ("-mthumb", *core.gcc.split(), f"-mfloat-abi={'hard' if is_hard_float else 'soft'}", *CODE_FLAGS)
+        return Compiler(GCC, (gcc,), flags, (*FIRMWARE_FLAGS, "-nostartfiles", "--specs=nano.specs", "-lm"))
+    if toolchain != "gcc" and _has_zig():
+        target = f"--target=thumb-freestanding-{'eabihf' if is_hard_float else 'eabi'}"
+        return Compiler("zig cc", ZIG, (target, f"-mcpu={core.zig}", *CODE_FLAGS), (*FIRMWARE_FLAGS, "-g0"))
+    cures = {"gcc": f"put {GCC} on PATH (Debian: gcc-arm-none-eabi)", "zig": "run `pip install ziglang`"}
+    cure = cures[toolchain] if toolchain else ", or ".join(cures.values())
+    raise ToolError(f"Firmware needs a C compiler for Arm: {cure}.")
+
+
+def host_compiler(toolchain: str | None = None) -> Compiler:
+    if toolchain != "zig" and (cc := shutil.which("cc")):
+        return Compiler("cc", (cc,), CODE_FLAGS, ("-lm",))
+    if _has_zig():
+        return Compiler("zig cc", ZIG, CODE_FLAGS, ("-g0", "-lm"))
+    raise ToolError("Running a model on this computer needs a C compiler: put cc on PATH, or `pip install ziglang`.")
+
+
+def _has_zig() -> bool:
+    return importlib.util.find_spec("ziglang") is not None

@@ -1,0 +1,201 @@
+"""Reads `--data`: one .npz, or a .npy, .bin or .csv for each input."""
+
+from __future__ import annotations
+
+import csv
+import io
+import math
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tokenize import TokenError
+
+import numpy as np
+
+from mcucc.errors import UsageError
+from mcucc.graph import Array, Tensor
+from mcucc.verify.frames import Expected, Frames, frame_count, rounding_tolerance, squeezed
+
+MAX_BYTES = 256 << 20
+MAX_TEXT_BYTES = 32 << 20
+
+
+@dataclass(frozen=True)
+class Data:
+    inputs: Frames
+    expected: Expected | None = None
+    notes: tuple[str, ...] = ()
+
+
+def load_data(paths: Sequence[Path], inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> Data:
+    reader = _Reader()
+    if len(paths) == 1 and paths[0].suffix.lower() == ".npz":
+        frames, expected = reader.archive(paths[0], inputs, outputs)
+    elif len(paths) == len(inputs):
+        frames, expected = [reader.single(path, tensor) for path, tensor in zip(paths, inputs, strict=True)], None
+    else:
+        raise UsageError(f"The model has {len(inputs)} input(s). Give --data once for each, or once with an .npz file.")
+    counts = [len(array) for array in [*frames, *(expected.outputs if expected else ())]]
+    if set(counts) - {frame_count(frames)}:
+        raise UsageError(f"Each array of --data needs the same number of frames, and they have {counts}.")
+    return Data(frames, expected, tuple(reader.notes))
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.notes: list[str] = []
+
+    def archive(
+        self, path: Path, inputs: Sequence[Tensor], outputs: Sequence[Tensor]
+    ) -> tuple[Frames, Expected | None]:
+        arrays = _load_numpy(path)
+        found = ", ".join(map(repr, arrays)) or "nothing"
+
+        def group(prefix: str, tensors: Sequence[Tensor]) -> Frames:
+            keys = [f"{prefix}{index}" for index in range(len(tensors))]
+            if {key for key in arrays if key.startswith(prefix) and key[len(prefix) :].isdigit()} != set(keys):
+                raise UsageError(f"{path} holds {found}, and the model needs {', '.join(keys)}.")
+            return [
+                self.frames(arrays[key], tensor, f"{path}: {key}") for key, tensor in zip(keys, tensors, strict=True)
+            ]
+
+        frames = group("in", inputs)
+        if not any(key.startswith("out") for key in arrays):
+            return frames, None
+        wanted = group("out", outputs)
+        if "tolerance" not in arrays:
+            return frames, Expected(wanted, tuple(map(rounding_tolerance, wanted)), "data")
+        given = arrays["tolerance"].ravel()
+        if given.dtype.kind not in "iuf" or len(given) not in (1, len(outputs)) or not (given >= 0).all():
+            raise UsageError(f"{path}: tolerance must be one number from 0 up, or one for each output.")
+        return frames, Expected(wanted, tuple(np.broadcast_to(given, len(outputs)).astype(float).tolist()), "data")
+
+    def single(self, path: Path, tensor: Tensor) -> Array:
+        match path.suffix.lower():
+            case ".npy":
+                array = next(iter(_load_numpy(path).values()), np.empty(0))
+            case ".bin":
+                array = _load_raw(path, tensor)
+            case ".csv" | ".tsv" | ".txt":
+                array = _table_as_frames(_load_table(path), tensor)
+            case _:
+                raise UsageError(f"Cannot use {path}: --data takes one .npz, or a .npy, .bin or .csv for each input.")
+        return self.frames(array, tensor, str(path))
+
+    def frames(self, array: Array, tensor: Tensor, label: str) -> Array:
+        if array.dtype.kind not in ("biufc" if tensor.dtype.numpy.kind == "c" else "biuf"):
+            raise UsageError(f"{label} holds {array.dtype.name}, and the model needs {tensor.dtype}.")
+        sizes, one_frame = squeezed(array.shape), (squeezed(tensor.shape), (tensor.size,))
+        if tensor.size and (not array.size or sizes not in one_frame and sizes[1:] not in one_frame):
+            raise UsageError(
+                f"{label} has the shape {list(array.shape)}, and the model needs {list(tensor.shape)}, "
+                "or several such frames along a first axis."
+            )
+        count = array.size // tensor.size if tensor.size else len(np.atleast_1d(array))
+        return np.ascontiguousarray(self.stored(array, tensor, label)).reshape(count, *tensor.shape)
+
+    def stored(self, array: Array, tensor: Tensor, label: str) -> Array:
+        dtype = tensor.dtype.numpy
+        if dtype.kind in "fc" or array.dtype == dtype:
+            return array.astype(dtype)
+        if not np.isfinite(array).all():
+            raise UsageError(f"{label} holds NaN or infinity, which {tensor.dtype} cannot.")
+        if array.dtype.kind == "f" and tensor.scale:
+            return self.quantised(array, tensor, label)
+        if not _fits(array, tensor):
+            cure = " Save real values as floats, to have them quantised." if tensor.scale else ""
+            raise UsageError(f"{label} holds values from {array.min()} to {array.max()}, not all {tensor.dtype}.{cure}")
+        return array.astype(dtype)
+
+    def quantised(self, array: Array, tensor: Tensor, label: str) -> Array:
+        with np.errstate(over="ignore"):
+            steps = (array.astype(np.float32) / np.float32(tensor.scale)).astype(np.float64)
+        exact = np.trunc(steps + np.copysign(0.5, steps)) + tensor.zero_point
+        stored = np.clip(exact, *tensor.dtype.limits)
+        clipped = f", and {count:,} of them clipped" if (count := int((stored != exact).sum())) else ""
+        self.notes.append(f"{label} holds real values, which were quantised to {tensor.dtype}{clipped}.")
+        return np.asarray(stored, tensor.dtype.numpy)
+
+
+def _fits(array: Array, tensor: Tensor) -> bool:
+    low, high = (0, 1) if tensor.dtype.numpy.kind == "b" else tensor.dtype.limits
+    return bool(((array >= low) & (array <= high) & (array == np.floor(array))).all())
+
+
+def _read(path: Path, limit: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    _check_size(path, len(data), limit)
+    return data
+
+
+def _check_size(path: Path, size: int, limit: int) -> None:
+    if size > limit:
+        raise UsageError(f"{path} holds more than {limit >> 20} MiB, which is the limit. Use fewer frames.")
+
+
+def _load_numpy(path: Path) -> dict[str, Array]:
+    try:
+        loaded = np.load(io.BytesIO(_read(path, MAX_BYTES)))
+        if isinstance(loaded, np.ndarray):
+            return {"in0": loaded}
+        _check_size(path, sum(member.file_size for member in loaded.zip.infolist()), MAX_BYTES)
+        return {key: np.asarray(loaded[key]) for key in loaded}
+    except (ValueError, EOFError, OSError, MemoryError, RuntimeError, TokenError, zipfile.BadZipFile, zlib.error):
+        raise UsageError(f"{path} is damaged, or is not NumPy's file of plain numeric arrays.") from None
+
+
+def _load_raw(path: Path, tensor: Tensor) -> Array:
+    data = _read(path, MAX_BYTES)
+    if not data or not tensor.nbytes or len(data) % tensor.nbytes:
+        raise UsageError(f"{path} has {len(data):,} bytes, and each frame of {tensor!r} needs {tensor.nbytes:,}.")
+    return np.frombuffer(data, tensor.dtype.numpy).reshape(-1, *tensor.shape)
+
+
+def _load_table(path: Path) -> Array:
+    try:
+        text = _read(path, MAX_TEXT_BYTES).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8 text. Save it as CSV in UTF-8.") from None
+    lines = [line.strip() for line in text.splitlines() if line.strip(" \t,;") and not line.startswith("#")]
+    delimiter = next((mark for mark in ";\t," if lines and mark in lines[-1]), " ")
+    try:
+        # Where commas do not part the cells, they are a spreadsheet's decimal marks.
+        rows = [
+            [_number(cell if delimiter == "," else cell.replace(",", ".")) for cell in row]
+            for row in csv.reader(
+                (line.rstrip(delimiter) for line in lines), delimiter=delimiter, skipinitialspace=True
+            )
+        ]
+    except csv.Error as error:
+        raise UsageError(f"{path} is not a CSV file: {error}.") from None
+    has_heading = bool(rows) and all(isinstance(cell, str) for cell in rows[0])
+    rows = rows[has_heading:]
+    for number, row in enumerate(rows, 1 + has_heading):
+        if words := [cell for cell in row if isinstance(cell, str)]:
+            raise UsageError(f"{path}: row {number} holds {words[0][:40]!r}, which is not a number.")
+        if len(row) != len(rows[0]):
+            raise UsageError(f"{path}: row {number} has {len(row)} values, and the rows before it {len(rows[0])}.")
+    return np.array(rows, np.float64, ndmin=2)
+
+
+def _number(cell: str) -> float | str:
+    try:
+        return float(cell)
+    except ValueError:
+        return cell
+
+
+def _table_as_frames(table: Array, tensor: Tensor) -> Array:
+    """Text has no types, so numbers that could all be the tensor's stored values are taken as such."""
+    if tensor.dtype.numpy.kind in "iu" and _fits(table, tensor):
+        table = table.astype(tensor.dtype.numpy)
+    sizes = squeezed(tensor.shape)
+    row_sizes = {math.prod(sizes[axis:]) for axis in range(len(sizes) + 1)}
+    is_stack_of_frames = tensor.size and table.shape[1] in row_sizes and table.size % tensor.size == 0
+    return table.reshape(-1, *tensor.shape) if is_stack_of_frames else table

@@ -1,0 +1,82 @@
+"""TensorFlow Lite Micro and LiteRT, each run in a process of its own."""
+
+from __future__ import annotations
+
+import importlib.util
+import math
+import subprocess
+import sys
+import tempfile
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mcucc.graph import Array, Tensor
+from mcucc.verify.frames import Frames, frame_count
+
+PROCESS = Path(__file__).with_name("interpreter_process.py")
+START_SECONDS = 300
+FRAME_SECONDS = 20
+
+
+class CannotRun(Exception):
+    """Says why, in words that follow the interpreter's name."""
+
+
+@dataclass(frozen=True)
+class Results:
+    outputs: Frames
+    tensors: dict[int, Array]
+    """After the last frame, by their index in the main subgraph."""
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    key: str
+    title: str
+    module: str
+    package: str
+
+    @property
+    def is_installed(self) -> bool:
+        return importlib.util.find_spec(self.module) is not None
+
+    def run(self, model: bytes, inputs: Frames, outputs: Sequence[Tensor], tensors: Collection[int] = ()) -> Results:
+        if not self.is_installed:
+            raise CannotRun(f"is not installed (pip install {self.package})")
+        count = frame_count(inputs)
+        with tempfile.TemporaryDirectory(prefix="mcucc-") as folder:
+            Path(folder, "model.tflite").write_bytes(model)
+            np.savez(Path(folder, "inputs.npz"), *inputs)
+            arguments = [self.key, folder, str(len(outputs)), *map(str, tensors)]
+            _call([sys.executable, "-P", str(PROCESS), *arguments], START_SECONDS + FRAME_SECONDS * count)
+            with np.load(Path(folder, "results.npz")) as archive:
+                arrays = dict(archive)
+        frames = [_shaped(arrays.pop(f"out{index}"), (count, *each.shape)) for index, each in enumerate(outputs)]
+        return Results(frames, {int(index): value for index, value in arrays.items()})
+
+
+TFLM = Interpreter("tflm", "TensorFlow Lite Micro", "tflite_micro", "tflite-micro")
+LITERT = Interpreter("litert", "LiteRT", "ai_edge_litert", "ai-edge-litert")
+LITERT_OPTIMISED = Interpreter("litert-optimised", "LiteRT's optimised kernels", "ai_edge_litert", "ai-edge-litert")
+
+
+def _call(command: list[str], seconds: float) -> None:
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds)
+    except subprocess.TimeoutExpired:
+        raise CannotRun(f"did not finish in {seconds:.0f} s") from None
+    if done.returncode:
+        lines = done.stderr.decode(errors="replace").splitlines()
+        # TFLM logs the cause before Python's traceback, and LiteRT puts it in the exception.
+        causes = [line for line in lines[:1] if not line.startswith(("Traceback", "INFO"))] or lines[-1:]
+        cause = "".join(filter(str.isprintable, causes[0][:200])).rstrip(". ") if causes else "it crashed"
+        raise CannotRun(f"cannot run this model ({cause})")
+
+
+def _shaped(array: Array, shape: tuple[int, ...]) -> Array:
+    if array.size != math.prod(shape):
+        raise CannotRun(f"gives an output of shape {list(array.shape[1:])}, where mcucc infers {list(shape[1:])}")
+    return array.reshape(shape)

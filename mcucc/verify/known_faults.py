@@ -1,0 +1,89 @@
+"""Where an interpreter runs a model and gets it wrong, so that mcucc is not blamed for being right."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from mcucc.graph import DType, Graph, Node, Shape
+from mcucc.passes.resolve import resolve
+from mcucc.verify.frames import squeezed
+from mcucc.verify.interpreters import LITERT, TFLM, Interpreter
+
+QUANTISED = (DType.INT8, DType.INT16)
+# The fixed-point rescaling overflows from about these input scales on.
+HUGE_SCALES = {DType.INT8: 8.0, DType.INT16: 2.66}
+
+
+@dataclass(frozen=True)
+class Fault:
+    interpreters: tuple[Interpreter, ...]
+    ops: tuple[str, ...]
+    applies: Callable[[Node], object]
+    effect: str
+
+
+def _has_zero_point(node: Node) -> bool:
+    return any(tensor.zero_point for tensor in (node.inputs[0], node.output))
+
+
+def _changes_quantization(node: Node) -> bool:
+    return node.output.dtype in QUANTISED and node.output.quantization != node.inputs[0].quantization
+
+
+def _pads(node: Node) -> bool:
+    return bool(node.output.zero_point and node.inputs[2].value.any())
+
+
+def _has_huge_scale(node: Node) -> bool:
+    return node.inputs[0].scale >= HUGE_SCALES.get(node.inputs[0].dtype, float("inf"))
+
+
+def _merges_batches(node: Node) -> bool:
+    return node.options["merge_outputs"] and not node.options["time_major"] and node.inputs[0].shape[0] > 1
+
+
+def is_hybrid(node: Node) -> bool:
+    """It computes floats from quantised weights."""
+    has_quantised_weights = any(each.is_constant and each.scale and each.dtype.itemsize == 1 for each in node.operands)
+    return node.op != "DEQUANTIZE" and has_quantised_weights and any(t.dtype is DType.FLOAT32 for t in node.outputs)
+
+
+FAULTS = (
+    Fault((TFLM,), ("SPACE_TO_BATCH_ND",), _pads, "it does not pad with the zero point"),
+    Fault((TFLM, LITERT), ("ZEROS_LIKE",), lambda node: node.output.zero_point, "it writes 0 for the zero point"),
+    Fault((TFLM,), ("RELU6",), _changes_quantization, "it ignores the output's scale"),
+    Fault((TFLM,), ("ADD_N", "CUMSUM"), _has_zero_point, "it mishandles the zero point"),
+    Fault((TFLM,), ("GREATER",), lambda node: node.inputs[0].dtype is DType.INT16, "its int16 result is constant"),
+    Fault((TFLM,), ("LOGISTIC", "TANH"), _has_huge_scale, "it overflows at this input scale"),
+    Fault(
+        (LITERT,),
+        ("LOGISTIC", "TANH"),
+        lambda node: node.inputs[0].dtype is DType.INT16 and _has_huge_scale(node),
+        "it overflows at this input scale",
+    ),
+    Fault((LITERT,), ("BIDIRECTIONAL_SEQUENCE_LSTM",), _merges_batches, "its result is unrepeatable above batch 1"),
+)
+
+
+def known_faults(graph: Graph, input_shapes: Mapping[str, Shape]) -> dict[Interpreter, str]:
+    """One fault of each interpreter that has any in this graph, in words that follow its name."""
+    graph = graph.copy()
+    nodes = [node for each in graph.walk() for node in each.nodes]
+    stored_shapes = {tensor: tensor.shape for node in nodes for tensor in node.outputs}
+    resolve(graph, input_shapes)
+    live = {node for each in graph.walk() for node in each.nodes}
+
+    found: dict[Interpreter, str] = {}
+    for node in nodes:
+        where = f"is known to be wrong in {node.origins[0] if node.origins else node.op}"
+        if any(squeezed(tensor.shape) != squeezed(stored_shapes[tensor]) for tensor in node.outputs):
+            found.setdefault(TFLM, f"{where}: it trusts a stale shape in the file")
+        if node not in live and not (node.outputs and node.output.is_constant):
+            continue
+        if is_hybrid(node):
+            found.setdefault(TFLM, f"{where}: it has no kernels for quantised weights in a float layer")
+        for fault in FAULTS:
+            if node.op in fault.ops and fault.applies(node):
+                found = dict.fromkeys(fault.interpreters, f"{where}: {fault.effect}") | found
+    return found
