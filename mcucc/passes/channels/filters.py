@@ -107,7 +107,8 @@ class Filters:
 
     def _finished(self, sums: Array, channel: int | slice = slice(None)) -> Array:
         scaled = requantize(sums, self.multipliers[channel], self.shifts[channel])
-        return np.asarray(np.clip(scaled + self.node.output.zero_point, *map(int, self.clamp)))
+        low, high = self.clamp
+        return np.asarray(np.clip(scaled + self.node.output.zero_point, int(low), int(high)))
 
     def _make_constant(self, channels: Array, sums: Array, values: Array) -> None:
         """`sums` give `values` as the channels are scaled now.

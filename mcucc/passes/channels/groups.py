@@ -53,9 +53,10 @@ class Groups:
 
     def kept_channels(self, live: Mapping[Tensor, Array]) -> dict[Tensor, Array]:
         """A mask for each tensor that loses some."""
-        masks = {}
+        masks: dict[Tensor, Array] = {}
         for group in dict.fromkeys(self._groups.values()):
-            kept = np.concatenate([live[tensor] for tensor in group.tensors]).reshape(-1, group.channels).any(axis=0)
+            pixels = np.concatenate([live[tensor] for tensor in group.tensors]).reshape(-1, group.channels)
+            kept = np.asarray(pixels.any(axis=0))
             spare = -int(kept.sum()) % CHANNEL_MULTIPLE if kept.any() else CHANNEL_MULTIPLE
             kept[np.flatnonzero(~kept)[:spare]] = True
             if not group.is_pinned and not kept.all():
