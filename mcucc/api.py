@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from mcucc.compiler import compile_model
 from mcucc.emit import render
 from mcucc.errors import BudgetError
 from mcucc.formats import Source, load
-from mcucc.graph import Model
+from mcucc.graph import Array, Model
 from mcucc.options import Options
 from mcucc.output import write_folder
 from mcucc.program import Program
@@ -31,6 +32,11 @@ class Build:
     def code(self) -> ModelCode:
         return ModelCode(self.options.name, self.program, self.files)
 
+    def make_firmware(self, demo_inputs: Sequence[Array] | None = None) -> Firmware:
+        """For the build's board. Left alone, the firmware runs the model on `demo_inputs`, or on a fixed pattern."""
+        assert self.options.hardware
+        return build_firmware(self.code, self.options.hardware, self.options.toolchain, demo_inputs)
+
     def write(self, folder: str | os.PathLike[str]) -> None:
         write_folder(Path(folder), self.files)
 
@@ -38,8 +44,8 @@ class Build:
 def build(model: Source | Model, output: str | os.PathLike[str] | None = None, **options: Any) -> Build:
     """Compiles a model, and writes its files if `output` names a folder. `options` are the fields of `Options`."""
     result = generate(model, Options(**options))
-    if board := result.options.hardware:
-        firmware = build_firmware(result.code, board, result.options.toolchain)
+    if result.options.hardware:
+        firmware = result.make_firmware()
         result = replace(result, files=result.files | firmware.files(result.options.name), firmware=firmware)
     if output is not None:
         result.write(output)

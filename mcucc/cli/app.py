@@ -7,7 +7,11 @@ from typing import Annotated
 
 import typer
 
+from mcucc.cli.boards import boards
 from mcucc.cli.build import build
+from mcucc.cli.flash import flash
+from mcucc.cli.profile import profile
+from mcucc.cli.verify import verify
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -26,3 +30,7 @@ def _root(
 
 
 app.command()(build)
+app.command()(verify)
+app.command()(profile)
+app.command()(flash)
+app.command()(boards)

@@ -17,6 +17,7 @@ from mcucc.toolchain.harness import ModelCode
 BOARD_PATIENCE = 5.0
 PROCESS_PATIENCE = 120.0
 """In seconds. A process on a busy computer can stall for far longer than a board does."""
+PROCESS_MHZ = 16
 
 
 @contextmanager
@@ -24,7 +25,7 @@ def on_host(code: ModelCode, toolchain: str | None = None, patience: float | Non
     with (
         tempfile.TemporaryDirectory(prefix="mcucc-") as folder,
         open_program(build_host_program(code, Path(folder), toolchain)) as line,
-        open_session(line, code, patience or PROCESS_PATIENCE) as session,
+        open_session(line, code, PROCESS_MHZ, patience or PROCESS_PATIENCE) as session,
     ):
         yield session
 
@@ -33,12 +34,15 @@ def on_host(code: ModelCode, toolchain: str | None = None, patience: float | Non
 def in_qemu(code: ModelCode, firmware: Firmware, patience: float | None = None) -> Iterator[Session]:
     with (
         open_qemu(firmware.board, firmware.bin) as line,
-        open_session(line, code, patience or PROCESS_PATIENCE, may_sleep=True) as session,
+        open_session(line, code, PROCESS_MHZ, patience or PROCESS_PATIENCE, may_sleep=True) as session,
     ):
         yield session
 
 
 @contextmanager
 def on_port(code: ModelCode, board: Board, device: str, patience: float | None = None) -> Iterator[Session]:
-    with open_port(device, board.uart.baud) as line, open_session(line, code, patience or BOARD_PATIENCE) as session:
+    with (
+        open_port(device, board.uart.baud) as line,
+        open_session(line, code, board.clock_mhz, patience or BOARD_PATIENCE) as session,
+    ):
         yield session

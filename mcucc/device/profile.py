@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from mcucc.device import qemu
+from mcucc.device.faults import layer_name
 from mcucc.device.session import TIMED_LAYERS, Identity, Mode, Session
 from mcucc.graph import Array, Origin
 from mcucc.progress import Report, unreported
@@ -14,7 +15,8 @@ from mcucc.toolchain.board import Board
 
 @dataclass(frozen=True)
 class LayerTime:
-    origins: tuple[Origin, ...]
+    name: str
+    operators: tuple[Origin, ...]
     macs: int
     time: int
 
@@ -37,8 +39,22 @@ class Profile:
     def clock_hz(self) -> int | None:
         return self.identity.clock_hz if self.unit == "cycles" else None
 
+    def as_json(self) -> dict[str, object]:
+        return {
+            "board": self.identity.board,
+            "unit": self.unit,
+            "clock_hz": self.clock_hz,
+            "timer": self.identity.timer,
+            "compiler": self.identity.compiler,
+            "flags": self.identity.flags,
+            "total": self.total,
+            "macs": self.macs,
+            "stack_bytes": self.stack_bytes,
+            "layers": list(map(asdict, self.layers)),
+        }
 
-def profile(session: Session, inputs: Sequence[Array], emulated: Board | None, report: Report = unreported) -> Profile:
+
+def measure(session: Session, inputs: Sequence[Array], emulated: Board | None, report: Report = unreported) -> Profile:
     """`emulated` is the board that QEMU plays, if it does. Every run starts from the reset state."""
 
     def time(ticks: int) -> int:
@@ -53,6 +69,9 @@ def profile(session: Session, inputs: Sequence[Array], emulated: Board | None, r
         ticks += session.layer_ticks()
     session.reset_state()
     whole = session.run(inputs)
-    layers = tuple(LayerTime(step.origins, step.macs, time(each)) for step, each in zip(steps, ticks, strict=False))
+    layers = tuple(
+        LayerTime(layer_name(session.program, layer), step.origins, step.macs, time(ticks[layer]))
+        for layer, step in enumerate(steps)
+    )
     unit = "instructions" if emulated else "cycles"
     return Profile(session.identity, unit, time(whole.ticks), whole.stack_bytes, layers)

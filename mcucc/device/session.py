@@ -24,9 +24,8 @@ LAYER_TIMES, LAYER_OUTPUT = -2, -1
 TIMERS = ("SysTick", "the cycle counter", "a timer peripheral", "no timer")
 
 GOODBYE_SECONDS = 0.5
-SLOWEST_CLOCK_HZ = 16_000_000
 ESTIMATE_MARGIN = 30
-"""A run may take this many times the compiler's estimate: floats may be soft, and loops are counted once."""
+"""A run may take this many times the compiler's estimate: floats may be soft, and a PLL may not have started."""
 
 
 class Mode(IntEnum):
@@ -63,12 +62,12 @@ class Pause:
 
 
 class Session:
-    def __init__(self, link: Link, code: ModelCode, patience: float, may_sleep: bool) -> None:
+    def __init__(self, link: Link, code: ModelCode, clock_mhz: int, patience: float, may_sleep: bool) -> None:
         self.link = link
         self.program = code.program
         self._patience = patience
         cycles = sum(step.cycles * step.batches for step in code.program.steps)
-        self._run_patience = patience + ESTIMATE_MARGIN * cycles / SLOWEST_CLOCK_HZ
+        self._run_patience = patience + ESTIMATE_MARGIN * cycles / (clock_mhz * 1e6)
         # The demo may be in the middle of a run.
         self.identity = _identity(self._ask(Request.HELLO, _words(may_sleep), self._run_patience).payload)
 
@@ -83,7 +82,8 @@ class Session:
             raise VerificationError(describe_status(status, last_layer, self.program))
         return Run(ticks, stack_bytes)
 
-    def outputs(self) -> list[Array]:
+    def infer(self, inputs: Sequence[Array]) -> list[Array]:
+        self.run(inputs)
         return [
             np.frombuffer(self._read(index, tensor.nbytes), tensor.dtype.numpy).reshape(tensor.shape)
             for index, tensor in enumerate(self.program.outputs)
@@ -141,12 +141,14 @@ class Session:
 
 
 @contextmanager
-def open_session(line: Line, code: ModelCode, patience: float, *, may_sleep: bool = False) -> Iterator[Session]:
+def open_session(
+    line: Line, code: ModelCode, clock_mhz: int, patience: float, *, may_sleep: bool = False
+) -> Iterator[Session]:
     """`patience` is how many seconds a reply may take, besides the model's run.
 
     With `may_sleep` the CPU sleeps between requests, which spares an emulator's host but hinders a debug probe.
     """
-    session = Session(Link(line), code, patience, may_sleep)
+    session = Session(Link(line), code, clock_mhz, patience, may_sleep)
     try:
         if session.identity.fingerprint != code.fingerprint:
             raise ToolError(

@@ -74,3 +74,7 @@ class Board:
     def model_ram_bytes(self) -> int:
         """What the harness leaves for a model's arena, state and stack."""
         return max(0, self.ram_bytes - HARNESS_STATIC_BYTES - HARNESS_STACK_BYTES)
+
+    def as_json(self) -> dict[str, object]:
+        keys = ("name", "description", "cpu", "fpu", "clock_mhz", "flash_bytes", "ram_bytes")
+        return {key: getattr(self, key) for key in keys} | {"qemu": self.qemu is not None}

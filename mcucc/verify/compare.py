@@ -12,10 +12,22 @@ from mcucc.graph import Array
 @dataclass(frozen=True)
 class Mismatch:
     position: tuple[int, ...]
-    actual: int | float | complex
-    expected: int | float | complex
+    actual: np.generic
+    expected: np.generic
     count: int
     """How many values differ."""
+
+    def __str__(self) -> str:
+        return f"{self.actual!s} at {list(self.position)}, where {self.expected!s} is expected"
+
+    def as_json(self) -> dict[str, object]:
+        values = {"actual": _json_number(self.actual), "expected": _json_number(self.expected)}
+        return {"position": self.position, **values, "count": self.count}
+
+
+def _json_number(value: np.generic) -> object:
+    """JSON has no complex numbers, infinity or NaN, so those are given as text."""
+    return str(value) if np.iscomplexobj(value) or not np.isfinite(value) else value.item()
 
 
 def distances(actual: Array, expected: Array) -> Array:
@@ -34,4 +46,4 @@ def first_mismatch(actual: Array, expected: Array, tolerance: float) -> Mismatch
     if not is_wrong.any():
         return None
     position = tuple(map(int, np.unravel_index(is_wrong.argmax(), is_wrong.shape)))
-    return Mismatch(position, actual[position].item(), expected[position].item(), int(is_wrong.sum()))
+    return Mismatch(position, actual[position], expected[position], int(is_wrong.sum()))

@@ -8,7 +8,7 @@ import math
 import zipfile
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tokenize import TokenError
 
@@ -16,9 +16,18 @@ import numpy as np
 
 from mcucc.errors import UsageError
 from mcucc.graph import Array, Tensor
-from mcucc.verify.frames import Expected, Frames, frame_count, rounding_tolerance, squeezed
+from mcucc.passes.editing import without_ones
+from mcucc.program import Program
+from mcucc.verify.frames import (
+    MAX_BYTES,
+    Expected,
+    Frames,
+    each_frame,
+    frame_count,
+    generate_inputs,
+    rounding_tolerance,
+)
 
-MAX_BYTES = 256 << 20
 MAX_TEXT_BYTES = 32 << 20
 
 
@@ -27,6 +36,16 @@ class Data:
     inputs: Frames
     expected: Expected | None = None
     notes: tuple[str, ...] = ()
+
+    def first(self, count: int | None) -> Data:
+        expected = self.expected and replace(self.expected, outputs=[each[:count] for each in self.expected.outputs])
+        return Data([each[:count] for each in self.inputs], expected, self.notes)
+
+
+def first_frame(paths: Sequence[Path], program: Program) -> list[Array]:
+    """Of these files, or a seeded one if there are none."""
+    frames = load_data(paths, program.inputs, program.outputs).inputs if paths else generate_inputs(program.inputs, 1)
+    return next(each_frame(frames))
 
 
 def load_data(paths: Sequence[Path], inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> Data:
@@ -87,7 +106,7 @@ class _Reader:
     def frames(self, array: Array, tensor: Tensor, label: str) -> Array:
         if array.dtype.kind not in ("biufc" if tensor.dtype.numpy.kind == "c" else "biuf"):
             raise UsageError(f"{label} holds {array.dtype.name}, and the model needs {tensor.dtype}.")
-        sizes, one_frame = squeezed(array.shape), (squeezed(tensor.shape), (tensor.size,))
+        sizes, one_frame = without_ones(array.shape), (without_ones(tensor.shape), (tensor.size,))
         if tensor.size and (not array.size or sizes not in one_frame and sizes[1:] not in one_frame):
             raise UsageError(
                 f"{label} has the shape {list(array.shape)}, and the model needs {list(tensor.shape)}, "
@@ -195,7 +214,7 @@ def _table_as_frames(table: Array, tensor: Tensor) -> Array:
     """Text has no types, so numbers that could all be the tensor's stored values are taken as such."""
     if tensor.dtype.numpy.kind in "iu" and _fits(table, tensor):
         table = table.astype(tensor.dtype.numpy)
-    sizes = squeezed(tensor.shape)
+    sizes = without_ones(tensor.shape)
     row_sizes = {math.prod(sizes[axis:]) for axis in range(len(sizes) + 1)}
     is_stack_of_frames = tensor.size and table.shape[1] in row_sizes and table.size % tensor.size == 0
     return table.reshape(-1, *tensor.shape) if is_stack_of_frames else table

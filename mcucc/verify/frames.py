@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
+from mcucc.errors import UsageError
 from mcucc.graph import Array, Shape, Tensor
 
 Frames: TypeAlias = list[Array]
@@ -16,6 +17,9 @@ Frames: TypeAlias = list[Array]
 FLOAT_TOLERANCE = 1e-4
 """As a share of the largest expected value."""
 SEED = 2024
+MAX_BYTES = 256 << 20
+"""Of all frames together."""
+MAX_FRAMES = 100_000
 
 
 @dataclass(frozen=True)
@@ -28,17 +32,16 @@ class Expected:
     notes: tuple[str, ...] = ()
 
 
-def frame_at(frames: Frames, index: int) -> list[Array]:
-    return [array[index, ...] for array in frames]
+def each_frame(inputs: Frames) -> Iterator[list[Array]]:
+    return ([array[index, ...] for array in inputs] for index in range(frame_count(inputs)))
+
+
+def stacked(frames: Sequence[Sequence[Array]]) -> Frames:
+    return [np.stack(column) for column in zip(*frames, strict=True)]
 
 
 def frame_count(inputs: Frames) -> int:
     return len(inputs[0]) if inputs else 1
-
-
-def squeezed(shape: Shape) -> Shape:
-    """Without the axes of size 1, which move no data."""
-    return tuple(size for size in shape if size != 1)
 
 
 def peak(values: Array) -> float:
@@ -58,6 +61,8 @@ def default_frame_count(inputs: Sequence[Tensor], has_state: bool) -> int:
 
 def generate_inputs(inputs: Sequence[Tensor], count: int) -> Frames:
     """The same for the same tensors, and more frames only add to fewer."""
+    if count > MAX_FRAMES or count * sum(tensor.nbytes for tensor in inputs) > MAX_BYTES:
+        raise UsageError(f"--frames {count} is past the limit of {MAX_FRAMES:,} frames or {MAX_BYTES >> 20} MiB.")
     return [
         np.stack([_values(tensor, np.random.default_rng([SEED, index, frame]), frame) for frame in range(count)])
         for index, tensor in enumerate(inputs)

@@ -7,13 +7,13 @@ import math
 import subprocess
 import sys
 import tempfile
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from mcucc.graph import Array, Tensor
+from mcucc.graph import Array, Shape
 from mcucc.verify.frames import Frames, frame_count
 
 PROCESS = Path(__file__).with_name("interpreter_process.py")
@@ -23,13 +23,6 @@ FRAME_SECONDS = 20
 
 class CannotRun(Exception):
     """Says why, in words that follow the interpreter's name."""
-
-
-@dataclass(frozen=True)
-class Results:
-    outputs: Frames
-    tensors: dict[int, Array]
-    """After the last frame, by their index in the main subgraph."""
 
 
 @dataclass(frozen=True)
@@ -43,19 +36,19 @@ class Interpreter:
     def is_installed(self) -> bool:
         return importlib.util.find_spec(self.module) is not None
 
-    def run(self, model: bytes, inputs: Frames, outputs: Sequence[Tensor], tensors: Collection[int] = ()) -> Results:
+    def run(self, model: bytes, inputs: Frames, output_shapes: Sequence[Shape]) -> Frames:
         if not self.is_installed:
             raise CannotRun(f"is not installed (pip install {self.package})")
         count = frame_count(inputs)
         with tempfile.TemporaryDirectory(prefix="mcucc-") as folder:
             Path(folder, "model.tflite").write_bytes(model)
             np.savez(Path(folder, "inputs.npz"), *inputs)
-            arguments = [self.key, folder, str(len(outputs)), *map(str, tensors)]
+            arguments = [self.key, folder, str(len(output_shapes))]
             _call([sys.executable, "-P", str(PROCESS), *arguments], START_SECONDS + FRAME_SECONDS * count)
             with np.load(Path(folder, "results.npz")) as archive:
-                arrays = dict(archive)
-        frames = [_shaped(arrays.pop(f"out{index}"), (count, *each.shape)) for index, each in enumerate(outputs)]
-        return Results(frames, {int(index): value for index, value in arrays.items()})
+                return [
+                    _shaped(each, (count, *shape)) for each, shape in zip(archive.values(), output_shapes, strict=True)
+                ]
 
 
 TFLM = Interpreter("tflm", "TensorFlow Lite Micro", "tflite_micro", "tflite-micro")

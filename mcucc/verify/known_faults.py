@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from mcucc.graph import DType, Graph, Node, Shape
+from mcucc.graph import DType, Graph, Node
+from mcucc.passes.editing import without_ones
 from mcucc.passes.resolve import resolve
-from mcucc.verify.frames import squeezed
 from mcucc.verify.interpreters import LITERT, TFLM, Interpreter
 
 QUANTISED = (DType.INT8, DType.INT16)
@@ -66,22 +66,23 @@ FAULTS = (
 )
 
 
-def known_faults(graph: Graph, input_shapes: Mapping[str, Shape]) -> dict[Interpreter, str]:
+def known_faults(graph: Graph) -> dict[Interpreter, str]:
     """One fault of each interpreter that has any in this graph, in words that follow its name."""
     graph = graph.copy()
     nodes = [node for each in graph.walk() for node in each.nodes]
     stored_shapes = {tensor: tensor.shape for node in nodes for tensor in node.outputs}
-    resolve(graph, input_shapes)
+    hybrid = set(filter(is_hybrid, nodes))
+    resolve(graph, {})
     live = {node for each in graph.walk() for node in each.nodes}
 
     found: dict[Interpreter, str] = {}
     for node in nodes:
         where = f"is known to be wrong in {node.origins[0] if node.origins else node.op}"
-        if any(squeezed(tensor.shape) != squeezed(stored_shapes[tensor]) for tensor in node.outputs):
+        if any(without_ones(tensor.shape) != without_ones(stored_shapes[tensor]) for tensor in node.outputs):
             found.setdefault(TFLM, f"{where}: it trusts a stale shape in the file")
         if node not in live and not (node.outputs and node.output.is_constant):
             continue
-        if is_hybrid(node):
+        if node in hybrid:
             found.setdefault(TFLM, f"{where}: it has no kernels for quantised weights in a float layer")
         for fault in FAULTS:
             if node.op in fault.ops and fault.applies(node):

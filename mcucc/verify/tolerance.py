@@ -7,11 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from mcucc.formats import write_tflite
+from mcucc.errors import ModelError
+from mcucc.formats import as_tflite, write_tflite
 from mcucc.graph import Array, DType, Graph, Model, Tensor
 from mcucc.verify.frames import Frames, peak, rounding_tolerance
 from mcucc.verify.interpreters import LITERT_OPTIMISED, CannotRun
 from mcucc.verify.known_faults import is_hybrid
+from mcucc.verify.subject import Subject
 
 HYBRID_TOLERANCE = 0.02
 """As a share of the largest value: a hybrid layer may compute in float, or quantise its input."""
@@ -23,15 +25,17 @@ def quantises_float_results(graph: Graph) -> bool:
     return any(node.op == "QUANTIZE" and node.inputs[0] in made for node in graph.nodes)
 
 
-def loose_tolerances(graph: Graph, model: bytes, inputs: Frames, wanted: Frames, outputs: list[Tensor]) -> list[float]:
+def loose_tolerances(subject: Subject, inputs: Frames, wanted: Frames) -> tuple[float, ...]:
     """One step for a lone operator and three for a model, or twice the distance to a second opinion."""
+    graph = subject.graph
     hybrid = any(is_hybrid(node) for each in graph.walk() for node in each.nodes)
     steps = 1.01 if len(graph.nodes) <= 2 else 3.01
     step_sizes = [_step_size(graph, tensor) for tensor in graph.outputs]
     second = wanted
     if hybrid or any(step_sizes):
-        with suppress(CannotRun):
-            second = LITERT_OPTIMISED.run(_with_float_weights(graph) if hybrid else model, inputs, outputs).outputs
+        with suppress(CannotRun, ModelError):
+            model = _with_float_weights(graph) if hybrid else as_tflite(subject.file)
+            second = LITERT_OPTIMISED.run(model, inputs, subject.output_shapes)
 
     def tolerance(want: Array, other: Array, step: float) -> float:
         bounds = [rounding_tolerance(want)]
@@ -40,7 +44,7 @@ def loose_tolerances(graph: Graph, model: bytes, inputs: Frames, wanted: Frames,
             bounds += [steps * step, 2 * distance, HYBRID_TOLERANCE * peak(want) * hybrid]
         return max(bounds)
 
-    return list(map(tolerance, wanted, second, step_sizes))
+    return tuple(map(tolerance, wanted, second, step_sizes))
 
 
 def _step_size(graph: Graph, output: Tensor) -> float:

@@ -1,0 +1,23 @@
+"""mcucc boards"""
+
+from __future__ import annotations
+
+import json
+
+from mcucc.cli.place import AsJson
+from mcucc.cli.text import say_table
+from mcucc.toolchain import builtin_boards, load_board
+
+
+def boards(as_json: AsJson = False) -> None:
+    """List the built-in boards."""
+    listed = list(map(load_board, builtin_boards()))
+    if as_json:
+        print(json.dumps([board.as_json() for board in listed], indent=2))
+        return
+    rows = [
+        (each.name, each.cpu, f"{each.flash_bytes >> 10}K", f"{each.ram_bytes >> 10}K", str(each.clock_mhz))
+        + ("yes" if each.qemu else "no", each.description)
+        for each in listed
+    ]
+    say_table(("Board", "CPU", "Flash", "RAM", "MHz", "QEMU", "Description"), rows, right=range(2, 5))

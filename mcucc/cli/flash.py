@@ -1,0 +1,31 @@
+"""mcucc flash"""
+
+from __future__ import annotations
+
+from mcucc import api
+from mcucc.cli.options import Chosen, ModelPath, with_build_options
+from mcucc.cli.place import DataFiles, Port, ProbeId, Via, program_board, say_notes
+from mcucc.cli.text import say
+from mcucc.errors import UsageError
+from mcucc.options import Options
+
+
+@with_build_options
+def flash(
+    model: ModelPath, options: Chosen, via: Via = None, port: Port = None, probe: ProbeId = None, data: DataFiles = None
+) -> None:
+    """Build firmware and program a board with it. It runs the model on a built-in input, or on the first of --data."""
+    from mcucc.device.connect import on_port
+    from mcucc.verify.data_file import first_frame
+
+    if "board" not in options:
+        raise UsageError("Say which board to program, with --board NAME.")
+    build = api.generate(model, Options(**options))
+    say_notes(*build.program.notes)
+    firmware = build.make_firmware(first_frame(data, build.program) if data else None)
+    say(firmware.usage)
+    route = program_board(firmware, via, port, probe)
+    if port and not route.reads_back:
+        with on_port(build.code, firmware.board, port):
+            say(f"The firmware answers on {port}, and holds this model.")
+    say(f"A serial terminal at {firmware.board.uart.baud} baud now shows the model's result and its time.")

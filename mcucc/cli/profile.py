@@ -1,0 +1,75 @@
+"""mcucc profile"""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING
+
+from mcucc import api
+from mcucc.cli.options import Chosen, ModelPath, with_build_options
+from mcucc.cli.place import AsJson, DataFiles, InQemu, Place, Port, ProbeId, Reflash, Timeout, Via, progress, say_notes
+from mcucc.cli.text import say, say_table
+from mcucc.errors import UsageError
+from mcucc.options import Options
+
+if TYPE_CHECKING:
+    from mcucc.device.profile import Profile
+
+
+@with_build_options
+def profile(
+    model: ModelPath,
+    options: Chosen,
+    qemu: InQemu = False,
+    port: Port = None,
+    data: DataFiles = None,
+    flash: Reflash = False,
+    via: Via = None,
+    probe: ProbeId = None,
+    timeout: Timeout = None,
+    as_json: AsJson = False,
+) -> None:
+    """Time each layer of a model, on a board or in QEMU."""
+    from mcucc.device.profile import measure
+    from mcucc.verify.data_file import first_frame
+
+    if "board" not in options:
+        raise UsageError("Say where to run, with --board NAME and --qemu or --port DEVICE.")
+    place = Place(Options(**options), qemu, port, flash, via, probe, timeout)
+    build = api.generate(model, place.options)
+    inputs = first_frame(data or (), build.program)
+    say_notes(*build.program.notes)
+    with place.connect(build) as session, progress("Profiling") as report:
+        result = measure(session, inputs, place.options.hardware if qemu else None, report)
+    if as_json:
+        print(json.dumps(result.as_json(), indent=2))
+    else:
+        _show(result, place, build.program.stack_bytes)
+
+
+def _show(result: Profile, place: Place, allowance: int) -> None:
+    timed = sum(layer.time for layer in result.layers) or 1
+    rows = [
+        (
+            layer.name,
+            f"{layer.macs:,}",
+            f"{layer.time:,}",
+            f"{layer.time / timed:.1%}",
+            _per_mac(layer.time, layer.macs),
+        )
+        for layer in result.layers
+    ]
+    rows.append(("Whole run", f"{result.macs:,}", f"{result.total:,}", "", _per_mac(result.total, result.macs)))
+    say_table(("Layer", "MACs", result.unit.capitalize(), "Share", "Per MAC"), rows, right=range(1, 5))
+    identity = result.identity
+    if result.clock_hz:
+        time = f"{1000 * result.total / result.clock_hz:,.3f} ms at {result.clock_hz / 1e6:g} MHz"
+        say(f"{time}, on {place}, counted by {identity.timer}.")
+    else:
+        say(f"These are instructions on {place}, which models no clock cycles or wait states.")
+    say(f"Peak stack: {result.stack_bytes:,} bytes with the harness's calls. The model's allowance is {allowance:,}.")
+    say(f"Compiler: {identity.compiler} {identity.flags}")
+
+
+def _per_mac(time: int, macs: int) -> str:
+    return f"{time / macs:.2f}" if macs else ""

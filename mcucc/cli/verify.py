@@ -1,0 +1,49 @@
+"""mcucc verify"""
+
+from __future__ import annotations
+
+import json
+from typing import Annotated
+
+from typer import Option
+
+from mcucc import api
+from mcucc.cli.options import Chosen, ModelPath, with_build_options
+from mcucc.cli.place import AsJson, DataFiles, InQemu, Place, Port, ProbeId, Reflash, Timeout, Via, progress, say_notes
+from mcucc.cli.text import say
+from mcucc.errors import UsageError, VerificationError
+from mcucc.options import Options
+
+
+@with_build_options
+def verify(
+    model: ModelPath,
+    options: Chosen,
+    qemu: InQemu = False,
+    port: Port = None,
+    data: DataFiles = None,
+    frames: Annotated[int | None, Option(metavar="N", min=1, help="How many frames to run.")] = None,
+    flash: Reflash = False,
+    via: Via = None,
+    probe: ProbeId = None,
+    timeout: Timeout = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a model on a board, in QEMU or on this computer, and compare its results with a reference."""
+    from mcucc.verify.verdict import Trial
+
+    if "board" not in options and options.get("cpu") != "host":
+        raise UsageError("Say where to run, with --board NAME and --qemu or --port DEVICE, or with --cpu host.")
+    place = Place(Options(**options), qemu, port, flash, via, probe, timeout)
+    build = api.generate(model, place.options)
+    trial = Trial.of(model, build, data or (), frames)
+    notes = [*build.program.notes, *trial.notes]
+    say_notes(*notes)
+    with place.connect(build) as session, progress("Verifying") as report:
+        verdict = trial.run(session, report)
+    if as_json:
+        print(json.dumps(verdict.as_json() | {"notes": notes}, indent=2))
+    if verdict.difference:
+        raise VerificationError(f"Failed on {place}. {verdict}")
+    if not as_json:
+        say(f"Passed on {place}: {verdict}")

@@ -1,0 +1,115 @@
+"""Runs frames through a harness, and judges what comes back."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mcucc.api import Build
+from mcucc.device.session import Identity, Session
+from mcucc.errors import McuccError
+from mcucc.formats import Source
+from mcucc.options import Options
+from mcucc.progress import Report, unreported
+from mcucc.verify.compare import Mismatch, first_mismatch
+from mcucc.verify.data_file import Data, load_data
+from mcucc.verify.first_layer import Trace, trace
+from mcucc.verify.frames import Expected, Frames, default_frame_count, each_frame, frame_count, generate_inputs
+from mcucc.verify.reference import TITLES, expected_of
+from mcucc.verify.subject import Subject
+
+
+@dataclass(frozen=True)
+class Difference:
+    frame: int
+    output: int
+    mismatch: Mismatch
+    trace: Trace | None
+    """None if no reference has the layers' values."""
+
+    def as_json(self) -> dict[str, object]:
+        layer = self.trace and self.trace.as_json()
+        return {"frame": self.frame, "output": self.output, **self.mismatch.as_json(), "first_layer": layer}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    identity: Identity
+    expected: Expected
+    frames: int
+    retries: int
+    """How many requests had to be sent again."""
+    difference: Difference | None
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "passed": not self.difference,
+            "reference": self.expected.reference,
+            "frames": self.frames,
+            "tolerances": self.expected.tolerances,
+            "board": self.identity.board,
+            "compiler": self.identity.compiler,
+            "flags": self.identity.flags,
+            "retries": self.retries,
+            "difference": self.difference and self.difference.as_json(),
+        }
+
+    def __str__(self) -> str:
+        reference, tolerance = TITLES[self.expected.reference], max(self.expected.tolerances, default=0)
+        if not (found := self.difference):
+            how = f"to within {tolerance:.3g}" if tolerance else "bit for bit"
+            return f"{self.frames} frame{'s match' if self.frames != 1 else ' matches'} {reference} {how}."
+        tolerance = self.expected.tolerances[found.output]
+        return "\n".join(
+            [
+                f"Frame {found.frame} differs from {reference}: output {found.output} has {found.mismatch}.",
+                f"Of its values, {found.mismatch.count:,} differ{f' by more than {tolerance:.3g}' * bool(tolerance)}.",
+                str(found.trace or "No reference can run the model, so the first layer that differs is unknown."),
+            ]
+        )
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Inputs, and the outputs that they should give. It is made first, so that no board waits for a reference."""
+
+    subject: Subject
+    options: Options
+    inputs: Frames
+    expected: Expected
+    notes: tuple[str, ...]
+
+    @staticmethod
+    def of(model: Source, build: Build, data: Sequence[Path] = (), frames: int | None = None) -> Trial:
+        """Without `data`, the inputs are seeded. `frames` is how many to make, or the most to take from `data`."""
+        program = build.program
+        if data:
+            given = load_data(data, program.inputs, program.outputs).first(frames)
+        else:
+            count = frames or default_frame_count(program.inputs, has_state=program.state_bytes > 0)
+            given = Data(generate_inputs(program.inputs, count))
+        subject = Subject.of(model, program, build.options.signature)
+        expected = given.expected or expected_of(subject, build.options, given.inputs)
+        return Trial(subject, build.options, given.inputs, expected, (*given.notes, *expected.notes))
+
+    def run(self, session: Session, report: Report = unreported) -> Verdict:
+        """Stops at the first difference."""
+        difference = self._first_difference(session, report)
+        return Verdict(session.identity, self.expected, frame_count(self.inputs), session.link.retries, difference)
+
+    def _first_difference(self, session: Session, report: Report) -> Difference | None:
+        for frame, inputs in enumerate(each_frame(self.inputs)):
+            report(frame, frame_count(self.inputs))
+            for output, actual in enumerate(session.infer(inputs)):
+                wanted, tolerance = self.expected.outputs[output][frame, ...], self.expected.tolerances[output]
+                if mismatch := first_mismatch(actual, wanted, tolerance):
+                    return Difference(frame, output, mismatch, self._trace(session, frame))
+        return None
+
+    def _trace(self, session: Session, frame: int) -> Trace | None:
+        first = 0 if session.program.state_bytes else frame
+        try:
+            return trace(session, self.subject, self.options, [each[first : frame + 1] for each in self.inputs], first)
+        except McuccError:  # the difference stands, whatever befalls the search for its cause
+            return None
