@@ -50,7 +50,9 @@ class Operator:
     rescales: bool = False
     """It computes with real values, so its 8- and 16-bit operands need usable scales and zero points."""
     note: str = ""
-    """For `mcucc ops` and the docs: further types, limits, or a deliberate difference from TFLM."""
+    """For `mcucc ops` and the docs: further types and limits."""
+    difference: str = ""
+    """Likewise, a deliberate difference from TFLM: what it does, and what mcucc does instead."""
 
     check: Callable[[Node], Iterable[str]] = lambda node: ()
     """Yields a sentence for each constraint that the node breaks. Input shapes are right; output shapes not yet."""

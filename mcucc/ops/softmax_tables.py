@@ -22,16 +22,16 @@ def _halved(values: Array, times: int) -> Array:
     return np.asarray((values + (1 << times - 1) - (values < 0)) >> times)
 
 
-def negative_exp(values: Array) -> Array:
-    """exp in Q31 of values up to 0 in Q5.26: a series about -1/8, times a factor for each bit from 1/4 up."""
-    quarter = 1 << DIFFERENCE_BITS - 2
+def negative_exp(values: Array, fraction_bits: int = DIFFERENCE_BITS) -> Array:
+    """exp in Q31 of fixed-point values up to 0: a series about -1/8, times a factor for each bit from 1/4 up."""
+    quarter = 1 << fraction_bits - 2
     rest = (values & quarter - 1) - quarter
-    x = (rest << 31 - DIFFERENCE_BITS) + (Q31 >> 3)
+    x = (rest << 31 - fraction_bits) + (Q31 >> 3)
     square = _times(x, x)
     higher = _times(_halved(_times(square, square), 2) + _times(square, x), round(Q31 / 3))
     centre = round(Q31 * math.exp(-1 / 8))
     result = centre + _times(centre, x + _halved(higher + square, 1))
-    for bit in range(7):
+    for bit in range(33 - fraction_bits):
         factor = round(Q31 * math.exp(-(2.0 ** (bit - 2))))
         result = np.where((rest - values) & quarter << bit, _times(result, factor), result)
     return np.where(values == 0, Q31 - 1, result)

@@ -32,6 +32,7 @@ typedef uint32_t MCUCC_ALIASING mcucc_u32;
 typedef int64_t MCUCC_ALIASING mcucc_s64;
 typedef uint64_t MCUCC_ALIASING mcucc_u64;
 typedef float MCUCC_ALIASING mcucc_f32;
+typedef mcucc_u16 mcucc_f16; /* its bits */
 
 MCUCC_INLINE int32_t mcucc_min(int32_t a, int32_t b) { return a < b ? a : b; }
 
