@@ -6,12 +6,13 @@ import warnings
 from dataclasses import replace
 
 from mcucc.errors import ModelWarning, UsageError
-from mcucc.graph import Model, Signature
+from mcucc.graph import Graph, Model, Signature
 from mcucc.ops.lowering import lower
 from mcucc.options import Options
 from mcucc.passes import prepare
-from mcucc.plan import plan
+from mcucc.plan import OverBudget, plan
 from mcucc.program import Program
+from mcucc.target import Goal, Target
 
 
 def compile_model(model: Model, options: Options) -> Program:
@@ -23,7 +24,7 @@ def compile_model(model: Model, options: Options) -> Program:
         own_names = {key: graph.inputs[position].name for key, position in signature.inputs.items()}
         shapes = {own_names.get(name, name): shape for name, shape in options.input_shapes.items()}
         graph = prepare(graph, input_shapes=shapes, rewrite=options.rewrite)
-        program = plan(graph.inputs, graph.outputs, lower(graph, options.target), options.target.goal, options.max_ram)
+        program = _planned(graph, options.target, options.max_ram)
     notes = [*model.notes, *(str(each.message) for each in caught if each.category is ModelWarning)]
     return replace(
         program,
@@ -32,6 +33,17 @@ def compile_model(model: Model, options: Options) -> Program:
         labels=model.labels,
         notes=tuple(dict.fromkeys(notes)),
     )
+
+
+def _planned(graph: Graph, target: Target, budget: int | None) -> Program:
+    """Before a budget is given up on, the kernels that need less scratch are tried."""
+    failures = []
+    for goal in dict.fromkeys([target.goal, Goal.RAM]):
+        try:
+            return plan(graph.inputs, graph.outputs, lower(graph, replace(target, goal=goal)), target.goal, budget)
+        except OverBudget as failure:
+            failures.append(failure)
+    raise min(failures, key=lambda failure: failure.least)
 
 
 def choose_signature(model: Model, key: str | None) -> Signature:

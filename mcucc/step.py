@@ -271,7 +271,8 @@ def renamed(instructions: Iterable[Instruction], names: Mapping[Tensor, Tensor])
                 return Loop(renamed(condition, names), names.get(flag, flag), renamed(body, names))
             case Branch(flag, then, otherwise):
                 return Branch(names.get(flag, flag), renamed(then, names), renamed(otherwise, names))
-        assert isinstance(instruction, Step)
+            case Chain(steps, calls):
+                return Chain(tuple(steps_in(renamed(steps, names))), calls)
         arguments = (
             replace(each, tensor=names[each.tensor]) if isinstance(each, Access) and each.tensor in names else each
             for each in instruction.arguments
@@ -279,3 +280,19 @@ def renamed(instructions: Iterable[Instruction], names: Mapping[Tensor, Tensor])
         return replace(instruction, arguments=tuple(arguments))
 
     return tuple(map(rename, instructions))
+
+
+def substituted(
+    instructions: Iterable[Instruction], substitutes: Mapping[Step | Chain, tuple[Instruction, ...]]
+) -> tuple[Instruction, ...]:
+    """With others, or none, in place of some of the Steps and Chains, however deep they are nested."""
+    result: list[Instruction] = []
+    for instruction in instructions:
+        match instruction:
+            case Loop(first, flag, second):
+                result.append(Loop(substituted(first, substitutes), flag, substituted(second, substitutes)))
+            case Branch(flag, first, second):
+                result.append(Branch(flag, substituted(first, substitutes), substituted(second, substitutes)))
+            case _:
+                result += substitutes.get(instruction, (instruction,))
+    return tuple(result)

@@ -1,13 +1,20 @@
-"""Steps to a Program: their order, and an address for every tensor."""
+"""Steps to a Program: their order, which of them take turns, and an address for every tensor."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
+from mcucc.errors import BudgetError
 from mcucc.graph import Tensor
-from mcucc.program import Place, Program, Region
-from mcucc.step import Access, Instruction, Scratch, steps_in
+from mcucc.plan.checker import check_plan
+from mcucc.plan.choice import Planner
+from mcucc.plan.layout import Layout
+from mcucc.plan.timeline import Timeline
+from mcucc.program import Program
+from mcucc.step import Instruction
 from mcucc.target import Goal
+
+NAMED_LAYERS = 8
 
 
 def plan(
@@ -17,21 +24,28 @@ def plan(
     goal: Goal,
     budget: int | None,
 ) -> Program:
-    """Every buffer has bytes of its own."""
-    used = [
-        each.tensor if isinstance(each, Access) else each
-        for step in steps_in(instructions)
-        for each in step.arguments
-        if isinstance(each, Access | Scratch)
-    ]
-    places: dict[Tensor | Scratch, Place] = {}
-    ends = {Region.ARENA: 8, Region.STATE: 0}
-    for key in dict.fromkeys([*inputs, *used, *outputs]):
-        if isinstance(key, Scratch) or not key.is_constant:
-            region = Region.STATE if isinstance(key, Tensor) and key.is_variable else Region.ARENA
-            places[key] = Place(region, ends[region], key.nbytes)
-            ends[region] += key.nbytes + -key.nbytes % 8
-    stack = 32 + max((step.kernel.stack for step in steps_in(instructions)), default=0)
-    return Program(
-        tuple(inputs), tuple(outputs), tuple(instructions), places, (), ends[Region.ARENA], ends[Region.STATE], 8, stack
-    )
+    """The goal's own plan, or if that is over budget the fastest that is not."""
+    planner = Planner(Timeline(inputs, outputs, instructions))
+    layout = {Goal.SPEED: planner.balanced, Goal.RAM: planner.smallest, Goal.FLASH: planner.plainest}[goal]()
+    if budget is not None and layout.program.ram_bytes > budget:
+        layout = planner.fastest_within(budget)
+        if layout.program.ram_bytes > budget:
+            raise OverBudget(layout, budget)
+    check_plan(layout.program)
+    return layout.program
+
+
+class OverBudget(BudgetError):
+    def __init__(self, smallest: Layout, budget: int) -> None:
+        program = smallest.program
+        self.least = program.ram_bytes
+        names = list(dict.fromkeys(str(origin) for step in smallest.peak for origin in step.origins))
+        more = f" and {len(names) - NAMED_LAYERS} more" if len(names) > NAMED_LAYERS else ""
+        largest = sorted(program.buffers, key=lambda buffer: -buffer.nbytes)[:3]
+        super().__init__(
+            f"The model needs at least {self.least:,} bytes of RAM, and may have {budget:,}.\n"
+            f"Its smallest plan has an arena of {program.arena_bytes:,}, {program.state_bytes:,} of state "
+            f"and {program.stack_bytes:,} of stack.\n"
+            f"At the peak: {', '.join(names[:NAMED_LAYERS]) or 'its inputs or outputs'}{more}.\n"
+            f"The largest buffers: {'; '.join(f'{each.nbytes:,} bytes for {each.name}' for each in largest) or 'none'}."
+        )

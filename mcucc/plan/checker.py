@@ -1,0 +1,216 @@
+"""Replays a Program, and proves that every read finds the bytes that were written for it.
+
+It shares no code with the planner. Each written byte gets a serial number, which is recorded twice: for the tensor,
+as what it should hold, and for the address, as what is there.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from mcucc.graph import Tensor
+from mcucc.program import Program, Region
+from mcucc.step import (
+    Access,
+    Branch,
+    Chain,
+    Instruction,
+    Loop,
+    Read,
+    ReadRows,
+    ReadWindow,
+    Scratch,
+    Step,
+    Write,
+    WriteRows,
+    steps_in,
+)
+
+
+class BrokenPlan(AssertionError):
+    """A fault in mcucc, and not in the model."""
+
+
+def check_plan(program: Program) -> None:
+    sizes = {Region.ARENA: program.arena_bytes, Region.STATE: program.state_bytes}
+    for key, place in program.places.items():
+        alignment = max(4, key.alignment if isinstance(key, Scratch) else key.dtype.itemsize)
+        _require(0 <= place.offset <= sizes[place.region] - place.nbytes, key, f"is outside the {place.region}")
+        _require(place.offset % alignment == program.alignment % alignment == 0, key, "is misaligned")
+    replay = _Replay(program)
+    for tensor in (*program.variables, *program.inputs):
+        replay.write(replay.whole(Write(tensor)))
+    replay.run(program.instructions)
+    for tensor in (*program.variables, *program.outputs):
+        replay.read(replay.whole(Read(tensor)))
+
+
+def _require(condition: object, subject: object, complaint: str) -> None:
+    if not condition:
+        raise BrokenPlan(f"The plan is broken: {getattr(subject, 'name', '')} {subject} {complaint}")
+
+
+Serials = list[tuple[int, int | None]]
+"""Runs of bytes: where each starts, and what to add to a byte's position to get its serial number."""
+
+
+class _Bytes:
+    def __init__(self) -> None:
+        self.starts = [0]
+        self.shifts: list[int | None] = [None]
+
+    def get(self, start: int, length: int) -> Serials:
+        """Positions count from `start`. Runs that continue one another are joined, so that equal contents are equal."""
+        runs: Serials = []
+        for index in range(bisect_right(self.starts, start) - 1, bisect_left(self.starts, start + length)):
+            shift = self.shifts[index]
+            shift = None if shift is None else shift + start
+            if not runs or runs[-1][1] != shift:
+                runs.append((max(0, self.starts[index] - start), shift))
+        return runs
+
+    def put(self, start: int, length: int, runs: Serials) -> None:
+        low, high = bisect_left(self.starts, start), bisect_right(self.starts, start + length)
+        after = self.shifts[high - 1]
+        self.starts[low:high] = [*(start + at for at, _ in runs), start + length]
+        self.shifts[low:high] = [*(None if shift is None else shift - start for _, shift in runs), after]
+
+
+@dataclass(frozen=True)
+class _Part:
+    """Adjacent bytes of a tensor or scratch buffer, and where they are."""
+
+    use: Access | Scratch
+    key: Tensor | Scratch
+    start: int
+    length: int
+    region: Region
+    address: int
+
+    def meets(self, other: _Part) -> bool:
+        shared = min(self.address + self.length, other.address + other.length) - max(self.address, other.address)
+        return self.region is other.region and shared > 0
+
+
+class _Replay:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.memory = {region: _Bytes() for region in Region}
+        self.values: defaultdict[Tensor | Scratch, _Bytes] = defaultdict(_Bytes)
+        self.serial = 0
+        self.position = {step: index for index, step in enumerate(steps_in(program.instructions))}
+        self.unread: dict[Tensor | Scratch, int] = {}
+        """The position of the Step that last wrote each, for as long as nothing has read it."""
+
+    def run(self, instructions: Iterable[Instruction]) -> None:
+        for instruction in instructions:
+            match instruction:
+                case Step():
+                    self.step(instruction)
+                case Chain():
+                    self.chain(instruction)
+                case Loop(condition, flag, body):
+                    for _ in range(2):  # the second round shows what the first destroyed
+                        self.run(condition)
+                        self.read(self.whole(Read(flag)))
+                        self.run(body)
+                case Branch(flag, then, otherwise):
+                    self.read(self.whole(Read(flag)))
+                    self.run((*then, *otherwise))  # what survives both survives either
+
+    def step(self, step: Step) -> None:
+        reads = [part for read in step.reads for part in self.whole(read)]
+        writes = [part for write in step.writes for part in self.whole(write)]
+        scratch = [part for each in step.scratch for part in self.whole(each)]
+        copied = self.values[reads[0].key].get(reads[0].start, reads[0].length) if step.is_copy and reads else None
+        self.read(reads)
+        for part in writes:
+            if not step.is_copy and self.unread.get(part.key, len(self.position)) < self.position[step]:
+                self.read([part], may_be_unwritten=True)  # it may write only its share, between an earlier Step's
+            self.unread[part.key] = self.position[step]
+        self.call(reads, [*scratch, *writes], may_overlap=len(writes) == 1, batches=step.batches, copied=copied)
+
+    def chain(self, chain: Chain) -> None:
+        done = dict.fromkeys(chain.steps, 0)
+        for index, first, count in chain.calls:
+            step = chain.steps[index]
+            in_order = first == done[step] and first % step.row_multiple == 0 and count > 0 and step.batches == 1
+            _require(in_order, step.output, f"cannot be computed from row {first}")
+            done[step] += count
+            writing = [each for each in step.writes if isinstance(each, WriteRows) or done[step] == step.rows]
+            kept = [part for each in step.scratch if each.kept and first for part in self.whole(each)]
+            reads = [part for read in step.reads for part in self.rows(step, read, first, count)]
+            writes = [part for each in step.scratch for part in self.whole(each)]
+            writes += [part for each in writing for part in self.rows(step, each, first, count)]
+            self.read([*kept, *reads])
+            self.call(reads, writes, may_overlap=False)
+        for step, rows in done.items():
+            _require(rows == step.rows, step.output, f"gets {rows} of its {step.rows} rows")
+
+    def call(
+        self,
+        reads: list[_Part],
+        writes: list[_Part],
+        *,
+        may_overlap: bool,
+        batches: int = 1,
+        copied: Serials | None = None,
+    ) -> None:
+        for index, write in enumerate(writes):
+            for other in (*reads, *writes[:index]):
+                if write.meets(other) and other.use is not write.use:
+                    read, ahead = other.use, other.address - write.address
+                    allowed = may_overlap and isinstance(write.use, Write) and _allows(read, ahead, batches)
+                    _require(allowed, write.key, f"is written over {other.key} while that is in use")
+        self.write(writes, copied)
+
+    def read(self, parts: Iterable[_Part], *, may_be_unwritten: bool = False) -> None:
+        for part in parts:
+            wanted = self.values[part.key].get(part.start, part.length)
+            stops = [*(start for start, _ in wanted[1:]), part.length]
+            for (start, shift), stop in zip(wanted, stops, strict=True):
+                _require(shift is not None or may_be_unwritten, part.key, "is read before it is written")
+                found = self.memory[part.region].get(part.address + start, stop - start)
+                _require(shift is None or found == [(0, shift + start)], part.key, "is overwritten before it is read")
+            self.unread.pop(part.key, None)
+
+    def write(self, parts: Iterable[_Part], copied: Serials | None = None) -> None:
+        for part in parts:
+            serials = copied or [(0, self.serial)]
+            self.serial += part.length + 1
+            self.values[part.key].put(part.start, part.length, serials)
+            self.memory[part.region].put(part.address, part.length, serials)
+
+    def whole(self, use: Access | Scratch) -> list[_Part]:
+        """Nothing for a constant."""
+        key, start = (use, 0) if isinstance(use, Scratch) else (use.tensor, use.offset)
+        _require(0 <= start <= key.nbytes - use.nbytes, key, "is accessed past its end")
+        if not use.nbytes or isinstance(use, Read) and use.tensor.is_constant:
+            return []
+        place = self.program.places[key]
+        _require(place.nbytes >= key.nbytes, key, "is needed whole, and has too little room")
+        return [_Part(use, key, start, use.nbytes, place.region, place.offset + start)]
+
+    def rows(self, step: Step, use: Access, first: int, count: int) -> list[_Part]:
+        if not isinstance(use, ReadRows | ReadWindow | WriteRows) or use.tensor.is_constant:
+            return self.whole(use)
+        is_window = isinstance(use, ReadWindow)
+        height = use.window.height if isinstance(use, ReadWindow) else step.rows
+        rows = use.window.rows(first, count) if isinstance(use, ReadWindow) else range(first, first + count)
+        place, size = self.program.places[use.tensor], use.tensor.nbytes // height
+        ring = place.ring or height
+        _require(ring * size <= place.nbytes, use.tensor, "has too little room for its rows")
+        _require(is_window or first % ring + count <= ring, use.tensor, "has rows of one call at both ends of its ring")
+        return [
+            _Part(use, use.tensor, row * size, size, place.region, place.offset + row % ring * size) for row in rows
+        ]
+
+
+def _allows(read: Access | Scratch, ahead: int, batches: int) -> bool:
+    """Whether the output may start this many bytes before the input."""
+    if not isinstance(read, Read):
+        return False
+    return read.in_place and ahead == 0 or read.lead is not None and ahead >= read.lead and batches == 1

@@ -1,0 +1,183 @@
+"""Gives every tensor, ring and scratch buffer of a timeline its address."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import accumulate, combinations
+
+import numpy as np
+
+from mcucc.graph import Array, Tensor
+from mcucc.plan.offsets import Block, extent, solve
+from mcucc.plan.overlap import padded
+from mcucc.plan.pressure import Pressure
+from mcucc.plan.schedule import Traffic
+from mcucc.plan.timeline import Timeline
+from mcucc.plan.views import WORD, alignment_of
+from mcucc.program import Buffer, Place, Program, Region
+from mcucc.step import Chain, Scratch, Step, steps_in
+
+RUN_STACK = 64
+"""What NAME_run itself needs, for saved registers and its kernels' arguments."""
+MOST_PAIRS = 1_000_000
+"""Where so much is alive at once that there would be more pairs to keep apart, a block gets bytes of its own."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Piece:
+    """Bytes of a block, and the moments in which they are needed."""
+
+    key: Tensor | Scratch
+    block: Block
+    offset: int
+    nbytes: int
+    first: int
+    last: int
+    ring: int = 0
+
+
+@dataclass(frozen=True)
+class Layout:
+    program: Program
+    lower_bound: int
+    """For the arena, with these instructions."""
+    peak: list[Step]
+    """The layers that need the most."""
+
+
+def lay_out(timeline: Timeline) -> Layout:
+    pressure = Pressure(timeline)
+    loads = [pressure.load(time) for time in range(len(timeline.moments))]
+    pieces = list(_tensor_pieces(pressure))
+    for time, moment in enumerate(timeline.moments):
+        if isinstance(moment.action, Chain):
+            workspace = _workspace(moment.action, pressure.rings, time)
+            loads[time] += workspace[0].block.size if workspace else 0
+            pieces += workspace
+        elif moment.action:
+            for each in moment.action.scratch:
+                pieces.append(_Piece(each, Block(each.nbytes, max(WORD, each.alignment)), 0, each.nbytes, time, time))
+    pieces.sort(key=lambda piece: (piece.first, -piece.block.size))
+    offsets = _offsets(pieces, pressure, max(loads))
+
+    places: dict[Tensor | Scratch, Place] = {
+        piece.key: Place(Region.ARENA, offsets[piece.block] + piece.offset, piece.nbytes, piece.ring)
+        for piece in pieces
+    }
+    state, state_bytes = _state(pressure)
+    places.update(state.items())
+    alignment = max([WORD, *(block.alignment for block in offsets), *map(alignment_of, state)])
+    program = Program(
+        inputs=timeline.inputs,
+        outputs=timeline.outputs,
+        instructions=timeline.instructions,
+        places=places,
+        buffers=(),
+        arena_bytes=max(extent(offsets) + -extent(offsets) % alignment, alignment),
+        state_bytes=state_bytes + -state_bytes % alignment,
+        alignment=alignment,
+        stack_bytes=RUN_STACK + max((step.kernel.stack for step in steps_in(timeline.instructions)), default=0),
+    )
+    highest = max(loads)
+    actions = [moment.action for moment, load in zip(timeline.moments, loads, strict=True) if load == highest]
+    peak = list(steps_in(filter(None, actions)))
+    return Layout(replace(program, buffers=_buffers(program, timeline, pieces)), highest, peak)
+
+
+def _tensor_pieces(pressure: Pressure) -> Iterator[_Piece]:
+    for group in pressure.groups:
+        block = Block(group.stop - group.start, max(map(alignment_of, group.offsets)))
+        for tensor, offset in group.offsets.items():
+            if tensor not in pressure.rings:
+                yield _Piece(tensor, block, offset - group.start, tensor.nbytes, *pressure.timeline.spans[tensor])
+
+
+def _workspace(chain: Chain, rings: set[Tensor], time: int) -> list[_Piece]:
+    """A chain's rings and scratch, packed in one block. Those that are never in use together share bytes."""
+    traffic = Traffic(chain)
+    members: list[tuple[Tensor | Scratch, int, Block, Array]] = []
+    for index, step in enumerate(chain.steps):
+        if step.output in rings:
+            rows, is_used = traffic.ring(index)
+            ring = Block(rows * step.output.nbytes // step.rows, alignment_of(step.output))
+            members.append((step.output, rows if rows < step.rows else 0, ring, is_used))
+        for each in step.scratch:
+            members.append((each, 0, Block(each.nbytes, max(WORD, each.alignment)), traffic.uses(index, each)))
+    if not members:
+        return []
+    members.sort(key=lambda member: -member[3].sum())
+    for (_, _, one, its_use), (_, _, other, other_use) in combinations(members, 2):
+        if (its_use & other_use).any():
+            one.forbid(other, -one.size, other.size)
+    bound = np.sum([padded(block.size) * is_used for _, _, block, is_used in members], axis=0)
+    offsets = solve([member[2] for member in members], int(bound.max()))
+    whole = Block(padded(extent(offsets)), max(block.alignment for block in offsets))
+    return [_Piece(key, whole, offsets[block], block.size, time, time, rows) for key, rows, block, _ in members]
+
+
+def _offsets(pieces: list[_Piece], pressure: Pressure, lower_bound: int) -> dict[Block, int]:
+    """`pieces` are in the order of their birth."""
+    crowd = MOST_PAIRS // (len(pieces) + 1)
+    live: list[_Piece] = []
+    private: dict[Block, None] = {}
+    pairs = []
+    for piece in pieces:
+        live = [other for other in live if other.last >= piece.first]
+        if len(live) > crowd or piece.block in private:
+            private[piece.block] = None
+        elif piece.nbytes:
+            pairs += [(piece, other) for other in live if other.block is not piece.block]
+            live.append(piece)
+    for piece, other in pairs:
+        if piece.block not in private and other.block not in private:
+            _keep_apart(piece, other, pressure)
+    offsets = solve([block for block in dict.fromkeys(p.block for p in pieces) if block not in private], lower_bound)
+    top = extent(offsets)
+    for block in private:
+        offsets[block] = top + -top % block.alignment
+        top = offsets[block] + block.size
+    return offsets
+
+
+def _keep_apart(piece: _Piece, older: _Piece, pressure: Pressure) -> None:
+    level = older.offset - piece.offset
+    forbidden = [(-piece.nbytes, older.nbytes)]
+    if older.last == piece.first and isinstance(older.key, Tensor) and isinstance(piece.key, Tensor):
+        forbidden = pressure.overlaps[piece.first].get((older.key, piece.key), forbidden)
+        step = pressure.timeline.moments[piece.first].action
+        if isinstance(step, Step) and step.is_copy and step.reads[0].tensor is older.key:
+            piece.block.prefers = older.block, level + step.reads[0].offset - step.writes[0].offset
+            forbidden = forbidden or [(0, 0)]  # it forbids nothing, but tells the search that they are related
+    for low, high in forbidden:
+        piece.block.forbid(older.block, level + low, level + high)
+
+
+def _state(pressure: Pressure) -> tuple[dict[Tensor, Place], int]:
+    accesses = (access for moment in pressure.timeline.moments for access in (*moment.reads, *moment.writes))
+    places, end = {}, 0
+    for variable in dict.fromkeys(access.tensor for access in accesses if access.tensor.is_variable):
+        places[variable] = Place(Region.STATE, end + -end % alignment_of(variable), variable.nbytes)
+        end = places[variable].offset + max(variable.nbytes, 1)
+    for tensor, (variable, offset) in pressure.in_state.items():
+        places[tensor] = Place(Region.STATE, places[variable].offset + offset, tensor.nbytes)
+    return places, end
+
+
+def _buffers(program: Program, timeline: Timeline, pieces: list[_Piece]) -> tuple[Buffer, ...]:
+    layers = set(program.steps)
+    counts = (sum(step in layers for step in steps_in([m.action])) if m.action else 0 for m in timeline.moments)
+    starts, final = [0, *accumulate(counts)], max(0, len(layers) - 1)
+
+    def buffer(piece: _Piece) -> Buffer:
+        name = "scratch" if isinstance(piece.key, Scratch) else f"{piece.key.name} {piece.key}".strip()
+        first = min(starts[piece.first], final)
+        return Buffer(
+            f"{name}, {piece.ring} rows at a time" if piece.ring else name,
+            program.places[piece.key].offset,
+            piece.nbytes,
+            first,
+            max(first, starts[piece.last + 1] - 1),
+        )
+
+    return tuple(buffer(piece) for piece in pieces if piece.nbytes)

@@ -1,0 +1,28 @@
+"""Lets a tensor move before its last reader runs.
+
+An output that overlaps its input starts below it, so a run of such layers creeps down the arena. Moving a tensor back
+up is far cheaper than the room for that. A move whose ends get one address is dropped, as any such copy is.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from mcucc.graph import Tensor
+from mcucc.plan.timeline import Timeline
+from mcucc.step import CALL_CYCLES, Chain, Instruction, Kernel, Read, Step, Write, renamed, substituted
+
+MOVE = Kernel("portable/move", stack=48)
+
+
+def with_moves(timeline: Timeline, overlapped: dict[int, Tensor]) -> Timeline:
+    """`overlapped` has the input that the output may be written over, by moment."""
+    substitutes: dict[Step | Chain, tuple[Instruction, ...]] = {}
+    for time, tensor in overlapped.items():
+        action = timeline.moments[time].action
+        assert action
+        moved = replace(tensor, source_index=None)
+        arguments = Read(tensor, lead=-tensor.nbytes), Write(moved), tensor.nbytes
+        move = Step(MOVE, None, arguments, CALL_CYCLES + tensor.nbytes * 3 // 4, is_copy=True)
+        substitutes[action] = move, *renamed([action], {tensor: moved})
+    return timeline.with_instructions(substituted(timeline.instructions, substitutes))

@@ -1,0 +1,125 @@
+"""The order in which a chain's Steps take their turns, and the rows that must be kept between them."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from mcucc.graph import Array, Tensor
+from mcucc.step import Access, Chain, ReadRows, ReadWindow, Scratch, Step, Window, WriteRows
+
+MOST_TURNS = 128
+"""Of one Step. Each has an entry in a table in flash."""
+TURN_CYCLES = 25
+
+
+def window_of(step: Step, read: Access) -> Window | None:
+    """None if any row may need any of the input."""
+    return read.window if isinstance(read, ReadWindow) else Window(step.rows) if isinstance(read, ReadRows) else None
+
+
+def turn_size(step: Step, rows: int) -> int:
+    """The least that is at least `rows`, and that the Step and the table allow."""
+    size = step.row_multiple
+    while size < rows or size * MOST_TURNS < step.rows:
+        size *= 2
+    return size
+
+
+def extra_cycles(step: Step, rows: int) -> int:
+    size = turn_size(step, rows)
+    whole, rest = divmod(step.rows, size)
+    turns = whole * (step.cycles_for(size) + TURN_CYCLES) + (step.cycles_for(rest) + TURN_CYCLES if rest else 0)
+    return max(turns - step.cycles, TURN_CYCLES)
+
+
+def take_turns(steps: Sequence[Step], rows: int) -> Chain:
+    """A Step runs only when its next rows are needed. Those that feed no other keep pace with one another."""
+    producers = {step.output: index for index, step in enumerate(steps)}
+    sources = [
+        [
+            (producers[read.tensor], window.stride, window.size - window.stride - window.padding, window.height)
+            for read in step.reads
+            if read.tensor in producers and (window := window_of(step, read))
+        ]
+        for step in steps
+    ]
+    sizes, heights, done = [turn_size(step, rows) for step in steps], [step.rows for step in steps], [0] * len(steps)
+    calls = []
+
+    def advance(index: int) -> None:
+        first = done[index]
+        stop = min(first + sizes[index], heights[index])
+        for source, stride, reach, height in sources[index]:
+            needed = min(stop * stride + reach, height)
+            while done[source] < needed:
+                advance(source)
+        calls.append((index, first, stop - first))
+        done[index] = stop
+
+    feeding = {source[0] for each in sources for source in each}
+    sinks = [index for index in reversed(range(len(steps))) if index not in feeding]
+    for _, index in sorted(((row + 1) / heights[i], i) for i in sinks for row in range(0, heights[i], sizes[i])):
+        advance(index)
+    for index, height in enumerate(heights):  # the last rows, which a stride skips
+        while done[index] < height:
+            advance(index)
+    return Chain(tuple(steps), tuple(calls))
+
+
+class Traffic:
+    """How rows flow through a chain. The arrays have an element for each call."""
+
+    def __init__(self, chain: Chain) -> None:
+        self.steps = chain.steps
+        who, _, counts = np.array(chain.calls).T
+        self.runs: Array = who == np.arange(len(self.steps))[:, None]
+        rows = self.runs * counts
+        self.done_after: Array = rows.cumsum(axis=1)
+        self.done_before: Array = self.done_after - rows
+        self.sizes: list[int] = rows.max(axis=1).tolist()
+
+    @cached_property
+    def readers(self) -> defaultdict[Tensor, list[tuple[int, Access]]]:
+        readers: defaultdict[Tensor, list[tuple[int, Access]]] = defaultdict(list)
+        for index, step in enumerate(self.steps):
+            for read in step.reads:
+                readers[read.tensor].append((index, read))
+        return readers
+
+    def finished_bytes(self, tensor: Tensor) -> Array:
+        """How much of a tensor's start neither this call nor a later one reads."""
+        finished = []
+        for index, read in self.readers[tensor]:
+            done, window = self.done_before[index], window_of(self.steps[index], read)
+            rows = np.maximum(done * window.stride - window.padding, 0) if window else 0
+            partly = np.minimum(rows * (tensor.nbytes // window.height), tensor.nbytes) if window else 0
+            finished.append(np.where(done < self.steps[index].rows, partly, tensor.nbytes))
+        return finished[0] if len(finished) == 1 else np.minimum.reduce(finished)
+
+    def ring(self, index: int) -> tuple[int, Array]:
+        """The rows of a ring for this Step's output, and whether it holds any."""
+        step = self.steps[index]
+        oldest = self.finished_bytes(step.output) // (step.output.nbytes // step.rows)
+        held = self.done_after[index] - np.minimum(oldest, self.done_before[index])
+        adjacent = (self.sizes[reader] for reader, read in self.readers[step.output] if isinstance(read, ReadRows))
+        unit = math.lcm(self.sizes[index], *adjacent)  # so that no call's rows wrap around
+        return min(-(-int(held.max()) // unit) * unit, step.rows), held > 0
+
+    def uses(self, index: int, scratch: Scratch) -> Array:
+        started, unfinished = self.done_after[index] > 0, self.done_before[index] < self.steps[index].rows
+        return np.asarray(started & unfinished if scratch.kept else self.runs[index])
+
+    def lead(self, source: Tensor, index: int) -> int:
+        """How far before an input of the chain this Step's output must start, if they overlap."""
+        step, done = self.steps[index], self.done_after[index]
+        if isinstance(step.writes[0], WriteRows):
+            ends, calls = done * (step.output.nbytes // step.rows), self.runs[index]
+        else:
+            ends, calls = np.full_like(done, step.output.nbytes), self.runs[index] & (done == step.rows)
+        finished = self.finished_bytes(source)
+        return int((ends - finished)[calls & (finished < source.nbytes)].max(initial=-source.nbytes))

@@ -1,0 +1,53 @@
+"""The checker, which `plan` always runs, accepts the plans of random programs."""
+
+import itertools
+import random
+
+import pytest
+
+from mcucc.plan import OverBudget, plan
+from mcucc.plan.choice import cycles
+from mcucc.plan.offsets import Block, extent, solve
+from mcucc.target import Goal
+from support.random_steps import RandomSteps
+
+
+def planned(steps, goal, budget=None):
+    return plan(steps.inputs, steps.outputs, steps.instructions, goal, budget)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_goals_trade_ram_for_time(seed):
+    steps = RandomSteps(seed, length=16)
+    smallest, balanced, plainest = (planned(steps, goal) for goal in (Goal.RAM, Goal.SPEED, Goal.FLASH))
+    assert smallest.ram_bytes <= balanced.ram_bytes
+    assert cycles(balanced) <= 1.04 * cycles(plainest)
+
+
+@pytest.mark.parametrize("seed", range(30, 36))
+def test_the_least_ram_that_a_refusal_names_is_enough(seed):
+    steps = RandomSteps(seed, length=12)
+    with pytest.raises(OverBudget) as refusal:
+        planned(steps, Goal.SPEED, 1)
+    assert planned(steps, Goal.SPEED, refusal.value.least).ram_bytes <= refusal.value.least
+
+
+def test_a_plan_is_the_same_every_time():
+    first, second = (planned(RandomSteps(7), Goal.RAM) for _ in range(2))
+    assert first.buffers == second.buffers
+
+
+def test_offsets_keep_blocks_apart_and_mostly_meet_the_bound():
+    met = 0
+    for seed in range(40):
+        rng = random.Random(seed)
+        spans = {Block(4 * rng.randint(1, 50), 4): range(time, time + rng.randint(2, 5)) for time in range(14)}
+        together = [pair for pair in itertools.combinations(spans, 2) if spans[pair[1]].start in spans[pair[0]]]
+        for one, other in together:
+            one.forbid(other, -one.size, other.size)
+        bound = max(sum(block.size for block in spans if time in spans[block]) for time in range(14))
+        at = solve(list(spans), bound)
+        assert min(at.values()) >= 0
+        assert all(at[one] + one.size <= at[other] or at[other] + other.size <= at[one] for one, other in together)
+        met += extent(at) == bound
+    assert met >= 36
