@@ -1,0 +1,70 @@
+"""What the weights of an integer layer prove about it for every input, channel by channel.
+
+A kernel may take a shortcut only where one of these shows that the result stays the same.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from mcucc.graph import Array
+from mcucc.graph.fixed_point import requantize
+from mcucc.kernels.layers import Depthwise, Filtering, Pairwise, Spatial
+
+Layer = TypeVar("Layer", bound=Filtering)
+
+
+def fits(layer: Filtering, bits: int | Array) -> Array:
+    """Whether each channel's accumulator, bias included, always fits a signed integer of this many bits."""
+    least, greatest = layer.accumulator_range()
+    limit = 2.0 ** (np.asarray(bits) - 1)
+    return np.asarray((least >= -limit) & (greatest < limit))
+
+
+def never_wraps(layer: Filtering) -> Array:
+    """Whether each channel's accumulator keeps to 32 bits, also after a left shift. Only then is it monotonic."""
+    return fits(layer, 32 - np.maximum(layer.shifts, 0))
+
+
+def output_range(layer: Filtering) -> tuple[Array, Array]:
+    """The least and greatest stored value of each channel, for a layer that is not `wide`."""
+    low, high = map(int, layer.clamp)
+    least, greatest = (
+        np.clip(requantize(bound, layer.multipliers, layer.shifts) + layer.output.zero_point, low, high)
+        for bound in layer.accumulator_range()
+    )
+    monotonic = never_wraps(layer)
+    return np.where(monotonic, least, low), np.where(monotonic, greatest, high)
+
+
+def needs_sign_fix(layer: Filtering) -> Array:
+    """Whether a channel can give less than the zero point. If not, its last shift may round halves up."""
+    return np.asarray((output_range(layer)[0] < layer.output.zero_point) & (layer.shifts < 0))
+
+
+def needs_clamp(layer: Spatial | Pairwise) -> bool:
+    """Whether the fused activation does more than saturating to the output's type does."""
+    return tuple(layer.clamp) != tuple(layer.output.dtype.limits)
+
+
+def settled(layer: Layer) -> Layer:
+    """The same layer, with tame numbers in the channels whose output is constant.
+
+    Training leaves such channels with biases above 2^30 and shifts past 31, which would rule out every shortcut. They
+    get weights of 0, a multiplier of 2^30, a shift of -2, and the bias that then gives their value.
+    """
+    least, greatest = output_range(layer)
+    constant = least == greatest
+    if layer.wide or not constant.any():
+        return layer
+    by_weight = constant if isinstance(layer, Depthwise) else constant[:, None, None, None]
+    return replace(
+        layer,
+        weights=np.where(by_weight, 0, layer.weights).astype(layer.weights.dtype),
+        bias=np.where(constant, 8 * (least - layer.output.zero_point), layer.bias),
+        multipliers=np.where(constant, 1 << 30, layer.multipliers),
+        shifts=np.where(constant, -2, layer.shifts),
+    )
