@@ -13,6 +13,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -162,19 +163,19 @@ class Step:
     origins: tuple[Origin, ...] = ()
     """The operators that it stands for. Lowering fills this in."""
 
-    @property
+    @cached_property
     def reads(self) -> list[Access]:
         return [argument for argument in self.arguments if isinstance(argument, Read | Update)]
 
-    @property
+    @cached_property
     def writes(self) -> list[Write]:
         return [argument for argument in self.arguments if isinstance(argument, Write)]
 
-    @property
+    @cached_property
     def scratch(self) -> list[Scratch]:
         return [argument for argument in self.arguments if isinstance(argument, Scratch)]
 
-    @property
+    @cached_property
     def output(self) -> Tensor:
         return self.writes[0].tensor
 

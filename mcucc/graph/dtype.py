@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,12 +36,12 @@ class DType(Enum):
     def is_numeric(self) -> bool:
         return self not in (DType.STRING, DType.RESOURCE, DType.VARIANT)
 
-    @property
+    @cached_property
     def numpy(self) -> np.dtype[Any]:
         """How `Tensor.data` holds it: int4 unpacked to int8, and what is no number as raw bytes."""
         return np.dtype("int8" if self is DType.INT4 else str(self) if self.is_numeric else "uint8")
 
-    @property
+    @cached_property
     def itemsize(self) -> int:
         return self.numpy.itemsize
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -82,6 +82,7 @@ class Traffic:
         self.done_after: Array = rows.cumsum(axis=1)
         self.done_before: Array = self.done_after - rows
         self.sizes: list[int] = rows.max(axis=1).tolist()
+        self.finished_bytes = cache(self._finished_bytes)
 
     @cached_property
     def readers(self) -> defaultdict[Tensor, list[tuple[int, Access]]]:
@@ -91,7 +92,7 @@ class Traffic:
                 readers[read.tensor].append((index, read))
         return readers
 
-    def finished_bytes(self, tensor: Tensor) -> Array:
+    def _finished_bytes(self, tensor: Tensor) -> Array:
         """How much of a tensor's start neither this call nor a later one reads."""
         finished = []
         for index, read in self.readers[tensor]:

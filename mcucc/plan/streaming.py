@@ -17,7 +17,7 @@ from mcucc.step import Chain, Instruction, Step, WriteRows, substituted
 
 TURN_ROWS = (1, 2, 4)
 LONGEST_CHAIN = 40
-WORK = 400_000
+WORK = 250_000
 """The turns that may be tried in all. A graph that would need more gets shorter chains."""
 
 
