@@ -31,6 +31,16 @@ def write_folder(folder: Path, files: Mapping[str, str | bytes]) -> None:
         raise McuccError(f"Cannot write to {folder}: {error.strerror}. Nothing in it was changed.") from None
 
 
+def write_file(path: Path, content: str | bytes) -> None:
+    """One file, whole or not at all."""
+    try:
+        if path.is_dir():
+            raise McuccError(f"{path} is a folder. Give the path of a file.")
+        _replace(path.parent, {path.name: content.encode() if isinstance(content, str) else content}, [])
+    except OSError as error:
+        raise McuccError(f"Cannot write {path}: {error.strerror}. Nothing was changed.") from None
+
+
 def _listed(folder: Path) -> list[str]:
     manifest = folder / MANIFEST
     if not manifest.exists():

@@ -9,6 +9,7 @@ import typer
 
 from mcucc.cli.boards import boards
 from mcucc.cli.build import build
+from mcucc.cli.convert import convert
 from mcucc.cli.flash import flash
 from mcucc.cli.profile import profile
 from mcucc.cli.verify import verify
@@ -34,3 +35,4 @@ app.command()(verify)
 app.command()(profile)
 app.command()(flash)
 app.command()(boards)
+app.command()(convert)

@@ -1,6 +1,7 @@
 """Conversions lose nothing, and labels come from the appended zip."""
 
 import io
+import subprocess
 import zipfile
 
 import flatbuffers
@@ -96,3 +97,17 @@ def test_a_damaged_or_huge_zip_is_left_out(dense):
     for content in (damaged, with_zip(dense, {"labels.txt": bytes(17 << 20)})):
         model = load(content)
         assert model.labels == () and "zip" in model.notes[0]
+
+
+def test_the_command_takes_paths_with_spaces(dense, tmp_path):
+    def convert(*names):
+        return subprocess.run(["mcucc", "convert", *names], cwd=tmp_path, capture_output=True, text=True)
+
+    (tmp_path / "my model.bin").write_bytes(dense)
+    assert convert("my model.bin", "new folder/as text.JSON").returncode == 0
+    assert convert("new folder/as text.JSON", "back.tflite").returncode == 0
+    assert as_bindings_see_it((tmp_path / "back.tflite").read_bytes()) == as_bindings_see_it(dense)
+    assert convert("back.tflite", "model.onnx").returncode == 2
+    missing = convert("absent.json", "back.tflite")
+    assert missing.returncode == 1 and "does not exist" in missing.stderr
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["back.tflite", "my model.bin", "new folder"]
