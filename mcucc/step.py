@@ -28,7 +28,8 @@ class Kernel:
     """A static C function in `runtime_c/SOURCE.h`. If there is a `SOURCE.S`, it is shipped too.
 
     The source may be a template: `$kernel` stands for the function's name, `$variant` for the variant, and `$key` for
-    a binding. A binding that is a Kernel gives that kernel's name, and ships and includes it.
+    a binding. A binding that is a Kernel gives that kernel's name, and ships and includes it. `$key__more` stands for
+    `${key}_more`, which clang-format would split.
     """
 
     source: str
@@ -217,6 +218,7 @@ ERRORS = {
     "INDEX": (1, "An index was out of range"),
     "DIVISION": (2, "An integer was divided by zero"),
     "CUSTOM": (3, "A custom operator failed"),
+    "PENDING": (4, "No fault: a streaming layer needs more input, and the outputs are not set"),
 }
 
 

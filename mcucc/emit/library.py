@@ -41,7 +41,7 @@ class Library:
             if isinstance(value, Kernel):
                 values[key] = f"mcucc_{value.name}"
                 includes += f'#include "{self._ship(value)}"\n'
-        text = Template(source).substitute(values)
+        text = Template(re.sub(r"\$(\w+?)__", r"${\1}_", source)).substitute(values)
         text = re.sub(r"\b(mcucc|MCUCC)_", lambda m: f"{self.name if m[1].islower() else self.name.upper()}_", text)
         text = _INCLUDE.sub(lambda found: f'#include "{self._ship(Kernel(found[1]))}"', text)
         head, first_include, rest = text.partition("#include")

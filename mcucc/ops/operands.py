@@ -1,0 +1,43 @@
+"""Checks for operators whose operands each have a type of their own, and for the untyped options of custom ones."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from mcucc.graph import ABSENT, DType, Node, Tensor
+from mcucc.ops.operator import Unsupported, require
+
+INT32_MAX = 2**31 - 1
+FLOAT32_MAX = 3.4e38
+
+
+def require_types(node: Node, inputs: Sequence[DType | None], outputs: Sequence[DType]) -> None:
+    """None stands for any type."""
+    for role, tensors, types in (("input", node.inputs, inputs), ("output", node.outputs, outputs)):
+        for index, (tensor, dtype) in enumerate(zip(tensors, types, strict=False)):
+            fits = tensor is ABSENT or dtype in (None, tensor.dtype)
+            require(fits, f"{role} {index} is {tensor.dtype}, and must be {dtype}")
+
+
+def require_vector(tensor: Tensor, what: str, size: int | None = None) -> None:
+    fits = tensor.rank == 1 and (tensor.size > 0 if size is None else tensor.size == size)
+    require(fits, f"{what} is {tensor}, and must be a vector of {'one or more' if size is None else size} values")
+
+
+def whole_option(node: Node, key: str, low: int = 0, high: int = INT32_MAX, default: int | None = None) -> int:
+    value = _number(node, key, default)
+    require(low <= value <= high and value % 1 == 0, f"{key} is {value}, and must be a whole number, {low} to {high}")
+    return int(value)
+
+
+def real_option(node: Node, key: str, low: float = -FLOAT32_MAX, high: float = FLOAT32_MAX) -> float:
+    value = _number(node, key, None)
+    require(low <= value <= high, f"{key} is {value}, and must be from {low:g} to {high:g}")
+    return float(value)
+
+
+def _number(node: Node, key: str, default: int | None) -> float:
+    value = node.options.get(key, default)
+    if not isinstance(value, int | float):
+        raise Unsupported(f"it needs a number as its option {key}; export the model again")
+    return value

@@ -1,0 +1,24 @@
+"""RFFT2D, and the real numbers that follow it."""
+
+import numpy as np
+import pytest
+
+from support import Net, check, litert, random_frames
+
+
+@pytest.mark.parametrize("cpu", ["host", "cortex-m4"])
+def test_cropped_and_padded(cpu):
+    net = Net()
+    for shape, lengths in [((2, 7, 7), [4, 8]), ((3, 1, 18), [1, 16]), ((3, 5), [16, 4]), ((1, 2, 2, 1), [2, 2])]:
+        spectrum = net.add("RFFT2D", net.input("float32", shape), lengths, like=net.tensor("complex64"))
+        for op in ("REAL", "IMAG", "COMPLEX_ABS"):
+            net.add(op, spectrum, like=net.tensor("float32"))
+    check(net, litert, cpu=cpu)
+
+
+def test_lengths_that_litert_refuses_and_huge_magnitudes():
+    net = Net()
+    net.add("RFFT2D", net.input("float32", (2, 14, 50)), [15, 60], like=net.tensor("complex64"))
+    net.add("COMPLEX_ABS", net.input("complex64", (3,)), like=net.tensor("float32"))
+    frames = [random_frames(net.inputs, 1)[0], np.complex64([[3e30 - 4e30j, 0, 1e30j]])]
+    check(net, [np.fft.rfft2(frames[0], (15, 60)), np.abs(frames[1])], frames=frames)
