@@ -18,14 +18,13 @@ def flash(
     from mcucc.device.connect import on_port
     from mcucc.verify.data_file import first_frame
 
-    if "board" not in options:
+    chosen = Options(**options)
+    if not (board := chosen.hardware):
         raise UsageError("Say which board to program, with --board NAME.")
-    build = api.generate(model, Options(**options))
+    build = api.generate(model, chosen)
     say_notes(*build.program.notes)
-    firmware = build.make_firmware(first_frame(data, build.program) if data else None)
-    say(firmware.usage)
-    route = program_board(firmware, via, port, probe)
+    route = program_board(build, via, port, probe, first_frame(data, build.program) if data else None)
     if port and not route.reads_back:
-        with on_port(build.code, firmware.board, port):
+        with on_port(build.code, board, port):
             say(f"The firmware answers on {port}, and holds this model.")
-    say(f"A serial terminal at {firmware.board.uart.baud} baud now shows the model's result and its time.")
+    say(f"A serial terminal at {board.uart.baud} baud now shows the model's result and its time.")

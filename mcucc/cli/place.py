@@ -15,9 +15,9 @@ from typer import Option
 from mcucc.api import Build
 from mcucc.cli.text import say
 from mcucc.errors import UsageError
+from mcucc.graph import Array
 from mcucc.options import Options
 from mcucc.progress import Report
-from mcucc.toolchain.firmware import Firmware
 
 if TYPE_CHECKING:
     from mcucc.device.flash import Probe, Route
@@ -80,16 +80,20 @@ class Place:
         if not self.port:
             return connect.in_qemu(build.code, build.make_firmware(), self.timeout)
         if self.flash:
-            program_board(build.make_firmware(), self.via, self.port, self.probe)
+            program_board(build, self.via, self.port, self.probe)
         return connect.on_port(build.code, board, self.port, self.timeout)
 
 
-def program_board(firmware: Firmware, via: str | None, port: str | None, probe_id: str | None) -> Route:
+def program_board(
+    build: Build, via: str | None, port: str | None, probe_id: str | None, demo_inputs: Sequence[Array] | None = None
+) -> Route:
     from mcucc.device.flash import Wish, find_board, refuse_to_guess
 
-    route, probe = find_board(
-        firmware.board, via, Wish(port, probe_id), _ask if sys.stdin.isatty() else refuse_to_guess
-    )
+    assert build.options.hardware
+    ask = _ask if sys.stdin.isatty() else refuse_to_guess
+    route, probe = find_board(build.options.hardware, via, Wish(port, probe_id), ask)
+    firmware = build.make_firmware(demo_inputs)
+    say(firmware.usage, to_error=True)
     with progress(f"Programming with {route.name}") as report:
         route.program(firmware, probe, report)
     checked = "and read them back" if route.reads_back else "which cannot read them back"

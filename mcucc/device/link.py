@@ -64,7 +64,10 @@ class Link:
     def _why_no_reply(self, heard: bytes, sent: bytes, seconds: float) -> str:
         name = self.line.name
         if self._has_answered:
-            return f"{name} stopped answering in mid-run, and stayed so for {seconds:.0f} s. Check the cable and power."
+            return (
+                f"{name} stopped answering in mid-run, and stayed so for {seconds:.0f} s. Check the cable and the "
+                "power. If the model takes longer than that, raise --timeout."
+            )
         if not heard:
             return (
                 f"{name} is silent: nothing came in {seconds:.0f} s. Check that it is the board's port, and that the "

@@ -23,6 +23,8 @@ def find(board: Board, wish: Wish) -> list[Probe]:
         raise NotFound("the board file has no `programming.openocd_scripts`")
     if not shutil.which("openocd"):
         raise NotFound("it is not on PATH")
+    if wish.probe and Path(wish.probe).is_dir():
+        raise NotFound("--probe names a drive")
     probes = {
         port.serial_number: Probe(port.serial_number, port.description, port.serial_number)
         for port in list_ports.comports()
