@@ -4,11 +4,12 @@ from mcucc.api import Build, build
 from mcucc.errors import BudgetError, McuccError, ModelError, ToolError, UsageError, VerificationError
 from mcucc.formats import load
 from mcucc.graph import Model
-from mcucc.options import Options
+from mcucc.options import BuildOptions, Options
 
 __all__ = [
     "BudgetError",
     "Build",
+    "BuildOptions",
     "McuccError",
     "Model",
     "ModelError",

@@ -6,44 +6,91 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Unpack
 
 from mcucc.compiler import compile_model
 from mcucc.emit import render
+from mcucc.emit.self_test import SelfTest
 from mcucc.errors import BudgetError
+from mcucc.flash_budget import check_flash
 from mcucc.formats import Source, load
 from mcucc.graph import Array, Model
-from mcucc.options import Options
+from mcucc.labels import with_labels
+from mcucc.options import BuildOptions, Options
 from mcucc.output import write_folder
 from mcucc.program import Program
-from mcucc.toolchain.firmware import Firmware, build_firmware
-from mcucc.toolchain.harness import ModelCode
+
+if TYPE_CHECKING:
+    from mcucc.toolchain.firmware import Firmware
+    from mcucc.toolchain.harness import ModelCode
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Build:
+    """A compiled model. Sizes are in bytes."""
+
     options: Options
     program: Program
     files: dict[str, str | bytes]
     """By their path in the output folder."""
     firmware: Firmware | None = None
+    self_test_bytes: int = 0
+
+    def __repr__(self) -> str:
+        sizes = f"{self.constant_bytes:,} bytes of constants, {self.ram_bytes:,} of RAM"
+        return f"<Build of {self.options.name} for {self.options.cpu}: {sizes}>"
+
+    @property
+    def arena_bytes(self) -> int:
+        return self.program.arena_bytes
+
+    @property
+    def state_bytes(self) -> int:
+        return self.program.state_bytes
+
+    @property
+    def ram_bytes(self) -> int:
+        """Arena, state and the allowance for the stack."""
+        return self.program.ram_bytes
+
+    @property
+    def weight_bytes(self) -> int:
+        return self.program.weight_bytes
+
+    @property
+    def constant_bytes(self) -> int:
+        """The weights, and the self-test's data."""
+        return self.weight_bytes + self.self_test_bytes
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.program.notes
 
     @property
     def code(self) -> ModelCode:
+        from mcucc.toolchain.harness import ModelCode
+
         return ModelCode(self.options.name, self.program, self.files)
 
     def make_firmware(self, demo_inputs: Sequence[Array] | None = None) -> Firmware:
         """For the build's board. Left alone, the firmware runs the model on `demo_inputs`, or on a fixed pattern."""
+        from mcucc.toolchain.firmware import build_firmware
+
         assert self.options.hardware
-        return build_firmware(self.code, self.options.hardware, self.options.toolchain, demo_inputs)
+        firmware = build_firmware(self.code, self.options.hardware, self.options.toolchain, demo_inputs)
+        code = {"code, with the harness": firmware.flash_bytes - self.weight_bytes}
+        check_flash(self.program, self.options, code, is_firmware=True)
+        return firmware
 
     def write(self, folder: str | os.PathLike[str]) -> None:
         write_folder(Path(folder), self.files)
 
 
-def build(model: Source | Model, output: str | os.PathLike[str] | None = None, **options: Any) -> Build:
-    """Compiles a model, and writes its files if `output` names a folder. `options` are the fields of `Options`."""
-    result = generate(model, Options(**options))
+def build(
+    model: Source | Model, output: str | os.PathLike[str] | None = None, **options: Unpack[BuildOptions]
+) -> Build:
+    """Compiles a model, given as a path, as a file's bytes or loaded, and writes its files if `output` is a folder."""
+    result = generate(model, Options.of(**options))
     if result.options.hardware:
         firmware = result.make_firmware()
         result = replace(result, files=result.files | firmware.files(result.options.name), firmware=firmware)
@@ -59,6 +106,17 @@ def generate(model: Source | Model, options: Options) -> Build:
     except BudgetError as error:
         if (board := options.hardware) and options.max_ram == board.model_ram_bytes:
             room = f"Of its {board.ram_bytes:,} bytes of RAM, the harness leaves {board.model_ram_bytes:,}."
-            raise BudgetError(f"The model does not fit {board.name}. {room} {error}") from None
+            raise BudgetError(f"The model does not fit {board.name}. {room}\n{error}") from None
         raise
-    return Build(options, program, dict(render(program, options)))
+    program = with_labels(program, options.labels)
+    test = _self_test(model, program, options) if options.self_test else None
+    test_bytes = test.nbytes if test else 0
+    if not options.hardware:
+        check_flash(program, options, {"the self-test's data": test_bytes}, is_firmware=False)
+    return Build(options, program, render(program, options, test), self_test_bytes=test_bytes)
+
+
+def _self_test(model: Source | Model, program: Program, options: Options) -> SelfTest:
+    from mcucc.verify.self_test import make_self_test
+
+    return make_self_test(model, program, options)

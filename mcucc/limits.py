@@ -10,6 +10,7 @@ MAX_TEXT_TOKENS = 2_000_000
 MAX_ATTACHMENTS = 1000
 MAX_ATTACHED_BYTES = 16 * MIB
 """The unpacked files of a zip that is appended to a model. A larger zip is left out."""
+MAX_LABELS_BYTES = 4 * MIB
 MAX_TABLES = 200_000
 """Tensors, operators, buffers and other records in a file."""
 MAX_OPERATORS = 10_000

@@ -5,12 +5,14 @@ from __future__ import annotations
 import difflib
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, Literal, TypeAlias, TypedDict, Unpack, get_args
 
 from mcucc.errors import UsageError
 from mcucc.graph import Shape
+from mcucc.sizes import parse_size
 from mcucc.target import CPUS, Goal, Target
 from mcucc.toolchain import TOOLCHAINS, Board, load_board
 
@@ -27,9 +29,34 @@ KEYWORDS = frozenset(
 )
 
 
+Package: TypeAlias = Literal["arduino", "platformio", "zephyr", "cmsis-pack"]
+Labels: TypeAlias = str | os.PathLike[str] | Sequence[str]
+"""A file of class names, or the names themselves."""
+
+
+class BuildOptions(TypedDict, total=False):
+    """The keywords of `mcucc.build`, named as on the command line. A size is in bytes, or text like `24k`."""
+
+    cpu: str
+    board: str | os.PathLike[str] | None
+    toolchain: Literal["gcc", "zig"] | None
+    name: str
+    optimize: Literal["speed", "ram", "flash"]
+    max_ram: int | str | None
+    max_flash: int | str | None
+    input_shapes: Mapping[str, Shape]
+    signature: str | None
+    labels: Labels | None
+    stepwise: bool
+    self_test: bool
+    weights_section: str | None
+    package: Package | None
+    rewrite: bool
+
+
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """The command line's options, under the same names. Sizes are in bytes."""
+    """`BuildOptions`, checked and complete. Sizes are in bytes."""
 
     cpu: str = ""
     """By default the board's, or else `host`."""
@@ -42,6 +69,11 @@ class Options:
     max_flash: int | None = None
     input_shapes: Mapping[str, Shape] = field(default_factory=dict)
     signature: str | None = None
+    labels: Labels | None = None
+    stepwise: bool = False
+    self_test: bool = False
+    weights_section: str | None = None
+    package: Package | None = None
     rewrite: bool = True
     """False leaves out every pass that a build can do without."""
 
@@ -51,6 +83,20 @@ class Options:
         check_choice("--toolchain", self.toolchain or TOOLCHAINS[0], list(TOOLCHAINS))
         check_choice("--cpu", self.cpu, list(CPUS))
         check_choice("--optimize", self.optimize, list(Goal))
+        if self.package is not None:
+            check_choice("--package", self.package, list(get_args(Package)))
+        if self.weights_section is not None and not re.fullmatch(r"[A-Za-z_.][\w.]*", self.weights_section, re.ASCII):
+            raise UsageError(
+                f"--weights-section {self.weights_section!r} is no section name. Use letters, digits, _ and dots."
+            )
+
+    @staticmethod
+    def of(**given: Unpack[BuildOptions]) -> Options:
+        values: dict[str, Any] = {**given}
+        for key in ("max_ram", "max_flash"):
+            if values.get(key) is not None:
+                values[key] = parse_size(f"--{key.replace('_', '-')}", str(values[key]))
+        return Options(**values)
 
     def _follow_board(self) -> None:
         board = self.hardware

@@ -18,15 +18,20 @@ MANIFEST_VERSION = 1
 
 
 def write_folder(folder: Path, files: Mapping[str, str | bytes]) -> None:
-    """Also removes what an earlier build put there and this one does not."""
-    manifest = json.dumps({"version": MANIFEST_VERSION, "files": sorted(files)}, indent=2) + "\n"
+    """Removes what only an earlier build put there. A file that stays the same keeps its date, for make's sake."""
+    manifest = (
+        json.dumps({"version": MANIFEST_VERSION, "license": "Apache-2.0", "files": sorted(files)}, indent=2) + "\n"
+    )
     contents = {
         path: text.encode() if isinstance(text, str) else text for path, text in {**files, MANIFEST: manifest}.items()
     }
     try:
         earlier = _listed(folder)
-        _refuse_to_replace(folder, [path for path in files if path not in earlier], contents)
-        _replace(folder, contents, [path for path in earlier if path not in contents])
+        changed = {path: content for path, content in contents.items() if not _holds(folder / path, content)}
+        for path in changed:
+            if path not in (*earlier, MANIFEST) and (folder / path).exists():
+                raise McuccError(f"{folder / path} is not from an earlier build. Move it, or choose another folder.")
+        _replace(folder, changed, [path for path in earlier if path not in contents])
     except OSError as error:
         raise McuccError(f"Cannot write to {folder}: {error.strerror}. Nothing in it was changed.") from None
 
@@ -52,10 +57,8 @@ def _listed(folder: Path) -> list[str]:
     return [path.as_posix() for path in paths if not path.anchor and ".." not in path.parts]
 
 
-def _refuse_to_replace(folder: Path, new_paths: list[str], contents: Mapping[str, bytes]) -> None:
-    for path in new_paths:
-        if (folder / path).exists() and (folder / path).read_bytes() != contents[path]:
-            raise McuccError(f"{folder / path} is not from an earlier build. Move it, or choose another folder.")
+def _holds(file: Path, content: bytes) -> bool:
+    return file.is_file() and file.read_bytes() == content
 
 
 def _replace(folder: Path, contents: Mapping[str, bytes], stale: list[str]) -> None:

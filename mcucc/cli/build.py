@@ -9,6 +9,7 @@ from typer import Option
 
 from mcucc import api
 from mcucc.cli.options import Chosen, ModelPath, with_build_options
+from mcucc.cli.place import say_notes
 from mcucc.cli.text import say
 from mcucc.errors import UsageError
 
@@ -24,10 +25,11 @@ def build(
         raise UsageError("Say what to build for, with --board NAME or --cpu CPU.")
     result = api.build(model, output, **options)
     program = result.program
-    for note in program.notes:
-        say(f"note: {note}", to_error=True)
+    say_notes(*result.notes)
     say(f"Wrote {output / 'src'}: {len(program.steps)} layers for {result.options.cpu}.")
-    say(f"Constants: {program.weight_bytes:,} bytes")
+    limit = result.options.max_flash
+    within = "" if limit is None or result.firmware else f" of {limit:,} (--max-flash counts constants only, not code)"
+    say(f"Constants: {result.constant_bytes:,} bytes{within}")
     say(
         f"RAM: {program.ram_bytes:,} bytes "
         f"(arena {program.arena_bytes:,}, state {program.state_bytes:,}, stack {program.stack_bytes:,})"

@@ -4,12 +4,13 @@ import functools
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, TypeAlias, get_args
 
 from typer import Argument, Option
 
 from mcucc.cli.values import parse_input_shape
 from mcucc.errors import UsageError
+from mcucc.options import Package
 from mcucc.sizes import parse_size
 from mcucc.target import CPUS
 
@@ -38,6 +39,19 @@ def _chosen(
         list[str] | None, Option(metavar="NAME=1,49,10", help="Fix an input's shape. May be repeated.")
     ] = None,
     signature: Annotated[str | None, Option(metavar="KEY", help="Compile this signature.")] = None,
+    labels: Annotated[
+        Path | None, Option(metavar="FILE", readable=False, help="Class names, one on each line or as JSON.")
+    ] = None,
+    stepwise: Annotated[bool, Option("--stepwise", help="Add NAME_step, which runs a layer and returns.")] = False,
+    self_test: Annotated[
+        bool, Option("--self-test", help="Add NAME_self_test, with a built-in input and a reference's output.")
+    ] = False,
+    weights_section: Annotated[
+        str | None, Option(metavar="SECTION", help="Put the constants in this linker section.")
+    ] = None,
+    package: Annotated[
+        str | None, Option(metavar="KIND", help=f"Add a manifest and an example: {', '.join(get_args(Package))}.")
+    ] = None,
 ) -> Chosen:
     if cpu is not None and board is not None:
         raise UsageError("Give --board or --cpu, not both: a board has its CPU.")
@@ -51,6 +65,11 @@ def _chosen(
         "max_flash": parse_size("--max-flash", max_flash),
         "input_shapes": dict(map(parse_input_shape, input_shape or ())),
         "signature": signature,
+        "labels": labels,
+        "stepwise": stepwise,
+        "self_test": self_test,
+        "weights_section": weights_section,
+        "package": package,
     }
     return {key: value for key, value in values.items() if value is not None}
 

@@ -1,31 +1,63 @@
-"""A Program to C sources."""
+"""A Program to the files of the output folder."""
 
 from __future__ import annotations
 
 from mcucc.emit.calls import Calls
 from mcucc.emit.constants import Constants
-from mcucc.emit.interface import ports
+from mcucc.emit.cpu_check import needs
+from mcucc.emit.interface import classifier, ports
 from mcucc.emit.library import Library
+from mcucc.emit.projects import project_files
+from mcucc.emit.self_test import SelfTest, self_test_source
 from mcucc.emit.templates import fill
 from mcucc.options import Options
 from mcucc.program import Program
 from mcucc.step import ERRORS, Kernel
 
 
-def render(program: Program, options: Options) -> dict[str, str]:
-    """The text of each file, by its path in the output folder."""
+def render(program: Program, options: Options, self_test: SelfTest | None = None) -> dict[str, str | bytes]:
+    """The contents of each file, by its path in the output folder."""
     name = options.name
-    library, constants = Library(name), Constants()
-    library.use(Kernel("portable/common"))
-    calls = Calls(program, library, constants)
-    values = {"name": name, "NAME": name.upper(), "program": program, "options": options, "ports": ports(program)}
+    interface = ports(program)
+    values = {
+        "name": name,
+        "NAME": name.upper(),
+        "program": program,
+        "options": options,
+        "ports": interface,
+        "classifier": classifier(interface),
+        "memory": f"{name}_arena_t *arena" + (f", {name}_state_t *state" if program.state_bytes else ""),
+    }
     sources = {
-        f"{name}.h": fill("model.h", errors=ERRORS, **values),
-        f"{name}.c": fill("model.c", calls=calls, headers=library.headers, **values),
-        f"{name}_constants.h": fill("constants.h", constants=constants.all(), **values),
-        **library.files,
+        f"src/{file}": _framed(file, text) for file, text in _sources(program, options, self_test, values).items()
     }
-    return {
-        f"src/{file}": fill("source", guard=file.upper().replace(".", "_") if file.endswith(".h") else "", text=text)
-        for file, text in sources.items()
+    return {**sources, **project_files(sources, options, values)}
+
+
+def _sources(
+    program: Program, options: Options, self_test: SelfTest | None, values: dict[str, object]
+) -> dict[str, str]:
+    name = options.name
+    cpu_check = (
+        {} if options.cpu == "host" else {f"{name}_cpu.h": fill("src/cpu.h", needs=needs(options.cpu), **values)}
+    )
+    library, constants = Library(name), Constants()
+    library.ship(Kernel("portable/common"))
+    calls = Calls(program, library, constants)
+    headers = [*cpu_check, f"{name}_constants.h", *sorted(library.headers)]
+    sources = {
+        f"{name}.h": fill("src/model.h", errors=ERRORS, **values),
+        f"{name}.c": fill("src/model.c", calls=calls, headers=headers, **values),
+        f"{name}_constants.h": fill("src/constants.h", constants=constants.all(), **values),
+        **cpu_check,
     }
+    if program.labels:
+        sources[f"{name}_labels.c"] = fill("src/labels.c", **values)
+    if self_test:
+        sources[f"{name}_self_test.c"] = self_test_source(self_test, library, values)
+    assembly_start = "".join(f'#include "{file}"\n\n' for file in cpu_check)
+    return sources | {file: assembly_start * file.endswith(".S") + text for file, text in library.files.items()}
+
+
+def _framed(file: str, text: str) -> str:
+    return fill("src/frame", guard=file.upper().replace(".", "_") if file.endswith(".h") else "", text=text)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -40,7 +41,8 @@ class Call:
     index: int
     step: Step
     function: str
-    fields: dict[str, str]
+    fields: dict[str, str | list[str]]
+    """An initialiser for each, or the items of one that has braces."""
     arguments: list[str]
     written: str
     """The pointer and size that a hook is given."""
@@ -66,6 +68,10 @@ class Turns:
         greatest = max(map(max, self.table))
         return "uint8_t" if greatest < 1 << 8 else "uint16_t" if greatest < 1 << 16 else "int32_t"
 
+    @property
+    def unused(self) -> list[str]:
+        return _unused({"first": r"\bfirst\b", "count": r"\bcount\b"}, self.calls)
+
 
 @dataclass(frozen=True)
 class Control:
@@ -80,6 +86,12 @@ class Control:
 Statement = Call | Turns | Control
 
 
+def _unused(variables: Mapping[str, str], calls: list[Call]) -> list[str]:
+    """`variables` gives the pattern by which a use of each is known."""
+    text = " ".join(argument for call in calls for argument in call.arguments)
+    return [variable for variable, use in variables.items() if not re.search(use, text)]
+
+
 class Calls:
     def __init__(self, program: Program, library: Library, constants: Constants) -> None:
         self.program, self.library, self.constants = program, library, constants
@@ -87,6 +99,12 @@ class Calls:
         self.chains: list[Turns] = []
         self.body = self._statements(program.instructions)
         self.reset = [self._reset(variable) for variable in program.variables]
+
+    @property
+    def unused(self) -> list[str]:
+        """Those of the run's parameters that no layer needs."""
+        state = {"state": r"STATE\("} if self.program.state_bytes else {}
+        return _unused({"arena": r"ARENA\(", **state}, self.layers)
 
     def _statements(self, instructions: Iterable[Instruction]) -> list[Statement]:
         statements: list[Statement] = []
@@ -96,7 +114,7 @@ class Calls:
                     statements.append(self._call(instruction, in_chain=False))
                 case Chain(steps, calls):
                     members = [self._call(step, in_chain=True) for step in steps]
-                    self.chains.append(Turns(members, list(calls)))
+                    self.chains.append(Turns(members, [(members[i].index, row, count) for i, row, count in calls]))
                     statements.append(self.chains[-1])
                 case Loop(first, flag, second) | Branch(flag, first, second):
                     kind = "loop" if isinstance(instruction, Loop) else "branch"
@@ -107,7 +125,7 @@ class Calls:
     def _call(self, step: Step, *, in_chain: bool) -> Call:
         index = len(self.layers)
         owner = f"layer_{index}"
-        fields = {key: self._field(value, f"{owner}_{key}") for key, value in (step.params or {}).items()}
+        fields = {key: self._initialiser(value, f"{owner}_{key}") for key, value in (step.params or {}).items()}
         arguments = [f"&{owner}"] if fields else []
         for argument in step.arguments:
             arguments += self._argument(argument, step, f"{owner}_data", in_chain)
@@ -158,15 +176,18 @@ class Calls:
         return f"FLASH((const char *){array} + {access.offset}{shift})" if access.offset or shift else f"FLASH({array})"
 
     def _field(self, value: Field, name: str) -> str:
+        initialiser = self._initialiser(value, name)
+        return initialiser if isinstance(initialiser, str) else f"{{{', '.join(initialiser)}}}"
+
+    def _initialiser(self, value: Field, name: str) -> str | list[str]:
         if value is None:
             return "0"
         if isinstance(value, np.ndarray):
             return f"FLASH({self.constants.name(value, name)})"
         if isinstance(value, tuple):
-            return f"{{{', '.join(self._field(each, name) for each in value) or '0'}}}"
+            return [self._field(each, name) for each in value] or ["0"]
         if isinstance(value, Mapping):
-            fields = {key: self._field(each, f"{name}_{key}") for key, each in value.items()}
-            return f"{{{', '.join(f'.{key} = {text}' for key, text in fields.items())}}}"
+            return [f".{key} = {self._field(each, f'{name}_{key}')}" for key, each in value.items()]
         prefix = self.library.name.upper()
         return number(value, f"{prefix}_INFINITY", f"{prefix}_NAN")
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from mcucc.emit.literals import element_type
-from mcucc.graph import Tensor
+from mcucc.graph import DType, Tensor
 from mcucc.program import Program
 
 
@@ -25,6 +26,30 @@ class Port:
     @property
     def name(self) -> str:
         return f"{self.kind}_{self.index}"
+
+    @property
+    def accessors(self) -> list[str]:
+        return [self.name, *self.aliases]
+
+    @property
+    def is_float(self) -> bool:
+        return self.tensor.dtype is DType.FLOAT32
+
+    @property
+    def is_quantized(self) -> bool:
+        """One scale and zero point turn its integers into real values."""
+        tensor = self.tensor
+        if tensor.dtype not in (DType.INT8, DType.UINT8, DType.INT16) or not tensor.quantization:
+            return False
+        low, high = tensor.dtype.limits
+        return len(tensor.quantization.scales) == 1 and 0 < tensor.scale < math.inf and low <= tensor.zero_point <= high
+
+    @property
+    def classes(self) -> int:
+        """How many scores an output has in a row, or 0 if it cannot be scores."""
+        sizes = [size for size in self.tensor.shape if size != 1]
+        is_scores = self.kind == "output" and (self.is_float or self.is_quantized) and self.tensor.size > 1
+        return sizes[-1] if is_scores else 0
 
     @property
     def const(self) -> str:
@@ -45,6 +70,11 @@ def ports(program: Program) -> list[Port]:
         for kind, tensors, names in sides
         for index, tensor in enumerate(tensors)
     ]
+
+
+def classifier(interface: list[Port]) -> Port | None:
+    """The first output that is one row of scores."""
+    return next((port for port in interface if 0 < port.classes == port.tensor.size), None)
 
 
 def _aliases(prefix: str, keys: Mapping[str, int]) -> dict[str, int]:

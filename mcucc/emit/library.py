@@ -21,12 +21,16 @@ class Library:
         """What the model's own source includes."""
 
     def use(self, kernel: Kernel) -> str:
-        """Ships a kernel, and gives its name in C."""
-        self.headers[self._ship(kernel)] = None
+        """Ships a kernel that the model calls, and gives its name in C."""
+        self.headers[self.ship(kernel)] = None
+        return self.function(kernel)
+
+    def function(self, kernel: Kernel) -> str:
         return f"{self.name}_{kernel.name}"
 
-    def _ship(self, kernel: Kernel) -> str:
-        stem = f"{self.name}_{kernel.name}"
+    def ship(self, kernel: Kernel) -> str:
+        """Gives the name of its header."""
+        stem = self.function(kernel)
         if f"{stem}.h" not in self.files:
             for suffix in (".h", ".S"):
                 if (source := _source(kernel.source + suffix)) is not None:
@@ -40,10 +44,10 @@ class Library:
         for key, value in kernel.bindings.items():
             if isinstance(value, Kernel):
                 values[key] = f"mcucc_{value.name}"
-                includes += f'#include "{self._ship(value)}"\n'
+                includes += f'#include "{self.ship(value)}"\n'
         text = Template(re.sub(r"\$(\w+?)__", r"${\1}_", source)).substitute(values)
         text = re.sub(r"\b(mcucc|MCUCC)_", lambda m: f"{self.name if m[1].islower() else self.name.upper()}_", text)
-        text = _INCLUDE.sub(lambda found: f'#include "{self._ship(Kernel(found[1]))}"', text)
+        text = _INCLUDE.sub(lambda found: f'#include "{self.ship(Kernel(found[1]))}"', text)
         head, first_include, rest = text.partition("#include")
         return head + includes + first_include + rest if first_include else includes + text
 

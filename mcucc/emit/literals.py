@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -29,6 +30,22 @@ def number(value: int | float | np.generic, infinity: str = "MCUCC_INFINITY", na
     if whole in (-(1 << 31), -(1 << 63)):
         return f"({whole + 1} - 1)"
     return f"{whole}u" if whole >= 1 << 63 else str(whole)
+
+
+def operand(literal: str) -> str:
+    """Safe as the value of a macro."""
+    return f"({literal})" if literal.startswith("-") else literal
+
+
+def wrapped(items: Sequence[str], opening: str, closing: str) -> str:
+    """A list between brackets, in as many lines as it needs, with room to indent them."""
+    lines = [opening + "".join(items[:1])]
+    for item in items[1:]:
+        if len(lines[-1]) + len(item) < LINE_WIDTH - 8:
+            lines[-1] += f", {item}"
+        else:
+            lines[-1:] = [f"{lines[-1]},", " " * len(opening) + item]
+    return "\n".join(lines) + closing
 
 
 def array_body(array: Array) -> tuple[str, list[str]]:

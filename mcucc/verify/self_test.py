@@ -1,0 +1,37 @@
+"""Chooses the frames that `--self-test` builds in, and has a reference give their outputs."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mcucc.emit.self_test import SelfTest
+from mcucc.formats import Source
+from mcucc.graph import Model
+from mcucc.options import Options
+from mcucc.program import Program
+from mcucc.verify.frames import frame_count, generate_inputs
+from mcucc.verify.reference import TITLES, reference_results
+
+CANDIDATES = 6
+SEQUENCE_BYTES = 2048
+MOST_FRAMES = 16
+
+
+def make_self_test(model: Source | Model, program: Program, options: Options) -> SelfTest:
+    """A model with state gets a short sequence. Another gets the one frame whose outputs say most."""
+    frame_bytes = sum(tensor.nbytes for tensor in (*program.inputs, *program.outputs))
+    sequence = min(max(SEQUENCE_BYTES // max(frame_bytes, 1), 2), MOST_FRAMES)
+    inputs = generate_inputs(program.inputs, sequence if program.state_bytes else CANDIDATES)
+    expected = reference_results(model, program, options, inputs)
+    kept = slice(None)
+    if not program.state_bytes:
+        # A saturated classifier gives the same few values even with damaged weights.
+        variety = [
+            sum(len(np.unique(each[frame])) for each in expected.outputs) for frame in range(frame_count(inputs))
+        ]
+        best = variety.index(max(variety))
+        kept = slice(best, best + 1)
+    outputs = [
+        each[kept].astype(tensor.dtype.numpy) for each, tensor in zip(expected.outputs, program.outputs, strict=True)
+    ]
+    return SelfTest([each[kept] for each in inputs], outputs, expected.tolerances, TITLES[expected.reference])
