@@ -14,6 +14,9 @@ from mcucc.plan import OverBudget, plan
 from mcucc.program import Program
 from mcucc.target import Goal, Target
 
+STEPWISE_STACK = 32
+"""NAME_run is then a loop around NAME_step, with a frame of its own."""
+
 
 def compile_model(model: Model, options: Options) -> Program:
     with warnings.catch_warnings(record=True) as caught:
@@ -24,7 +27,7 @@ def compile_model(model: Model, options: Options) -> Program:
         own_names = {key: graph.inputs[position].name for key, position in signature.inputs.items()}
         shapes = {own_names.get(name, name): shape for name, shape in options.input_shapes.items()}
         graph = prepare(graph, input_shapes=shapes, rewrite=options.rewrite)
-        program = _planned(graph, options.target, options.max_ram)
+        program = _planned(graph, options.target, options.max_ram, STEPWISE_STACK * options.stepwise)
     notes = [*model.notes, *(str(each.message) for each in caught if each.category is ModelWarning)]
     return replace(
         program,
@@ -35,12 +38,13 @@ def compile_model(model: Model, options: Options) -> Program:
     )
 
 
-def _planned(graph: Graph, target: Target, budget: int | None) -> Program:
+def _planned(graph: Graph, target: Target, budget: int | None, extra_stack: int) -> Program:
     """Before a budget is given up on, the kernels that need less scratch are tried."""
     failures = []
     for goal in dict.fromkeys([target.goal, Goal.RAM]):
         try:
-            return plan(graph.inputs, graph.outputs, lower(graph, replace(target, goal=goal)), target.goal, budget)
+            instructions = lower(graph, replace(target, goal=goal))
+            return plan(graph.inputs, graph.outputs, instructions, target.goal, budget, extra_stack)
         except OverBudget as failure:
             failures.append(failure)
     raise min(failures, key=lambda failure: failure.least)

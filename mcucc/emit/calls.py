@@ -171,7 +171,7 @@ class Calls:
 
     def _pointer(self, access: Access, name: str, shift: str = "") -> str:
         if address := self.program.address(access):
-            return f"{address[0].upper()}({address[1]}{shift})"
+            return f"{address[0].upper()}({f'{address[1]}{shift}'.removeprefix('0 + ')})"
         array = self.constants.name(access.tensor.value, name)
         return f"FLASH((const char *){array} + {access.offset}{shift})" if access.offset or shift else f"FLASH({array})"
 

@@ -41,7 +41,7 @@ def wrapped(items: Sequence[str], opening: str, closing: str) -> str:
     """A list between brackets, in as many lines as it needs, with room to indent them."""
     lines = [opening + "".join(items[:1])]
     for item in items[1:]:
-        if len(lines[-1]) + len(item) < LINE_WIDTH - 8:
+        if len(lines[-1]) + len(item) < LINE_WIDTH - 12:
             lines[-1] += f", {item}"
         else:
             lines[-1:] = [f"{lines[-1]},", " " * len(opening) + item]

@@ -23,9 +23,10 @@ def plan(
     instructions: Sequence[Instruction],
     goal: Goal,
     budget: int | None,
+    extra_stack: int = 0,
 ) -> Program:
     """The goal's own plan, or if that is over budget the fastest that is not."""
-    planner = Planner(Timeline(inputs, outputs, instructions))
+    planner = Planner(Timeline(inputs, outputs, instructions, extra_stack))
     layout = {Goal.SPEED: planner.balanced, Goal.RAM: planner.smallest, Goal.FLASH: planner.plainest}[goal]()
     if budget is not None and layout.program.ram_bytes > budget:
         layout = planner.fastest_within(budget)

@@ -77,7 +77,9 @@ def lay_out(timeline: Timeline) -> Layout:
         arena_bytes=max(extent(offsets) + -extent(offsets) % alignment, alignment),
         state_bytes=state_bytes + -state_bytes % alignment,
         alignment=alignment,
-        stack_bytes=RUN_STACK + max((step.kernel.stack for step in steps_in(timeline.instructions)), default=0),
+        stack_bytes=RUN_STACK
+        + timeline.extra_stack
+        + max((step.kernel.stack for step in steps_in(timeline.instructions)), default=0),
     )
     highest = max(loads)
     actions = [moment.action for moment, load in zip(timeline.moments, loads, strict=True) if load == highest]

@@ -23,7 +23,14 @@ class Moment:
 
 
 class Timeline:
-    def __init__(self, inputs: Sequence[Tensor], outputs: Sequence[Tensor], instructions: Sequence[Instruction]):
+    def __init__(
+        self,
+        inputs: Sequence[Tensor],
+        outputs: Sequence[Tensor],
+        instructions: Sequence[Instruction],
+        extra_stack: int = 0,
+    ):
+        self.extra_stack = extra_stack
         self.inputs, self.outputs, self.instructions = tuple(inputs), tuple(outputs), tuple(instructions)
         self.moments = [Moment(None, writes=[Write(tensor) for tensor in inputs])]
         self._loops: list[tuple[int, int]] = []
@@ -31,7 +38,7 @@ class Timeline:
         self.moments.append(Moment(None, reads=[Read(tensor) for tensor in outputs]))
 
     def with_instructions(self, instructions: Sequence[Instruction]) -> Timeline:
-        return Timeline(self.inputs, self.outputs, instructions)
+        return Timeline(self.inputs, self.outputs, instructions, self.extra_stack)
 
     def _add(self, instructions: Iterable[Instruction], scope: int) -> None:
         for instruction in instructions:

@@ -62,7 +62,11 @@ class Firmware:
 
 
 def build_firmware(
-    code: ModelCode, board: Board, toolchain: str | None = None, demo_inputs: Sequence[Array] | None = None
+    code: ModelCode,
+    board: Board,
+    toolchain: str | None = None,
+    demo_inputs: Sequence[Array] | None = None,
+    weights_section: str | None = None,
 ) -> Firmware:
     """Raises BudgetError if the firmware does not fit the board."""
     compiler = cross_compiler(board, toolchain)
@@ -76,7 +80,9 @@ def build_firmware(
     with tempfile.TemporaryDirectory(prefix="mcucc-") as name:
         folder = Path(name)
         arguments = write_sources(folder, code, macros, samples)
-        script = fill("firmware/link.ld", board=board, stack_bytes=needed_stack + spare_stack)
+        script = fill(
+            "firmware/link.ld", board=board, stack_bytes=needed_stack + spare_stack, weights_section=weights_section
+        )
         (folder / "link.ld").write_text(script, encoding="utf-8")
         arguments += ["-iquote", "harness", "harness/cortex_m.c", "harness/timer.c", str(board.family.source.resolve())]
         compiler.run([*arguments, "-T", "link.ld", "-o", "firmware.elf"], folder)
