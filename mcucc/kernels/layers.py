@@ -50,6 +50,25 @@ class Spatial:
     clamp: tuple[float, float]
     """The fused activation, in stored values."""
 
+    @property
+    def is_pointwise(self) -> bool:
+        """Each output pixel reads the input pixel at its own place, and no other."""
+        return all(
+            axis.kernel == 1
+            and axis.output == axis.input
+            and not axis.padding
+            and (axis.stride == 1 or axis.input == 1)
+            for axis in (self.rows, self.columns)
+        )
+
+    def lead(self, rows_at_once: int = 1) -> int:
+        """The `lead` of a kernel that writes this many output rows, in any order, while it reads their windows."""
+        rows = self.rows
+        first = np.arange(0, rows.output, rows_at_once)
+        written = np.minimum(first + rows_at_once, rows.output) * self.columns.output * self.output_channels
+        finished = np.clip(first * rows.stride - rows.padding, 0, rows.input) * self.columns.input * self.input_channels
+        return int((written * self.output.dtype.itemsize - finished * self.input.dtype.itemsize).max())
+
 
 @dataclass(frozen=True)
 class Filtering(Spatial):

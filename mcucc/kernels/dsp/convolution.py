@@ -1,0 +1,94 @@
+"""Convolutions of any geometry, first layers among them."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+
+import numpy as np
+
+from mcucc.graph import Array
+from mcucc.kernels import offers
+from mcucc.kernels.dsp import pair_product
+from mcucc.kernels.dsp.chunks import least_chunk, pieces
+from mcucc.kernels.dsp.matrix import Matrix, as_widened, zero_filled
+from mcucc.kernels.dsp.scaling import activation, activation_cycles, prepared
+from mcucc.kernels.layers import Convolution, Depthwise
+from mcucc.step import FirstRow, Kernel, ReadWindow, RowCount, Scratch, Step, WriteRows
+from mcucc.target import Isa, Target
+
+
+def by_columns(weights: Array) -> Array:
+    """Filters in the order of gather.h."""
+    count, _, width, channels = weights.shape
+    columns, even = weights.transpose(0, 2, 1, 3), channels & ~1
+    parts = [as_widened(columns[..., :even]), columns[..., even:]]
+    joined = np.concatenate([part.reshape(count, width, -1) for part in parts], axis=2)
+    return zero_filled(joined, 2).reshape(count, -1)
+
+
+@offers(Isa.DSP, Convolution)
+def convolution(layer: Convolution, target: Target) -> Step | None:
+    if layer.is_pointwise or not (ready := prepared(layer)):
+        return None
+    layer, scaling = ready
+    rows, columns, depth = layer.rows, layer.columns, layer.input_channels
+    product = pair_product.PairProduct(Matrix(layer, scaling, by_columns(layer.weights)))
+    column_bytes = pair_product.STEP_BYTES * product.steps // columns.kernel
+    column_step = columns.dilation if columns.kernel > 1 else columns.stride
+    # Windows can share gathered columns only if they all fall on the same ones.
+    advance, off_grid = divmod(columns.stride, column_step)
+    run_cycles = 2 * (depth & ~3) + 3 * (depth & 3) + 6
+
+    def gathered(pairs: int) -> int:
+        return (pairs - 1) * advance + columns.kernel
+
+    def chunk_cycles(pairs: int) -> int:
+        gathering = 80 + rows.kernel * (30 + gathered(pairs) * run_cycles)
+        return 70 + product.call_cycles + 2 * gathering + pairs * product.pair_cycles
+
+    def cycles(count: int, pairs: int) -> int:
+        two_rows = sum(n * chunk_cycles(size) for n, size in pieces(columns.output, pairs))
+        one_row = sum(n * chunk_cycles(-(-size // 2)) for n, size in pieces(columns.output, 2 * pairs))
+        outputs = count * columns.output * layer.output_channels
+        return 50 + count // 2 * two_rows + count % 2 * one_row + activation_cycles(layer, outputs)
+
+    most = 1 if off_grid else columns.output
+    pairs = least_chunk(most, lambda n: gathered(n) * column_bytes, lambda n: cycles(rows.output, n), target)
+    gather = Kernel("dsp/gather", f"{rows.kernel}x{depth}", {"height": rows.kernel, "channels": depth})
+    variant = "_".join(filter(None, [gather.variant, product.kernel.variant]))
+    return Step(
+        Kernel("dsp/conv", variant, {"gather": gather, "product": product.kernel}, stack=96 + pair_product.STACK),
+        {
+            "matrix": product.fields(advance * column_bytes),
+            "geometry": {
+                "rows": asdict(rows),
+                "columns": asdict(columns),
+                "column_step": column_step,
+                "padding": np.full(depth, layer.input.zero_point, np.int8),
+            },
+            "output_channels": layer.output_channels,
+            "chunk": pairs,
+            "column_advance": advance,
+            "activation": activation(layer),
+        },
+        (
+            ReadWindow(layer.input, rows.window, lead=layer.lead(rows_at_once=2)),
+            Scratch(gathered(pairs) * column_bytes),
+            WriteRows(layer.output),
+            FirstRow(),
+            RowCount(),
+        ),
+        cycles=cycles(rows.output, pairs),
+        partial_cycles=lambda count: cycles(count, pairs),
+        macs=layer.macs,
+        rows=rows.output,
+        batches=layer.batches,
+    )
+
+
+@offers(Isa.DSP, Depthwise)
+def single_channel(layer: Depthwise, target: Target) -> Step | None:
+    """A depthwise layer on one channel is an ordinary convolution."""
+    if layer.input_channels > 1:
+        return None
+    return convolution(Convolution(**{**vars(layer), "weights": layer.weights.transpose(3, 1, 2, 0)}), target)

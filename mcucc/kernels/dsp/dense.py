@@ -1,0 +1,56 @@
+"""Fully connected layers on one vector."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mcucc.kernels import offers
+from mcucc.kernels.dsp.chunks import MOST_SCRATCH
+from mcucc.kernels.dsp.matrix import Matrix, as_widened, zero_filled
+from mcucc.kernels.dsp.scaling import activation, activation_cycles, prepared
+from mcucc.kernels.layers import Convolution
+from mcucc.step import Kernel, Read, Scratch, Step, Write
+from mcucc.target import Goal, Isa, Target
+
+UNROLLED = 12
+WORTH_WIDENING = 48
+"""Widening the vector once saves a cycle in 20, and costs as much as that saves on about this many units."""
+
+
+@offers(Isa.DSP, Convolution)
+def dense(layer: Convolution, target: Target) -> Step | None:
+    """Also for a convolution whose one window is its whole input."""
+    depth, units = layer.input.size, layer.output_channels
+    is_whole = all(axis.kernel == axis.span == axis.input and not axis.padding for axis in (layer.rows, layer.columns))
+    if layer.output.size != units or not is_whole or not (ready := prepared(layer)):
+        return None
+    layer, scaling = ready
+    matrix = Matrix(layer, scaling, zero_filled(as_widened(layer.filters), 4))
+    steps = matrix.filters.shape[1] // 4
+    widened = depth % 4 != 0 or (units >= WORTH_WIDENING and 2 * depth <= MOST_SCRATCH and target.goal is Goal.SPEED)
+    shared_scale = bool((scaling.words == scaling.words[0]).all())
+
+    blocks = matrix.words() if shared_scale else matrix.scaled_words()
+    words = np.concatenate([scaling.words[0], blocks.ravel()]) if shared_scale else blocks
+    length = steps * (8 if widened else 4)
+    variant = "_".join(["widened"] * widened + ["per_channel"] * (not shared_scale) + matrix.traits)
+    bindings = {**matrix.bindings, "widened": int(widened), "shared_scale": int(shared_scale)}
+    product = Kernel("dsp/vector_product", variant, bindings)
+    step = 20 - widened + 5 * (not matrix.paired)
+    block = steps * step + 4 * -(-steps // UNROLLED) + 4 * scaling.cycles + (19 if shared_scale else 29)
+    return Step(
+        Kernel("dsp/dense", variant, {"product": product, "widened": int(widened)}, stack=96),
+        {
+            "matrix": matrix.fields(words, blocks[0].nbytes, length=length, skipped=-steps % UNROLLED),
+            "depth": depth,
+            "units": units,
+            "activation": activation(layer),
+        },
+        (
+            Read(layer.input, lead=0 if widened else None),
+            Scratch(length) if widened else None,
+            Write(layer.output),
+        ),
+        cycles=75 + widened * (25 + 2 * depth) + len(blocks) * block + activation_cycles(layer, units),
+        macs=layer.macs,
+    )

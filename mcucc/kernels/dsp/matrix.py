@@ -1,0 +1,95 @@
+"""Packs filters for pair_product.S and vector_product.S."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mcucc.graph import Array
+from mcucc.kernels import bounds
+from mcucc.kernels.dsp.scaling import Scaling
+from mcucc.kernels.layers import Convolution
+from mcucc.step import Field
+
+BLOCK = 4
+PAIRED_BITS = 24
+
+
+def as_widened(values: Array) -> Array:
+    """The last axis in the order that `mcucc_dsp_widen_any` leaves it."""
+    order = np.arange(values.shape[-1])
+    whole = len(order) & ~3
+    order[:whole] = order[:whole].reshape(-1, 4)[:, [0, 2, 1, 3]].ravel()
+    return values[..., order]
+
+
+def zero_filled(values: Array, multiple: int) -> Array:
+    """With zeros up to the next multiple in the last axis."""
+    return np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, -values.shape[-1] % multiple)])
+
+
+@dataclass(frozen=True)
+class Matrix:
+    layer: Convolution
+    scaling: Scaling
+    filters: Array
+    """A row for each channel, of even length and in the order of the kernel's values."""
+
+    @cached_property
+    def channels(self) -> Array:
+        """Those of each block. A last block that would be short goes back over channels of the one before."""
+        count = self.layer.output_channels
+        starts = np.minimum(np.arange(0, count, BLOCK), max(count - BLOCK, 0))
+        return np.asarray(np.minimum(starts[:, None] + np.arange(BLOCK), count - 1))
+
+    @cached_property
+    def paired(self) -> bool:
+        """Whether two filters can share each halfword as 256 * high + low, and their sum a register."""
+        low, high = self.channels[:, 0::2], self.channels[:, 1::2]
+        overflows = (self.filters[high] == -128) & (self.filters[low] < 0)
+        return bool(bounds.fits(self.layer, PAIRED_BITS)[high].all() and not overflows.any())
+
+    @property
+    def bindings(self) -> dict[str, int]:
+        width = min(self.layer.output_channels, BLOCK)
+        return {"paired": int(self.paired), "careful": int(self.scaling.careful), "width": width}
+
+    @property
+    def traits(self) -> list[str]:
+        """What tells its kernel from the usual one."""
+        width = self.bindings["width"]
+        return ["unpaired"] * (not self.paired) + ["careful"] * self.scaling.careful + [f"to{width}"] * (width < BLOCK)
+
+    def words(self) -> Array:
+        """The biases and weights of each block."""
+        blocks = len(self.channels)
+        biases = self.layer.folded_bias()[self.channels].reshape(blocks, 2, 2)
+        weights = self.filters[self.channels].astype(np.int32).reshape(blocks, 2, 2, -1, 2)
+        low, high = weights[:, :, 0], weights[:, :, 1]
+        if self.paired:
+            biases[..., 1] = 256 * biases[..., 1] + biases[..., 0]
+        halves = (256 * high + (low if self.paired else low & 0xFF)).transpose(0, 2, 1, 3)
+        packed = np.ascontiguousarray(halves, "<i2").reshape(blocks, -1).view("<u4")
+        return np.hstack([biases.reshape(blocks, -1).astype(np.uint32), packed])
+
+    def scaled_words(self) -> Array:
+        """Each block with its multipliers and divisors."""
+        return np.hstack([self.words(), self.scaling.words[self.channels].reshape(len(self.channels), -1)])
+
+    def fields(self, words: Array, block_bytes: int, unread: int = 0, **walk: int) -> dict[str, Field]:
+        """A `struct mcucc_dsp_matrix`. The kernel's pointer stops `unread` bytes short of each block's end.
+
+        Its loop ends past `last`. On `last` exactly, it goes back by `overlap` for one more block.
+        """
+        count = self.layer.output_channels
+        overlap = -count % BLOCK if count > BLOCK else 0
+        last = words.nbytes - unread - (block_bytes if overlap else 4)
+        return {
+            "zero_point": self.layer.output.zero_point,
+            "blocks": words.ravel(),
+            "last": last,
+            "overlap": overlap,
+            **walk,
+        }

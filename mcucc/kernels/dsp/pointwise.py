@@ -1,0 +1,53 @@
+"""1x1 convolutions, and fully connected layers on several vectors."""
+
+from __future__ import annotations
+
+from mcucc.kernels import offers
+from mcucc.kernels.dsp import pair_product
+from mcucc.kernels.dsp.chunks import least_chunk, pieces
+from mcucc.kernels.dsp.matrix import Matrix, as_widened, zero_filled
+from mcucc.kernels.dsp.scaling import activation, activation_cycles, prepared
+from mcucc.kernels.layers import Convolution
+from mcucc.step import Kernel, ReadRows, RowCount, Scratch, Step, WriteRows, forward_lead
+from mcucc.target import Isa, Target
+
+
+@offers(Isa.DSP, Convolution)
+def pointwise(layer: Convolution, target: Target) -> Step | None:
+    rows = layer.rows.output if layer.batches == 1 else 1
+    pixels = layer.output.size // layer.output_channels
+    if not layer.is_pointwise or pixels == 1 or not (ready := prepared(layer)):
+        return None
+    layer, scaling = ready
+    product = pair_product.PairProduct(Matrix(layer, scaling, zero_filled(as_widened(layer.filters), 2)))
+    depth, pair_bytes = layer.input_channels, pair_product.STEP_BYTES * product.steps
+    widening = 4 * depth + (50 if depth % 4 else 0)
+
+    def cycles(count: int, pairs: int) -> int:
+        chunks = pieces(count, 2 * pairs)
+        work = sum(
+            n * (product.call_cycles + 95 + -(-size // 2) * (product.pair_cycles + widening)) for n, size in chunks
+        )
+        return 30 + work + activation_cycles(layer, count * layer.output_channels)
+
+    pairs = least_chunk(-(-pixels // 2), lambda n: n * pair_bytes, lambda n: cycles(pixels, n), target)
+    return Step(
+        Kernel("dsp/pointwise", product.kernel.variant, {"product": product.kernel}, stack=56 + pair_product.STACK),
+        {
+            "matrix": product.fields(pair_bytes),
+            "input_channels": depth,
+            "output_channels": layer.output_channels,
+            "chunk": 2 * pairs,
+            "activation": activation(layer),
+        },
+        (
+            ReadRows(layer.input, lead=forward_lead(pixels, depth, layer.output_channels)),
+            Scratch(pairs * pair_bytes),
+            WriteRows(layer.output),
+            RowCount(pixels // rows),
+        ),
+        cycles=cycles(pixels, pairs),
+        partial_cycles=lambda count: cycles(count * pixels // rows, pairs),
+        macs=layer.macs,
+        rows=rows,
+    )

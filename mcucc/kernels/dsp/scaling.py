@@ -1,0 +1,61 @@
+"""The operands of `requantize` in assembly.h, and the proof that they give TFLM's bits."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from mcucc.graph import Array, DType
+from mcucc.kernels import bounds
+from mcucc.kernels.layers import Filtering, Pairwise, Spatial
+from mcucc.step import Field
+
+Layer = TypeVar("Layer", bound=Filtering)
+
+LEAST_SHIFT = 2
+"""A divisor of 2^(32 - shift) must be a positive int32."""
+NUDGED_SHIFT = 12
+"""1 more in the divisor moves an unsaturated result by less than 2^(shift - 24), and that must be under 2^-shift."""
+CAREFUL_SHIFT = 24
+"""Past this, the divisor needs its own low byte."""
+
+
+@dataclass(frozen=True)
+class Scaling:
+    words: Array
+    """A multiplier and a divisor for each channel."""
+    careful: bool
+
+    @property
+    def cycles(self) -> int:
+        """For one output, with its store."""
+        return 6 if self.careful else 4
+
+
+def prepared(layer: Layer) -> tuple[Layer, Scaling] | None:
+    """The layer to pack and its scaling, if the DSP kernels can compute it."""
+    if not layer.input.dtype is layer.output.dtype is DType.INT8:
+        return None
+    layer = bounds.settled(layer)
+    shifts, signed = -layer.shifts, bounds.needs_sign_fix(layer)
+    if shifts.min() < 0:
+        return None
+    careful = bool(((shifts < LEAST_SHIFT) | (signed & (shifts > NUDGED_SHIFT))).any())
+    left = np.where(shifts < LEAST_SHIFT, LEAST_SHIFT, 0)
+    # Moved left, and less its sign, a sum must not wrap.
+    if careful and (shifts.max() > CAREFUL_SHIFT or not bounds.fits(layer, 31 - left).all()):
+        return None
+    divisors = (1 << 32 - shifts - left) + (left if careful else signed)
+    return layer, Scaling(np.stack([2 * layer.multipliers, divisors], axis=1).astype(np.uint32), careful)
+
+
+def activation(layer: Spatial | Pairwise) -> dict[str, Field]:
+    """A `struct mcucc_dsp_activation`."""
+    low, high = map(int, layer.clamp)
+    return {"low": low, "high": high, "is_narrow": int(bounds.needs_clamp(layer))}
+
+
+def activation_cycles(layer: Spatial | Pairwise, outputs: int) -> int:
+    return 30 + 4 * outputs if bounds.needs_clamp(layer) else 0

@@ -1,0 +1,41 @@
+/* What the assembly kernels share. */
+#include "dsp/cpu.h"
+
+#ifdef __ASSEMBLER__
+/* clang-format off */
+    .syntax unified
+    .thumb
+
+/* In a section of its own, which the linker can drop. */
+.macro function name
+    .section .text.\name, "ax", %progbits
+    .p2align 2
+    .global \name
+    .type \name, %function
+    .thumb_func
+\name:
+.endm
+
+.macro end_function name
+    .size \name, . - \name
+.endm
+
+/* A sum to an int8, with TFLM's two roundings. `multiplier` holds the fraction less 1, and `divisor` 2^(32 - shift).
+   A careful divisor has a left shift in its low byte. A quick one may have 1 there, which rounds negative halves down. */
+.macro requantize careful, sum, multiplier, divisor, zero_point
+    smmlar \sum, \sum, \multiplier, \sum
+    .if \careful
+    lsl \sum, \sum, \divisor
+    add \sum, \sum, \sum, asr #31
+    .endif
+    smmlar \sum, \sum, \divisor, \zero_point
+    ssat \sum, #8, \sum
+.endm
+
+/* Paired weights are 256 * high + low, so the high filter's sum still holds the low filter's. */
+.macro separate high, low
+    sub \high, \high, \low
+    asr \high, \high, #8
+.endm
+/* clang-format on */
+#endif

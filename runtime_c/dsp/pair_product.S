@@ -1,0 +1,213 @@
+/* Four filters by two pixels. A step takes two values of each pixel, and is 16 multiply-accumulates in 15 cycles.
+
+   r0 windows    r2, r3 values     r6, r8, r10, r12  the left pixel's sums
+   r1 weights    r4, r5 weights    r7, r9, r11, lr   the right pixel's
+
+   In the loop, r0 and r1 point to the last word that was read, so that the last load of a round can move them on. */
+#include "dsp/assembly.h"
+
+    .equ PAIRED, $paired
+    .equ CAREFUL, $careful
+    .equ WIDTH, $width /* the channels that a block stores */
+    .equ STEPS, $steps /* 0 if only the matrix says */
+    .equ UNROLLED, 16
+
+    /* From the last weight of one block to the biases and the first weight of the next. */
+    .equ BIASES, 36
+    .equ WEIGHTS, 52
+
+    .equ WINDOWS, 0
+    .equ LEFT, 4
+    .equ RIGHT, 8
+    .equ ZERO_POINT, 12
+    .equ BLOCKS, 16
+    .equ LAST, 20
+    .equ OVERLAP, 24
+    .equ ADVANCE, 28
+    .equ WINDOWS_END, 32
+    .equ ENTRY_OFFSET, 36
+    .equ ENTRY, 40
+    .equ FRAME, 44
+    .equ PAIRS, FRAME + 36
+
+.macro load register, base, offset, moves
+    .if \moves
+    ldr \register, [\base, #\offset]!
+    .else
+    ldr \register, [\base, #\offset]
+    .endif
+.endm
+
+/* Only the right pixel's sum starts as the bias; the first step gives it to the left one too. */
+.macro filter left, right, weights, first
+    .if \first
+    smlad \left, r2, \weights, \right
+    .else
+    smlad \left, r2, \weights, \left
+    .endif
+    smlad \right, r3, \weights, \right
+.endm
+
+.macro two_filters low_left, low_right, high_left, high_right, weights, first
+    .if PAIRED
+    filter \high_left, \high_right, \weights, \first
+    .else
+    sxtb16 r5, \weights, ror #8
+    filter \high_left, \high_right, r5, \first
+    .endif
+    sxtb16 \weights, \weights
+    filter \low_left, \low_right, \weights, \first
+.endm
+
+.macro step values, weights, first, last
+    ldr r4, [r1, #\weights]
+    .if PAIRED
+    load r5, r1, (\weights+4), \last
+    .endif
+    ldr r2, [r0, #\values]
+    load r3, r0, (\values+4), \last
+    two_filters r6, r7, r8, r9, r4, \first
+    .if PAIRED
+    two_filters r10, r11, r12, lr, r5, \first
+    .else
+    load r4, r1, (\weights+4), \last
+    two_filters r10, r11, r12, lr, r4, \first
+    .endif
+.endm
+
+.macro steps count, values, weights
+    .set index, 0
+    .rept \count
+    step (\values+8*index), (\weights+8*index), 0, (index==\count-1)
+    .set index, index + 1
+    .endr
+.endm
+
+.macro first_step values
+    ldr r0, [sp, #WINDOWS]
+    ldr r7, [r1, #BIASES]
+    ldr r9, [r1, #BIASES + 4]
+    ldr r11, [r1, #BIASES + 8]
+    ldr lr, [r1, #BIASES + 12]
+    step \values, WEIGHTS, 1, (STEPS==1)
+.endm
+
+.macro store_channel channel, left, right, multiplier, divisor
+    .if \channel <= WIDTH
+    requantize CAREFUL, \left, \multiplier, \divisor, r3
+    requantize CAREFUL, \right, \multiplier, \divisor, r3
+    .endif
+    .if \channel < WIDTH
+    strb \left, [r0, #\channel]
+    strb \right, [r2, #\channel]
+    .elseif \channel == WIDTH
+    strb \left, [r0, #\channel]!
+    strb \right, [r2, #\channel]!
+    .endif
+.endm
+
+/* Leaves the flags of comparing r1 with LAST. */
+.macro store_block
+    .if PAIRED
+    separate r8, r6
+    separate r9, r7
+    separate r12, r10
+    separate lr, r11
+    .endif
+    ldr r0, [sp, #LEFT]
+    ldr r2, [sp, #RIGHT]
+    ldr r3, [sp, #ZERO_POINT]
+    ldr r4, [r1, #4]
+    ldr r5, [r1, #8]
+    store_channel 1, r6, r7, r4, r5
+    ldr r4, [r1, #12]
+    ldr r5, [r1, #16]
+    ldr r6, [r1, #20]
+    ldr r7, [r1, #24]
+    store_channel 2, r8, r9, r4, r5
+    store_channel 3, r10, r11, r6, r7
+    ldr r4, [r1, #28]
+    ldr r5, [r1, #32]
+    ldr r6, [sp, #LAST]
+    store_channel 4, r12, lr, r4, r5
+    str r0, [sp, #LEFT]
+    str r2, [sp, #RIGHT]
+    cmp r1, r6
+.endm
+
+function $kernel
+    push {r4-r11, lr}
+    ldm r0, {r4-r10}
+    subs r2, #1
+    subs r3, #1
+    add r6, r5
+    subs r5, #BIASES
+    .if STEPS
+    sub sp, #FRAME - WINDOWS_END
+    push {r1-r8}
+    mov r1, r5
+.Lblock:
+    first_step 0
+    steps (STEPS-1), 8, (WEIGHTS+8)
+    store_block
+    blo .Lblock
+    .else
+    add r9, r1
+    sub r9, #4
+    subs r1, #WEIGHTS /* so that one offset takes both pointers to the loop's entry */
+    adr r11, .Lsteps
+    .if PAIRED
+    movs r0, #48 /* bytes of code in a step */
+    .else
+    movs r0, #56
+    .endif
+    mla r11, r10, r0, r11
+    add r11, #1
+    lsl r10, r10, #3
+    rsb r10, r10, #WEIGHTS + 4
+    push {r1-r11}
+    mov r1, r5
+    b .Lblock
+    .p2align 2
+.Lsteps:
+    steps UNROLLED, 4, 4
+    ldr r2, [sp, #WINDOWS_END]
+    cmp r0, r2
+    bne .Lsteps
+    store_block
+    bhs .Lpair_done
+.Lblock:
+    first_step WEIGHTS
+    ldr r2, [sp, #ENTRY_OFFSET]
+    ldr r3, [sp, #ENTRY]
+    add r0, r2
+    add r1, r2
+    bx r3
+    .endif
+
+.Lpair_done:
+    beq .Lextra_block
+    ldr r1, [sp, #BLOCKS]
+    ldr r0, [sp, #WINDOWS]
+    ldr r2, [sp, #ADVANCE]
+    ldr r3, [sp, #PAIRS]
+    .if !STEPS
+    ldr r4, [sp, #WINDOWS_END]
+    add r4, r2
+    str r4, [sp, #WINDOWS_END]
+    .endif
+    add r0, r2
+    str r0, [sp, #WINDOWS]
+    subs r3, #1
+    str r3, [sp, #PAIRS]
+    bne .Lblock
+    add sp, #FRAME
+    pop {r4-r11, pc}
+
+.Lextra_block:
+    ldr r3, [sp, #OVERLAP]
+    subs r0, r3
+    subs r2, r3
+    strd r0, r2, [sp, #LEFT]
+    b .Lblock
+end_function $kernel

@@ -1,0 +1,131 @@
+/* Four filters by one vector. A step takes four values, and is 16 multiply-accumulates in 19 cycles, or in 20 if it
+   has to widen them.
+
+   r0 vector     r2, r3 values     r8 to r11 sums    lr output
+   r1 weights    r4 to r7 weights  r12 the vector's end */
+#include "dsp/assembly.h"
+
+    .equ PAIRED, $paired
+    .equ CAREFUL, $careful
+    .equ WIDTH, $width /* the channels that a block stores */
+    .equ WIDENED, $widened
+    .equ SHARED_SCALE, $shared_scale /* one multiplier and divisor come before the blocks, which then have none */
+    .equ UNROLLED, 12
+
+    .equ VECTOR, 0
+    .equ ENTRY, 4
+    .equ ZERO_POINT, 8
+    .equ MULTIPLIER, 12
+    .equ LAST, 16
+    .equ OVERLAP, 20
+    .equ DIVISOR, 24
+    .equ FRAME, 28
+
+.macro two_filters low, high, values, weights
+    .if PAIRED
+    smlad \high, \values, \weights, \high
+    .else
+    sxtb16 r7, \weights, ror #8
+    smlad \high, \values, r7, \high
+    .endif
+    sxtb16 \weights, \weights
+    smlad \low, \values, \weights, \low
+.endm
+
+.macro step
+    ldr r4, [r1], #4
+    ldr r5, [r1], #4
+    ldr r6, [r1], #4
+    .if PAIRED
+    ldr r7, [r1], #4
+    .endif
+    ldr r2, [r0], #4
+    .if WIDENED
+    ldr r3, [r0], #4
+    .else
+    sxtb16 r3, r2, ror #8
+    sxtb16 r2, r2
+    .endif
+    two_filters r8, r9, r2, r4
+    two_filters r10, r11, r2, r5
+    two_filters r8, r9, r3, r6
+    .if PAIRED
+    two_filters r10, r11, r3, r7
+    .else
+    ldr r6, [r1], #4
+    two_filters r10, r11, r3, r6
+    .endif
+.endm
+    .equ STEP_BYTES, 4 * (23 - WIDENED - 4 * PAIRED)
+
+.macro store_channel channel, sum
+    .if !SHARED_SCALE
+    ldr r4, [r1], #4
+    ldr r5, [r1], #4
+    .endif
+    .if \channel < WIDTH
+    requantize CAREFUL, \sum, r4, r5, r6
+    strb \sum, [lr], #1
+    .endif
+.endm
+
+function $kernel
+    push {r4-r11, lr}
+    mov lr, r2
+    ldm r0, {r3-r9}
+    add r12, r1, r8
+    adr r2, .Lsteps
+    movs r0, #STEP_BYTES
+    mla r2, r9, r0, r2
+    adds r2, #1
+    add r5, r4
+    mov r0, r4
+    .if SHARED_SCALE
+    ldm r0!, {r4, r7}
+    .endif
+    push {r1-r7}
+    mov r1, r0
+    sub r0, r12, r8
+    ldm r1!, {r8-r11}
+    bx r2
+
+    .p2align 2
+.Lsteps:
+    .rept UNROLLED
+    step
+    .endr
+    cmp r0, r12
+    bne .Lsteps
+
+    .if PAIRED
+    separate r9, r8
+    separate r11, r10
+    .endif
+    ldr r0, [sp, #VECTOR]
+    ldr r2, [sp, #ENTRY]
+    ldr r3, [sp, #LAST]
+    ldr r6, [sp, #ZERO_POINT]
+    .if SHARED_SCALE
+    ldr r4, [sp, #MULTIPLIER]
+    ldr r5, [sp, #DIVISOR]
+    .endif
+    store_channel 0, r8
+    store_channel 1, r9
+    store_channel 2, r10
+    store_channel 3, r11
+    cmp r1, r3
+    bhs .Lblocks_done
+.Lblock:
+    ldm r1!, {r8-r11}
+    bx r2
+
+.Lblocks_done:
+    beq .Lextra_block
+    add sp, #FRAME
+    pop {r4-r11, pc}
+
+.Lextra_block:
+    ldr r3, [sp, #OVERLAP]
+    sub lr, r3
+    b .Lblock
+end_function $kernel
