@@ -10,6 +10,7 @@ from mcucc.graph import Graph, Model, Signature
 from mcucc.ops.lowering import lower
 from mcucc.options import Options
 from mcucc.passes import prepare
+from mcucc.passes.custom_ops import bind_custom_ops
 from mcucc.plan import OverBudget, plan
 from mcucc.program import Program
 from mcucc.target import Goal, Target
@@ -23,6 +24,7 @@ def compile_model(model: Model, options: Options) -> Program:
         warnings.simplefilter("always", ModelWarning)
         signature = choose_signature(model, options.signature)
         graph = signature.graph.copy()
+        bind_custom_ops(graph, options.custom_ops)
         # Users know an input by its signature's name as well as by its own.
         own_names = {key: graph.inputs[position].name for key, position in signature.inputs.items()}
         shapes = {own_names.get(name, name): shape for name, shape in options.input_shapes.items()}

@@ -74,11 +74,17 @@ class Options:
     self_test: bool = False
     weights_section: str | None = None
     package: Package | None = None
+    custom_ops: Mapping[str, str] = field(default_factory=dict)
+    """The name of a C function for each custom operator."""
+    custom_sources: Sequence[str | os.PathLike[str]] = ()
+    """C files that define them, which are copied to `src/`."""
     rewrite: bool = True
     """False leaves out every pass that a build can do without."""
 
     def __post_init__(self) -> None:
         _check_name(self.name)
+        for function in self.custom_ops.values():
+            _check_function(function)
         self._follow_board()
         check_choice("--toolchain", self.toolchain or TOOLCHAINS[0], list(TOOLCHAINS))
         check_choice("--cpu", self.cpu, list(CPUS))
@@ -120,6 +126,13 @@ def check_choice(option: str, value: str, choices: list[str]) -> None:
         nearest = difflib.get_close_matches(value.lower(), choices, n=1)
         hint = f" Did you mean {nearest[0]}?" if nearest else ""
         raise UsageError(f"{option} {value!r} is none of {', '.join(choices)}.{hint}")
+
+
+def _check_function(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or name in KEYWORDS:
+        raise UsageError(f"--custom-op: {name!r} is no C identifier. Write it like --custom-op MyOp=my_function.")
+    if re.fullmatch(r"(mcucc|MCUCC)_.*|p|layer|(layer|input|output)_\d.*|inputs|outputs|main", name):
+        raise UsageError(f"--custom-op: the generated code has its own use for {name!r}. Choose another name.")
 
 
 def _check_name(name: str) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeAlias, get_args
 
 from typer import Argument, Option
 
-from mcucc.cli.values import parse_input_shape
+from mcucc.cli.values import parse_custom_op, parse_input_shape
 from mcucc.errors import UsageError
 from mcucc.options import Package
 from mcucc.sizes import parse_size
@@ -52,6 +52,12 @@ def _chosen(
     package: Annotated[
         str | None, Option(metavar="KIND", help=f"Add a manifest and an example: {', '.join(get_args(Package))}.")
     ] = None,
+    custom_op: Annotated[
+        list[str] | None, Option(metavar="NAME=FUNCTION", help="Call your C function for this custom operator.")
+    ] = None,
+    custom_source: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="A C file with such functions, to go with the generated ones.")
+    ] = None,
 ) -> Chosen:
     if cpu is not None and board is not None:
         raise UsageError("Give --board or --cpu, not both: a board has its CPU.")
@@ -70,6 +76,8 @@ def _chosen(
         "self_test": self_test,
         "weights_section": weights_section,
         "package": package,
+        "custom_ops": dict(map(parse_custom_op, custom_op or ())),
+        "custom_sources": custom_source,
     }
     return {key: value for key, value in values.items() if value is not None}
 

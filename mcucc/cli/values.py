@@ -14,3 +14,10 @@ def parse_input_shape(text: str) -> tuple[str, Shape]:
     if not equals or not all(part.isdecimal() and len(part) < 20 for part in parts):
         raise UsageError(f"--input-shape {text!r} must be an input's name and its sizes, like audio=1,49,10.")
     return name, tuple(map(int, parts))
+
+
+def parse_custom_op(text: str) -> tuple[str, str]:
+    name, equals, function = text.rpartition("=")
+    if not equals:
+        raise UsageError(f"--custom-op {text!r} must be an operator's name and a C function's, like MyOp=my_function.")
+    return name, function

@@ -5,11 +5,13 @@ from __future__ import annotations
 from mcucc.emit.calls import Calls
 from mcucc.emit.constants import Constants
 from mcucc.emit.cpu_check import needs
+from mcucc.emit.custom import custom_sources
 from mcucc.emit.interface import classifier, ports
 from mcucc.emit.library import Library
 from mcucc.emit.projects import project_files
 from mcucc.emit.self_test import SelfTest, self_test_source
 from mcucc.emit.templates import fill
+from mcucc.ops.custom import TYPE_CODES
 from mcucc.options import Options
 from mcucc.program import Program
 from mcucc.step import ERRORS, Kernel
@@ -31,6 +33,7 @@ def render(program: Program, options: Options, self_test: SelfTest | None = None
     sources = {
         f"src/{file}": _framed(file, text) for file, text in _sources(program, options, self_test, values).items()
     }
+    sources |= custom_sources(options)
     return {**sources, **project_files(sources, options, values)}
 
 
@@ -46,7 +49,7 @@ def _sources(
     calls = Calls(program, library, constants)
     headers = [*cpu_check, f"{name}_constants.h", *sorted(library.headers)]
     sources = {
-        f"{name}.h": fill("src/model.h", errors=ERRORS, **values),
+        f"{name}.h": fill("src/model.h", errors=ERRORS, type_codes=TYPE_CODES, **values),
         f"{name}.c": fill("src/model.c", calls=calls, headers=headers, **values),
         f"{name}_constants.h": fill("src/constants.h", constants=constants.all(), **values),
         **cpu_check,

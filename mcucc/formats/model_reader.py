@@ -157,6 +157,8 @@ class _GraphReader:
             for i in self.indices(table, "inputs")
         ]
         node.outputs = [self.written(i, f"written by {origin}") for i in self.indices(table, "outputs")]
+        for tensor in node.outputs:
+            tensor.is_variable &= is_custom  # Only CIRCULAR_BUFFER and its like build on their last output.
         node.intermediates = [self.new_tensor(i) for i in self.indices(table, "intermediates")]
         return node
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from mcucc.graph import Tensor
 from mcucc.plan.timeline import Timeline
+from mcucc.step import steps_in
 
 BEAM_WIDTH = 24
 CHOICES = 8
@@ -29,6 +30,8 @@ class _Prefix(NamedTuple):
 
 def reordered(timeline: Timeline) -> Timeline | None:
     """None if no order was found with a lower peak than the present one."""
+    if any(step.error == "PENDING" for step in steps_in(timeline.instructions)):
+        return None  # The order decides which layers have run when a run ends early.
     graph = _Dependencies(timeline)
     count = len(timeline.instructions)
     present = graph.start

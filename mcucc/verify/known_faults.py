@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from mcucc.graph import DType, Graph, Node
+from mcucc.ops.streams import framing
 from mcucc.passes.editing import without_ones
 from mcucc.passes.resolve import resolve
 from mcucc.verify.interpreters import LITERT, TFLM, Interpreter
@@ -49,7 +50,19 @@ def is_hybrid(node: Node) -> bool:
     return node.op != "DEQUANTIZE" and has_quantised_weights and any(t.dtype is DType.FLOAT32 for t in node.outputs)
 
 
+def _has_invalid_frames(node: Node) -> bool:
+    how = framing(node)
+    return how.wait > 0 or how.period > 1
+
+
 FAULTS = (
+    Fault((TFLM,), ("SignalFramer", "SignalStacker"), _has_invalid_frames, "it leaves invalid frames unset"),
+    Fault(
+        (TFLM, LITERT),
+        ("TFLite_Detection_PostProcess",),
+        lambda node: not node.options.get("use_regular_nms"),
+        "it leaves unused results unset",
+    ),
     Fault((TFLM,), ("SPACE_TO_BATCH_ND",), _pads, "it does not pad with the zero point"),
     Fault((TFLM, LITERT), ("ZEROS_LIKE",), lambda node: node.output.zero_point, "it writes 0 for the zero point"),
     Fault((TFLM,), ("RELU6",), _changes_quantization, "it ignores the output's scale"),

@@ -35,6 +35,8 @@ def reference_results(model: Source | Model, program: Program, options: Options,
 
 
 def expected_of(subject: Subject, options: Options, inputs: Frames) -> Expected:
+    if options.custom_ops:
+        raise ToolError("No interpreter has your custom operators. Give --data with the expected outputs.")
     faults, passed_over = known_faults(subject.graph), []
     for interpreter in (TFLM, LITERT):
         try:

@@ -1,0 +1,19 @@
+"""The user's own C files, which travel with the generated ones."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from mcucc.errors import UsageError
+from mcucc.options import Options
+
+
+def custom_sources(options: Options) -> dict[str, str]:
+    """Their text, by path in the output folder."""
+    sources = {}
+    for index, path in enumerate(map(Path, options.custom_sources)):
+        try:
+            sources[f"src/{options.name}_yours_{index}.c"] = path.read_text(encoding="utf-8-sig", errors="replace")
+        except OSError as error:
+            raise UsageError(f"--custom-source {path} cannot be read: {error.strerror}.") from None
+    return sources
