@@ -27,7 +27,7 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const $T *input, $Sum *totals
         }
         block[0] = a, block[1] = b, block[2] = c, block[3] = d;
     }
-    for (; channel < channels; channel++)
+    for (channel = channels & ~3; channel < channels; channel++)
         for (int32_t i = 0; i < pixels; i++)
             totals[channel] = mcucc_global_combine_$variant(totals[channel], input[i * channels + channel]);
 
