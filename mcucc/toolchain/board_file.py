@@ -80,6 +80,8 @@ def _read_with_ancestors(path: Path, ancestors_left: int) -> dict[str, Any]:
     values = _read(path)
     if isinstance(family := values.get("family"), str) and family.endswith(".c"):
         values["family"] = str(path.parent / family)
+    if isinstance(scripts := values.get("programming.openocd_scripts"), list):
+        values["programming.openocd_scripts"] = [_beside(path, script) for script in scripts]
     if "extends" not in values:
         return values
     if not ancestors_left:
@@ -89,6 +91,12 @@ def _read_with_ancestors(path: Path, ancestors_left: int) -> dict[str, Any]:
     except UsageError as error:
         raise UsageError(f"{path}: `extends`: {error}") from None
     return _read_with_ancestors(parent, ancestors_left - 1) | {"description": ""} | values
+
+
+def _beside(path: Path, script: object) -> object:
+    """The user's own script lies beside the board file, and any other among OpenOCD's."""
+    own = path.parent / str(script)
+    return own.resolve().as_posix() if os.path.isfile(own) else script
 
 
 class _Settings:

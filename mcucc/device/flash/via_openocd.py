@@ -38,18 +38,13 @@ def find(board: Board, wish: Wish) -> list[Probe]:
 
 
 def program(firmware: Firmware, probe: Probe, report: Report) -> None:
-    command = ["openocd", *(word for script in firmware.board.openocd_scripts for word in ("-f", _located(script)))]
+    command = ["openocd", *(word for script in firmware.board.openocd_scripts for word in ("-f", script))]
     command += ["-c", f"adapter serial {_tcl_word(probe.id)}"]
     command += ["-c", "gdb_port disabled; tcl_port disabled; telnet_port disabled"]
     command += ["-c", "program firmware.hex verify reset exit"]
     with tempfile.TemporaryDirectory(prefix="mcucc-") as folder:
         Path(folder, "firmware.hex").write_bytes(firmware.hex)
         run_tool(command, folder, report, "Check that --board is the attached board, and that no debugger holds it.")
-
-
-def _located(script: str) -> str:
-    """The user's own script is found from the current folder, and any other among OpenOCD's."""
-    return Path(script).resolve().as_posix() if Path(script).is_file() else script
 
 
 def _tcl_word(text: str) -> str:

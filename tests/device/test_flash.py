@@ -1,0 +1,146 @@
+"""Programming, up to the wire. No test can see a board that is really attached."""
+
+import io
+import os
+import re
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import serial
+from intelhex import IntelHex
+from pyocd.probe.aggregator import DebugProbeAggregator
+from serial.tools import list_ports
+
+from device.simulated_bootloader import ORIGIN, Bootloader
+from device.simulated_probe import Probe
+from device.wires import answering, emulated_board, serial_port
+from mcucc.device.flash import via_drive
+from mcucc.toolchain import load_board
+from support import tflm
+
+
+@pytest.fixture(autouse=True)
+def desk(monkeypatch, tmp_path):
+    """What is attached: nothing, until a test adds it."""
+    attached = SimpleNamespace(probes=[], ports=[], media=tmp_path / "media")
+
+    def probes(unique_id=None):
+        return [probe for probe in attached.probes if unique_id in (None, probe.unique_id)]
+
+    monkeypatch.setattr(DebugProbeAggregator, "get_all_connected_probes", probes)
+    monkeypatch.setattr(list_ports, "comports", lambda: attached.ports)
+    monkeypatch.setattr(via_drive, "MOUNT_POINTS", (f"{attached.media}/*",))
+    monkeypatch.setattr(via_drive, "VERDICT_SECONDS", 0)
+    return attached
+
+
+def add_drive(desk, label):
+    (drive := desk.media / label).mkdir(parents=True)
+    (drive / "DETAILS.TXT").write_text("Version: 0221\n")
+    return drive
+
+
+def assert_boots(command, model, board, image):
+    with emulated_board(load_board(board), bytes(image)) as port:
+        done = command("verify", model, "--board", board, "--port", port, "--timeout", 60, "--frames", 1)
+    assert done.status == 0, done.err
+
+
+def test_pyocd(command, model, desk):
+    desk.probes.append(probe := Probe("0001"))
+    done = command("flash", model, "--board", "microbit")
+    assert done.status == 0 and "via pyocd, and read them back" in done.err, done.err
+    assert probe.chip.was_reset
+    assert_boots(command, model, "microbit", probe.chip.flash)
+
+
+def test_pyocd_notices_a_worn_cell(command, model, desk):
+    desk.probes.append(probe := Probe("0001"))
+    probe.chip.stuck_address = 3
+    done = command("flash", model, "--board", "microbit")
+    assert done.status == 3 and "reads back differently" in done.err
+
+
+def test_stm32flash(command, model):
+    chip = Bootloader()
+    with serial_port(chip.serve) as port:
+        done = command("flash", model, "--board", "stm32", "--port", port)
+    assert done.status == 0 and "via stm32flash, and read them back" in done.err, done.err
+    assert chip.started_at == ORIGIN
+    assert_boots(command, model, "stm32", chip.flash)
+
+
+def test_stm32flash_without_its_bootloader(command, model):
+    with answering(lambda data: b"?") as port:
+        done = command("flash", model, "--board", "stm32", "--via", "stm32flash", "--port", port)
+    assert done.status == 3 and "BOOT0" in done.err
+
+
+def test_openocd(command, model, desk, tmp_path):
+    """OpenOCD itself reads the command line, but a script stands in for its `program` command."""
+    (tmp_path / "stand-in.cfg").write_text(
+        "adapter driver dummy\n"
+        f"proc program {{image args}} {{ file copy $image {{{tmp_path}/written.hex}}; "
+        'if {$args ne "verify reset exit"} { error $args }; shutdown }\n'
+    )
+    board = tmp_path / "board.toml"
+    board.write_text('extends = "stm32"\nprogramming.openocd_scripts = ["stand-in.cfg"]\n')
+    port = {"device": str(tmp_path / "tty"), "description": "ST-LINK", "vid": 0x0483, "pid": 0x374B}
+    desk.ports.append(SimpleNamespace(serial_number="06 [error] $6B", **port))
+    done = command("flash", model, "--board", board)
+    assert done.status == 0 and "via openocd" in done.err, done.err
+    image = IntelHex(str(tmp_path / "written.hex"))
+    assert image.minaddr() == ORIGIN
+    assert_boots(command, model, "stm32", image.tobinstr())
+
+
+def test_drive_and_demo(command, model, desk, tmp_path):
+    drive = add_drive(desk, "NODE_F446RE")
+    add_drive(desk, "MICROBIT")
+    frames = np.random.default_rng(0).integers(-128, 128, (1, 1, 8, 8, 2), dtype=np.int8)
+    np.save(tmp_path / "input.npy", frames)
+    done = command("flash", model, "--board", "stm32", "--data", tmp_path / "input.npy")
+    assert done.status == 0 and "cannot read them back" in done.err, done.err
+
+    (wanted,) = tflm(model.read_bytes(), [frames])
+    board, image = load_board("stm32"), (drive / "firmware.bin").read_bytes()
+    with emulated_board(board, image) as port:
+        with serial.Serial(port, timeout=120) as terminal:
+            terminal.read_until(b"model: ")
+            text = terminal.read_until(b")").decode()
+        assert re.match(r"\d+\.\d{3} ms, \d+ clock ticks at 16 MHz", text)
+        assert text.endswith(f"output 0: {' '.join(map(str, wanted.flat))} (largest at index {wanted.argmax()})")
+        again = command("verify", model, "--board", "stm32", "--port", port, "--timeout", 60, "--flash", "--frames", 1)
+        assert again.status == 0 and "via drive" in again.err
+
+
+def test_drive_that_refuses(command, model, desk):
+    (add_drive(desk, "MICROBIT") / "FAIL.TXT").write_text("error: The hex file cannot be decoded.\r\n")
+    done = command("flash", model, "--board", "microbit")
+    assert done.status == 3 and "cannot be decoded" in done.err
+
+
+def test_several_boards(command, model, desk, monkeypatch):
+    first, second = add_drive(desk, "MICROBIT"), add_drive(desk, "MICROBIT1")
+    done = command("flash", model, "--board", "microbit")
+    assert done.status == 2 and f"--probe {first} " in done.err and f"--probe {second} " in done.err
+    assert not list(desk.media.glob("*/firmware.*"))
+
+    assert command("flash", model, "--board", "microbit", "--probe", first).status == 0
+    assert list(desk.media.glob("*/firmware.*")) == [first / "firmware.hex"]
+    os.remove(first / "firmware.hex")
+
+    keyboard = io.StringIO("7\n2\n")
+    keyboard.isatty = lambda: True
+    monkeypatch.setattr(sys, "stdin", keyboard)
+    assert command("flash", model, "--board", "microbit").status == 0
+    assert list(desk.media.glob("*/firmware.*")) == [second / "firmware.hex"]
+
+
+def test_no_board(command, model):
+    done = command("flash", model, "--board", "stm32")
+    assert done.status == 3
+    for words in ("pyocd: it sees no debug probe", "openocd: no ST-LINK", "NODE_F446RE", "stm32flash: it needs"):
+        assert words in done.err
