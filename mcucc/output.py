@@ -82,9 +82,9 @@ def _replace(folder: Path, contents: Mapping[str, bytes], stale: list[str]) -> N
                     (staging / str(index)).replace(target)
                     undo.callback(target.unlink)
             undo.pop_all()
-    for directory in sorted({parent for path in stale for parent in Path(path).parents[:-1]}, reverse=True):
-        with suppress(OSError):  # it is not empty
-            (folder / directory).rmdir()
+            for directory in sorted({parent for path in stale for parent in Path(path).parents[:-1]}, reverse=True):
+                with suppress(OSError):  # it is not empty
+                    (folder / directory).rmdir()
 
 
 @contextmanager

@@ -1,0 +1,72 @@
+"""A full disk or Ctrl-C, at any moment, leaves either all of the old output or all of the new."""
+
+import errno
+import os
+import resource
+import signal
+import subprocess
+from itertools import count
+
+import pytest
+
+from mcucc.errors import McuccError
+from mcucc.output import write_file, write_folder
+
+OLD = {"src/a.c": "old a", "src/stale/b.c": "old b"}
+NEW = {"src/a.c": "new a", "firmware/c.bin": b"new c"}
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.is_dir() or path.read_bytes() for path in folder.rglob("*")}
+
+
+def full_disk():
+    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+@pytest.mark.parametrize("mishap", [full_disk, lambda: signal.raise_signal(signal.SIGINT)], ids=["disk", "ctrl-c"])
+@pytest.mark.parametrize("write", [lambda at: write_folder(at, NEW), lambda at: write_file(at / "src/a.c", "new a")])
+def test_a_mishap_at_each_change_to_the_disk(tmp_path, monkeypatch, mishap, write):
+    def earlier_build(name):
+        write_folder(tmp_path / name, OLD)
+        (tmp_path / name / "src/mine.c").write_text("the user's own")
+        return tmp_path / name
+
+    def failing(function, calls, moment):
+        def call(*args, **kwargs):
+            if next(calls) == moment:
+                mishap()
+            return function(*args, **kwargs)
+
+        return call
+
+    before = contents(whole := earlier_build("undisturbed"))
+    write(whole)
+    for moment in count():
+        folder, calls = earlier_build(f"at {moment}"), count()
+        with monkeypatch.context() as patch:
+            for name in ("mkdir", "replace", "write_bytes"):
+                patch.setattr(type(folder), name, failing(getattr(type(folder), name), calls, moment))
+            try:
+                write(folder)
+                break
+            except McuccError as error:
+                assert "No space left" in str(error) and contents(folder) == before
+            except KeyboardInterrupt:
+                assert contents(folder) in (before, contents(whole))
+    assert moment >= 3 and contents(folder) == contents(whole)
+
+
+@pytest.mark.parametrize("command", [["build", "--cpu", "host", "-o", "my out"], ["convert", "my out/m.json"]])
+def test_a_write_that_the_system_refuses(dense, edited, tmp_path, command):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
+
+    (tmp_path / "my model").write_bytes(dense)
+    command = ["mcucc", command[0], "my model", *command[1:]]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    (tmp_path / "my model").write_bytes(edited({"tensor.0.name": "renamed"}))
+    before = contents(tmp_path)
+    failed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, preexec_fn=limit_files)
+    assert failed.returncode == 1 and failed.stderr.startswith("mcucc: Cannot write")
+    assert contents(tmp_path) == before
