@@ -223,7 +223,7 @@ for _name in FLOAT:
     _register(_name, _formula, tuned=_tuned, types=_types, rescales=_name in SCALED, note=_note)
 
 for _name, _extreme in {
-    "MAXIMUM": Formula("maximum", "a > b ? a : b", lambda a, b: np.where(a > b, a, b)),
-    "MINIMUM": Formula("minimum", "a < b ? a : b", lambda a, b: np.where(a < b, a, b)),
+    "MAXIMUM": Formula("maximum", "a > b ? a : b", np.maximum),
+    "MINIMUM": Formula("minimum", "a < b ? a : b", np.minimum),
 }.items():
     elementwise(_name, _extreme.always, types=(*QUANTIZED, DType.FLOAT32, *WHOLE), inputs=2, check=same_types)

@@ -1,17 +1,20 @@
-"""TFLM's fixed-point functions, from which the tables of 8-bit activations take their very bits."""
+"""TFLM's fixed-point functions, from which tables and folded constants take their very bits."""
 
 from __future__ import annotations
+
+from collections.abc import Callable
 
 import numpy as np
 
 from mcucc.graph import Array
+from mcucc.ops.formula import round_half_away
 from mcucc.ops.softmax_tables import negative_exp
 
 ONE = (1 << 31) - 1
 
 
 def high_multiply(a: Array | int, b: Array | int, bits: int = 31) -> Array:
-    return np.asarray((a * b + (1 << bits - 1)) >> bits)
+    return np.asarray((np.asarray(a) * b + (1 << bits - 1)) >> bits)
 
 
 def rounding_shift(values: Array, shift: int) -> Array:
@@ -43,13 +46,60 @@ def tanh(values: Array) -> Array:
     return np.asarray(np.sign(values) * np.minimum(4 * (_newton(half) - (1 << 29)), ONE))
 
 
-def inverse_sqrt(values: Array) -> tuple[Array, Array]:
-    """A multiplier and a left shift for 1 / sqrt of each value, from 1 to 2^29: five Newton steps in Q3.28."""
+def inverse_sqrt_q20(values: Array) -> Array:
+    """`mcucc_inverse_sqrt_q20`, for values from 1 to 2^29."""
     pairs = (31 - np.frexp(values)[1].astype(np.int64)) // 2 - 1
     half = rounding_shift((values << 2 * pairs) >> 1, 1)
-    x = np.full_like(values, 1 << 28)
+    root = np.full_like(values, 1 << 28)
     for _ in range(5):
-        cube = np.minimum(high_multiply(high_multiply(x, x), x) << 6, ONE)
-        x = np.minimum((high_multiply(3 << 27, x) - high_multiply(half, cube)) << 3, ONE)
-    multipliers = high_multiply(x, 1518500250) << np.maximum(pairs - 11, 0)
-    return np.where(values > 1, multipliers, ONE), np.where(values > 1, np.minimum(pairs - 11, 0), 0)
+        cube = np.minimum(high_multiply(high_multiply(root, root), root) << 6, ONE)
+        root = (high_multiply(3 << 27, root) - high_multiply(half, cube)) << 3
+    multipliers = high_multiply(root, 1518500250) << np.maximum(pairs - 11, 0)
+    return np.where(values > 1, high_multiply(1 << np.minimum(pairs + 9, 20), multipliers), 1 << 20)
+
+
+def sigmoid_table() -> Array:
+    """For sigmoid.h. Each entry is raised by half of what a straight line to the next would miss."""
+    values = 65536 / (1 + np.exp(-np.arange(513) / 48))
+    table = np.round(values[:-1:2] + (values[1::2] - (values[:-1:2] + values[2::2]) / 2) / 2)
+    return np.append(table[:-1], 65535).astype(np.uint16)
+
+
+def _sigmoid_at(values: Array, bits: int, beyond: int) -> Array:
+    table, (index, rest) = sigmoid_table().astype(np.int64), np.divmod(np.abs(values), 1 << bits)
+    inside = np.minimum(index, 254)
+    return np.where(index > 254, beyond, (table[inside] << bits) + rest * np.diff(table)[inside])
+
+
+def logistic_q15(values: Array) -> Array:
+    """`mcucc_logistic_q15`."""
+    upper = (_sigmoid_at(values, 9, 0x7FFF << 10) + 512) >> 10
+    return np.where(values < 0, 32768 - upper, upper)
+
+
+def tanh_q15(values: Array) -> Array:
+    """`mcucc_tanh_q15`."""
+    return np.asarray(np.sign(values) * ((_sigmoid_at(values, 8, 0xFFFF << 8) - (1 << 23) + 128) >> 8))
+
+
+def interpolation_table(function: Callable[[Array], Array], input_scale: float, output_scale: float) -> Array:
+    """For interpolate.h, in float32. Each entry makes up for half of the error at the middle of its step."""
+    (first, last), (least, greatest) = (
+        np.float32(each) * np.float32([-32768, 32767]) for each in (input_scale, output_scale)
+    )
+    step = (last - first) / 512
+    starts = first + np.arange(513, dtype=np.float32) * step
+    starts[-1] = last
+    values, middles = (
+        np.nan_to_num(function(points), nan=least, neginf=least) * (65536 / (greatest - least))
+        for points in (starts, starts[:-1] + step / 2)
+    )
+    samples, middles = (round_half_away(np.clip(each, -1e9, 1e9)) for each in (values, middles))
+    errors = round_half_away((np.clip(values[1:], -1e9, 1e9) + samples[:-1]) / 2) - middles
+    return np.asarray(np.clip(samples - np.append(round_half_away(errors / 2), 0), -32768, 32767), np.int16)
+
+
+def interpolate(table: Array, values: Array) -> Array:
+    """`mcucc_interpolate`."""
+    index, rest = np.divmod(values.astype(np.int64) + 32768, 128)
+    return np.asarray(table[index] + ((np.diff(table.astype(np.int64))[index] * rest + 64) >> 7))

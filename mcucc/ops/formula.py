@@ -41,7 +41,9 @@ class Formula:
 
 
 def multiplier_for(real: float | np.floating[Any]) -> tuple[int, int]:
-    require(math.isfinite(real) and abs(real) < 1 << 30, f"its scales differ by {real:g}; quantise the model again")
+    require(
+        math.isfinite(real) and abs(float(real)) < 1 << 30, f"its scales differ by {real:g}; quantise the model again"
+    )
     return quantize_multiplier(float(real))
 
 

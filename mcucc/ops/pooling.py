@@ -58,7 +58,7 @@ def shape(node: Node) -> Shape:
 def kernel(source: str, node: Node) -> Kernel:
     dtype = node.output.dtype
     rule, total = (FLOAT_RULES, "mcucc_f32") if dtype is DType.FLOAT32 else (INTEGER_RULES, "mcucc_s32")
-    bindings = {"T": c_type(dtype), "Sum": total, **vars(rule[node.op])}
+    bindings = {"T": c_type(dtype), "Sum": total, "fields": "", **vars(rule[node.op])}
     return Kernel(source, f"{rule[node.op].name}_{suffix(dtype)}", bindings, stack=112)
 
 

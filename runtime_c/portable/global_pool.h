@@ -4,6 +4,7 @@
 struct $kernel {
     int32_t height, width, channels;
     $Sum low, high;
+    $fields
 };
 
 MCUCC_INLINE $Sum mcucc_global_combine_$variant($Sum total, $Sum value) { return $combine; }

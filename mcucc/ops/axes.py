@@ -1,0 +1,53 @@
+"""Operands that say where and how much: axes, sizes and indices."""
+
+from __future__ import annotations
+
+from mcucc.graph import Shape, Tensor
+from mcucc.ops.operator import require
+
+
+def require_integers(tensor: Tensor, role: str) -> None:
+    require(tensor.dtype.numpy.kind in "iu", f"its {role} must be integers, and not {tensor.dtype}")
+
+
+def integers(tensor: Tensor, role: str, count: int | None = None) -> Shape:
+    """The values of a constant."""
+    require_integers(tensor, role)
+    require(count in (None, tensor.size), f"it has {tensor.size} values for its {role}, and needs {count}")
+    return tuple(tensor.value.ravel().tolist())
+
+
+def integer(tensor: Tensor, role: str) -> int:
+    return integers(tensor, role, 1)[0]
+
+
+def sizes(tensor: Tensor, role: str, count: int | None = None) -> Shape:
+    values = integers(tensor, role, count)
+    require(min(values, default=0) >= 0, f"its {role} must not be negative, as {min(values, default=0)} is")
+    return values
+
+
+def pairs(tensor: Tensor, role: str, count: int) -> list[tuple[int, int]]:
+    """Amounts before and after each of `count` axes."""
+    values = sizes(tensor, role, 2 * count)
+    return list(zip(values[::2], values[1::2], strict=True))
+
+
+def axis_of(axis: int, rank: int) -> int:
+    """A negative axis counts from the end."""
+    require(-rank <= axis < rank, f"there is no axis {axis} in a tensor of {rank} axes")
+    return axis % rank
+
+
+def with_size(shape: Shape, axis: int, *size: int) -> Shape:
+    """A shape with other sizes, or none, in place of an axis."""
+    return (*shape[:axis], *size, *shape[axis + 1 :])
+
+
+def temporary(like: Tensor, shape: Shape) -> Tensor:
+    """What one Step of an operator hands to the next."""
+    return Tensor(like.name, like.dtype, shape, like.quantization)
+
+
+def require_type(tensor: Tensor, role: str, like: Tensor) -> None:
+    require(tensor.dtype is like.dtype, f"its {role} must be {like.dtype}, and not {tensor.dtype}")

@@ -1,0 +1,118 @@
+"""CONCATENATION and PACK."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from mcucc.graph import Array, Node, Shape, Tensor
+from mcucc.ops.axes import axis_of, temporary, with_size
+from mcucc.ops.conversion import requantization
+from mcucc.ops.elementwise import every_value, same_types, table_step
+from mcucc.ops.formula import BYTES
+from mcucc.ops.fused import fused_activation
+from mcucc.ops.operator import ANY_TYPE, MANY, Operator, register, require
+from mcucc.ops.strided import View, move, mover, unit_for
+from mcucc.step import CALL_CYCLES, ReadRows, RowCount, Step, WriteRows, forward_lead, row_count
+from mcucc.target import Target
+
+MOST_INTERLEAVED = 8
+"""Each part is an argument of the kernel, and takes stack."""
+
+
+def _axis(node: Node) -> int:
+    return axis_of(node.options["axis"], node.inputs[0].rank + (node.op == "PACK"))
+
+
+def _check(node: Node) -> Iterator[str]:
+    yield from same_types(node)
+    if fused_activation(node) != "NONE":
+        yield f"it has the fused activation {fused_activation(node)}; make that a layer of its own"
+
+
+def _shape(node: Node) -> Shape:
+    first, axis = node.inputs[0], _axis(node)
+    for other in node.inputs:
+        if node.op == "PACK":
+            require(other.shape == first.shape, f"its inputs {first} and {other} differ in shape")
+        else:
+            fits = other.rank == first.rank and with_size(other.shape, axis) == with_size(first.shape, axis)
+            require(fits, f"its inputs {first} and {other} differ in more than axis {axis}")
+    if node.op == "PACK":
+        return (*first.shape[:axis], len(node.inputs), *first.shape[axis:])
+    return with_size(first.shape, axis, sum(tensor.shape[axis] for tensor in node.inputs))
+
+
+def _rescaling(node: Node, source: Tensor) -> Array | None:
+    """A table, for a part that is quantised unlike the whole. Early converters left such parts."""
+    scales = [
+        len(each.quantization.scales) if each.scale and each.quantization else 0 for each in (source, node.output)
+    ]
+    if node.op == "PACK" or source.dtype not in BYTES or scales != [1, 1]:
+        return None
+    if (source.scale, source.zero_point) == (node.output.scale, node.output.zero_point):
+        return None
+    return requantization(source, node.output).value(every_value(source)).astype(source.dtype.numpy)
+
+
+def _fold(node: Node) -> Array:
+    values = [
+        each.value if (table := _rescaling(node, each)) is None else table[each.value.view(np.uint8)]
+        for each in node.inputs
+    ]
+    return np.stack(values, _axis(node)) if node.op == "PACK" else np.concatenate(values, _axis(node))
+
+
+def _lower(node: Node, target: Target) -> Iterator[Step]:
+    output, parts = node.output, [tensor for tensor in node.inputs if tensor.size]
+    for index, source in enumerate(parts):
+        if (table := _rescaling(node, source)) is not None:
+            parts[index] = temporary(output, source.shape)
+            yield table_step(source, table, parts[index], target)
+
+    pixels = math.prod(output.shape[: _axis(node)])
+    if pixels > 1 and 1 < len(parts) <= MOST_INTERLEAVED:
+        yield _interleave(parts, output, pixels)
+        return
+    bounds = pairwise(accumulate((tensor.size // pixels for tensor in parts), initial=0))
+    for source, (start, end) in zip(parts, bounds, strict=True):
+        yield from move(source, _columns(pixels, 0, end - start), output, _columns(pixels, start, end))
+
+
+def _columns(pixels: int, start: int, end: int) -> View:
+    return lambda array: array.reshape(pixels, -1)[:, start:end]
+
+
+def _interleave(parts: list[Tensor], output: Tensor, pixels: int) -> Step:
+    lengths = [tensor.nbytes // pixels for tensor in parts]
+    unit, names = unit_for(*lengths), "abcdefgh"[: len(parts)]
+    rows = row_count(output) if all(row_count(tensor) == row_count(output) for tensor in parts) else 1
+    kernel = mover(
+        "portable/interleave",
+        unit,
+        str(len(parts)),
+        stack=56 + 8 * len(parts),
+        parts=len(parts),
+        names=", ".join(names),
+        parameters=", ".join(f"const void *{name}" for name in names),
+    )
+    reads = (
+        ReadRows(tensor, lead=forward_lead(pixels, length, sum(lengths)))
+        for tensor, length in zip(parts, lengths, strict=True)
+    )
+    return Step(
+        kernel,
+        {"runs": tuple(length // unit for length in lengths)},
+        (*reads, WriteRows(output), RowCount(pixels // rows)),
+        cycles=CALL_CYCLES + 7 * output.nbytes // unit + 12 * pixels * len(parts),
+        rows=rows,
+    )
+
+
+for _name in ("CONCATENATION", "PACK"):
+    register(
+        Operator(name=_name, types=ANY_TYPE, optional_inputs=MANY, check=_check, shape=_shape, fold=_fold, lower=_lower)
+    )
