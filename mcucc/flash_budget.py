@@ -29,7 +29,7 @@ def check_flash(program: Program, options: Options, others: Mapping[str, int], *
     total = program.weight_bytes + sum(others.values())
     if options.max_flash is None or total <= options.max_flash:
         return
-    names = [" + ".join(map(str, step.origins)) or "a copy" for step in program.steps]
+    names = [" + ".join(origin.label for origin in step.origins) or "a copy" for step in program.steps]
     parts = sorted([*zip(names, layer_weights(program), strict=True), *others.items()], key=lambda part: -part[1])
     lines = [
         f"The {'firmware needs' if is_firmware else 'constants need'} {total:,} bytes of flash, "

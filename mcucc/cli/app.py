@@ -11,6 +11,7 @@ from mcucc.cli.boards import boards
 from mcucc.cli.build import build
 from mcucc.cli.convert import convert
 from mcucc.cli.flash import flash
+from mcucc.cli.inspect import inspect
 from mcucc.cli.profile import profile
 from mcucc.cli.verify import verify
 
@@ -31,6 +32,7 @@ def _root(
 
 
 app.command()(build)
+app.command()(inspect)
 app.command()(verify)
 app.command()(profile)
 app.command()(flash)

@@ -50,7 +50,7 @@ class Call:
 
     @property
     def title(self) -> str:
-        operators = ", ".join(f"{origin.op} #{origin.index}" for origin in self.step.origins) or "copy"
+        operators = " + ".join(origin.label for origin in self.step.origins) or "copy"
         reads = ", ".join(str(read.tensor) for read in self.step.reads if not read.tensor.is_constant)
         return f"{operators}: {reads or 'constant'} -> {', '.join(str(write.tensor) for write in self.step.writes)}"
 

@@ -22,6 +22,11 @@ class Origin:
     def __str__(self) -> str:
         return f"layer {self.index}{f' of subgraph {self.subgraph}' if self.subgraph else ''} ({self.op})"
 
+    @property
+    def label(self) -> str:
+        """For where the generated code's layers are numbered too."""
+        return f"{self.op} #{self.index}{f' of subgraph {self.subgraph}' if self.subgraph else ''}"
+
 
 @dataclass(eq=False)
 class Node:

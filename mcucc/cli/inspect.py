@@ -1,0 +1,40 @@
+"""mcucc inspect"""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from mcucc import api
+from mcucc.cli.options import Chosen, ModelPath, with_build_options
+from mcucc.cli.place import AsJson, say_notes
+from mcucc.cli.text import say
+from mcucc.errors import ModelError, UsageError
+from mcucc.output import write_file
+
+
+@with_build_options
+def inspect(
+    model: ModelPath,
+    options: Chosen,
+    as_json: AsJson = False,
+    html: Annotated[
+        Path | None, Option(metavar="FILE", readable=False, help="Also write a page, with a picture of the arena.")
+    ] = None,
+) -> None:
+    """Show whether a model fits, and where its memory and time go. It needs no C compiler."""
+    report = api.inspect(model, **options)
+    if html:
+        if html.exists() and html.samefile(model):
+            raise UsageError(f"--html {html} is the model itself. Name another file.")
+        write_file(html, report.as_html())
+    if as_json:
+        print(json.dumps(report.as_json(), indent=2))
+    else:
+        say(str(report))
+    say_notes(*report.notes)
+    if report.reasons:
+        raise ModelError(*report.reasons)

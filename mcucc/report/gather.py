@@ -1,0 +1,113 @@
+"""Fills a report in."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from mcucc.flash_budget import layer_weights
+from mcucc.graph import Graph, Origin, Signature, Tensor
+from mcucc.options import Options
+from mcucc.plan.timeline import Timeline
+from mcucc.program import Buffer, Program
+from mcucc.report.value import Layer, Port, Report
+from mcucc.step import Chain, Step, steps_in
+
+
+def as_in_file(title: str, signature: Signature, options: Options, *, cpu_is_assumed: bool) -> Report:
+    """What can be said without compiling."""
+    graph = signature.graph
+    layers = (
+        Layer(index, _names(node.origins), _shapes(node.operands), _shapes(node.outputs))
+        for index, node in enumerate(graph.nodes)
+    )
+    return Report(
+        model=title,
+        cpu=options.cpu,
+        cpu_is_assumed=cpu_is_assumed,
+        optimize=str(options.optimize),
+        inputs=_ports(graph.inputs, signature.inputs),
+        outputs=_ports(graph.outputs, signature.outputs),
+        layers=tuple(layers),
+    )
+
+
+def with_program(report: Report, graph: Graph, program: Program) -> Report:
+    """`graph` is the file's."""
+    live = _live_bytes(program)
+    layers = tuple(map(_layer, range(len(program.steps)), program.steps, layer_weights(program), live))
+    run = {origin for step in program.steps for origin in step.origins}
+    planned = {origin for step in steps_in(program.instructions) for origin in step.origins}
+    # A loop or a branch has no layer of its own.
+    nodes = [node for each in graph.walk() for node in each.nodes if not node.graphs]
+    absent = [origin for origin in dict.fromkeys(each for node in nodes for each in node.origins) if origin not in run]
+    peak = max(live, default=0)
+    return replace(
+        report,
+        notes=program.notes,
+        arena_bytes=program.arena_bytes,
+        state_bytes=program.state_bytes,
+        stack_bytes=program.stack_bytes,
+        ram_bytes=program.ram_bytes,
+        weight_bytes=program.weight_bytes,
+        macs=sum(step.macs for step in program.steps),
+        inputs=_ports(program.inputs, program.input_keys),
+        outputs=_ports(program.outputs, program.output_keys),
+        labels=program.labels,
+        layers=layers,
+        peak_layers=tuple(index for index, size in enumerate(live) if size == peak),
+        chains=tuple(_chains(program)),
+        fused=tuple(dict.fromkeys(layer.operators for layer in layers if len(layer.operators) > 1)),
+        views=_names(origin for origin in absent if origin in planned),
+        removed=_names(origin for origin in absent if origin not in planned),
+        buffers=program.buffers,
+    )
+
+
+def _ports(tensors: Sequence[Tensor], keys: Mapping[str, int]) -> tuple[Port, ...]:
+    def port(index: int, tensor: Tensor) -> Port:
+        is_quantized = 0 < tensor.scale < math.inf
+        quantization = (tensor.scale, tensor.zero_point) if is_quantized else (None, None)
+        own_keys = tuple(key for key, position in keys.items() if position == index)
+        return Port(tensor.name, own_keys, str(tensor.dtype), tensor.shape, *quantization)
+
+    return tuple(port(index, tensor) for index, tensor in enumerate(tensors))
+
+
+def _layer(index: int, step: Step, weight_bytes: int, live_bytes: int) -> Layer:
+    inputs, outputs = (_shapes(access.tensor for access in side) for side in (step.reads, step.writes))
+    figures = int(step.macs), int(step.cycles), weight_bytes, live_bytes
+    return Layer(index, _names(step.origins), inputs, outputs, step.kernel.name, *figures)
+
+
+def _names(origins: Iterable[Origin]) -> tuple[str, ...]:
+    return tuple(origin.label for origin in origins)
+
+
+def _shapes(tensors: Iterable[Tensor]) -> tuple[str, ...]:
+    return tuple(str(tensor) for tensor in tensors if not tensor.is_constant)
+
+
+def _chains(program: Program) -> Iterator[tuple[int, int]]:
+    numbers = {step: index for index, step in enumerate(program.steps)}
+    for moment in Timeline((), (), program.instructions).moments:
+        if isinstance(moment.action, Chain):
+            yield numbers[moment.action.steps[0]], numbers[moment.action.steps[-1]]
+
+
+def _live_bytes(program: Program) -> list[int]:
+    """Bytes that several buffers share count once."""
+    live: list[list[Buffer]] = [[] for _ in program.steps]
+    for buffer in sorted(program.buffers, key=lambda buffer: buffer.offset):
+        for buffers in live[buffer.first : buffer.last + 1]:
+            buffers.append(buffer)
+
+    def covered(buffers: list[Buffer]) -> int:
+        total = end = 0
+        for buffer in buffers:
+            start, end = max(end, buffer.offset), max(end, buffer.offset + buffer.nbytes)
+            total += end - start
+        return total
+
+    return list(map(covered, live))

@@ -1,0 +1,22 @@
+"""A report as a web page."""
+
+from __future__ import annotations
+
+import re
+
+from mcucc.emit.templates import fill
+from mcucc.program import Buffer
+from mcucc.report import wording
+from mcucc.report.value import Report
+
+
+def page(report: Report) -> str:
+    # The large ones first, so that what overlaps them stays in sight.
+    buffers = sorted(report.buffers, key=lambda buffer: -buffer.nbytes * (buffer.last + 1 - buffer.first))
+    return fill("report.html", report=report, wording=wording, buffers=buffers, caption=_caption)
+
+
+def _caption(buffer: Buffer) -> str:
+    """Its type and shape, without the tensor's name, which converters make very long."""
+    found = re.search(r"\b\w{1,10}\[[\d,]*\][^\[]*$", buffer.name[-100:])
+    return found[0] if found else buffer.name

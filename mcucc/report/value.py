@@ -1,0 +1,92 @@
+"""The report. Its JSON form has the same names, and sizes are in bytes."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from mcucc.program import Buffer
+
+
+@dataclass(frozen=True)
+class Port:
+    name: str
+    keys: tuple[str, ...]
+    """Its names in the signature."""
+    type: str
+    shape: tuple[int, ...]
+    scale: float | None
+    zero_point: int | None
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One call in the generated code. In a refused model, one operator of the file, with no figures."""
+
+    index: int
+    operators: tuple[str, ...]
+    """Each with its position in the file."""
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    kernel: str | None = None
+    macs: int | None = None
+    estimated_cycles: int | None = None
+    weight_bytes: int | None = None
+    live_bytes: int | None = None
+    """The part of the arena that is in use while it runs."""
+
+
+@dataclass(frozen=True)
+class BoardFit:
+    name: str
+    fits: bool
+    lacks: Literal["RAM", "flash"] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """A refused model has `reasons`, and None for what cannot be known."""
+
+    model: str
+    cpu: str
+    cpu_is_assumed: bool
+    optimize: str
+    reasons: tuple[str, ...] = ()
+    """Why a build would fail: the model is refused, or over budget."""
+    notes: tuple[str, ...] = ()
+    arena_bytes: int | None = None
+    state_bytes: int | None = None
+    stack_bytes: int | None = None
+    ram_bytes: int | None = None
+    weight_bytes: int | None = None
+    macs: int | None = None
+    inputs: tuple[Port, ...]
+    outputs: tuple[Port, ...]
+    labels: tuple[str, ...] = ()
+    layers: tuple[Layer, ...]
+    peak_layers: tuple[int, ...] = ()
+    """Those with the most live bytes."""
+    chains: tuple[tuple[int, int], ...] = ()
+    """The first and last of each run of layers that take turns, a few rows at a time."""
+    fused: tuple[tuple[str, ...], ...] = ()
+    """Operators that became one layer."""
+    views: tuple[str, ...] = ()
+    """Operators that move no bytes."""
+    removed: tuple[str, ...] = ()
+    """Operators that were computed at compile time, cancelled out, or were never needed."""
+    buffers: tuple[Buffer, ...] = ()
+    boards: tuple[BoardFit, ...] = ()
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def as_html(self) -> str:
+        """One page that needs no other file."""
+        from mcucc.report.page import page
+
+        return page(self)
+
+    def __str__(self) -> str:
+        from mcucc.report.terminal import text
+
+        return text(self)

@@ -1,0 +1,80 @@
+"""The tables and sentences that the terminal and the page both show."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from mcucc.report.boards import CODE_ALLOWANCE
+from mcucc.report.value import Layer, Report
+
+PORT_HEADINGS = ("", "Name", "Type", "Shape", "Scale", "Zero point")
+LAYER_HEADINGS = ("Layer", "Operators", "Input", "Output", "Kernel", "MACs", "Weights", "Live RAM")
+REFUSED_COLUMNS = 4
+MAX_LISTED = 12
+
+
+def target(report: Report) -> str:
+    assumed = " (assumed: --cpu or --board names another)" * report.cpu_is_assumed
+    return f"for {report.cpu}{assumed}, optimised for {report.optimize}"
+
+
+def port_rows(report: Report) -> list[tuple[str, ...]]:
+    return [
+        (
+            f"{kind} {index}",
+            ", ".join(port.keys) or port.name,
+            port.type,
+            f"[{','.join(map(str, port.shape))}]",
+            "" if port.scale is None else f"{port.scale:.7g}",
+            "" if port.zero_point is None else str(port.zero_point),
+        )
+        for kind, ports in (("Input", report.inputs), ("Output", report.outputs))
+        for index, port in enumerate(ports)
+    ]
+
+
+def layer_row(layer: Layer) -> tuple[str, ...]:
+    names = (
+        str(layer.index),
+        " + ".join(layer.operators) or "copy",
+        _listed(layer.inputs, 3),
+        _listed(layer.outputs, 3),
+    )
+    if layer.kernel is None:
+        return names
+    return (*names, layer.kernel, *(f"{n:,}" if n else "" for n in (layer.macs, layer.weight_bytes, layer.live_bytes)))
+
+
+def findings(report: Report) -> Iterator[tuple[str, str]]:
+    """A heading and a sentence for each."""
+    if report.ram_bytes is None:
+        return
+    parts = f"arena {report.arena_bytes:,}, state {report.state_bytes:,}, stack {report.stack_bytes:,}"
+    yield "RAM", f"{report.ram_bytes:,} bytes ({parts})"
+    yield "Weights", f"{report.weight_bytes:,} bytes of flash, besides code"
+    yield "Work", f"{report.macs:,} multiply-accumulates (MACs)"
+    if report.peak_layers:
+        yield "Peak", f"{report.layers[report.peak_layers[0]].live_bytes:,} bytes live in {_layers(report.peak_layers)}"
+    if report.chains:
+        spans = _listed([f"{first} to {last}" for first, last in report.chains])
+        yield "Streamed", f"layers {spans} take turns, a few rows at a time"
+    changes = {"Fused": [" + ".join(each) for each in report.fused], "No copy": report.views, "Removed": report.removed}
+    yield from ((heading, _listed(items)) for heading, items in changes.items() if items)
+    fitting = [board.name for board in report.boards if board.fits]
+    everywhere = len(fitting) == len(report.boards)
+    boards = f"all {len(fitting)} boards" if everywhere else ", ".join(fitting) or "no built-in board"
+    yield "Fits", f"{boards}, allowing {CODE_ALLOWANCE >> 10} KiB for code"
+    for memory in ("RAM", "flash"):
+        if short := [board.name for board in report.boards if board.lacks == memory]:
+            yield f"Too little {memory}", ", ".join(short)
+
+
+def _layers(indices: Sequence[int]) -> str:
+    runs = ([index for _, index in run] for _, run in groupby(enumerate(indices), lambda pair: pair[1] - pair[0]))
+    spans = [f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    return f"layer{'s' * (len(indices) > 1)} {_listed(spans)}"
+
+
+def _listed(items: Sequence[str], most: int = MAX_LISTED) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
