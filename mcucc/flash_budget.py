@@ -37,7 +37,7 @@ def check_flash(program: Program, options: Options, others: Mapping[str, int], *
         *(f"{size:12,}  {name}" for name, size in parts[:NAMED_PARTS] if size),
     ]
     if not is_firmware:
-        lines.append("Only constants are counted here. With --board, code is counted too.")
+        lines.append("Only constants are counted here. A build with --board counts code too.")
     if options.optimize != Goal.FLASH:
         lines.append("--optimize flash takes the smallest code and constants.")
     raise BudgetError("\n".join(lines))

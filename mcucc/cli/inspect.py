@@ -12,7 +12,7 @@ from mcucc import api
 from mcucc.cli.options import Chosen, ModelPath, with_build_options
 from mcucc.cli.place import AsJson, say_notes
 from mcucc.cli.text import say
-from mcucc.errors import ModelError, UsageError
+from mcucc.errors import BudgetError, ModelError, UsageError
 from mcucc.output import write_file
 
 
@@ -36,5 +36,7 @@ def inspect(
     else:
         say(str(report))
     say_notes(*report.notes)
-    if report.reasons:
+    if report.ram_bytes is None:
         raise ModelError(*report.reasons)
+    if report.reasons:
+        raise BudgetError("\n\n".join(report.reasons))

@@ -175,7 +175,7 @@ def _buffers(program: Program, timeline: Timeline, pieces: list[_Piece]) -> tupl
         name = "scratch" if isinstance(piece.key, Scratch) else f"{piece.key.name} {piece.key}".strip()
         first = min(starts[piece.first], final)
         return Buffer(
-            f"{name}, {piece.ring} rows at a time" if piece.ring else name,
+            f"{name}, {piece.ring} row{'s' * (piece.ring > 1)} at a time" if piece.ring else name,
             program.places[piece.key].offset,
             piece.nbytes,
             first,

@@ -55,25 +55,28 @@ def findings(report: Report) -> Iterator[tuple[str, str]]:
     yield "Weights", f"{report.weight_bytes:,} bytes of flash, besides code"
     yield "Work", f"{report.macs:,} multiply-accumulates (MACs)"
     if report.peak_layers:
-        yield "Peak", f"{report.layers[report.peak_layers[0]].live_bytes:,} bytes live in {_layers(report.peak_layers)}"
+        peak = report.layers[report.peak_layers[0]].live_bytes
+        yield "Peak", f"{peak:,} bytes live in {_layers(_runs(report.peak_layers))}"
     if report.chains:
-        spans = _listed([f"{first} to {last}" for first, last in report.chains])
-        yield "Streamed", f"layers {spans} take turns, a few rows at a time"
+        yield "Streamed", f"{_layers(report.chains)}, a few rows at a time"
     changes = {"Fused": [" + ".join(each) for each in report.fused], "No copy": report.views, "Removed": report.removed}
     yield from ((heading, _listed(items)) for heading, items in changes.items() if items)
     fitting = [board.name for board in report.boards if board.fits]
-    everywhere = len(fitting) == len(report.boards)
-    boards = f"all {len(fitting)} boards" if everywhere else ", ".join(fitting) or "no built-in board"
-    yield "Fits", f"{boards}, allowing {CODE_ALLOWANCE >> 10} KiB for code"
+    boards = "every built-in board" if len(fitting) == len(report.boards) else ", ".join(fitting) or "no built-in board"
+    yield "Fits", f"{boards} (allowing {CODE_ALLOWANCE >> 10} KiB for code)"
     for memory in ("RAM", "flash"):
         if short := [board.name for board in report.boards if board.lacks == memory]:
             yield f"Too little {memory}", ", ".join(short)
 
 
-def _layers(indices: Sequence[int]) -> str:
+def _runs(indices: Sequence[int]) -> list[tuple[int, int]]:
     runs = ([index for _, index in run] for _, run in groupby(enumerate(indices), lambda pair: pair[1] - pair[0]))
-    spans = [f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
-    return f"layer{'s' * (len(indices) > 1)} {_listed(spans)}"
+    return [(run[0], run[-1]) for run in runs]
+
+
+def _layers(spans: Sequence[tuple[int, int]]) -> str:
+    texts = [f"{first} to {last}" if last > first else str(first) for first, last in spans]
+    return f"layer{'s' * (spans[-1][1] > spans[0][0])} {_listed(texts)}"
 
 
 def _listed(items: Sequence[str], most: int = MAX_LISTED) -> str:
