@@ -18,6 +18,7 @@ from mcucc.toolchain.cores import CORES
 from mcucc.toolchain.families import BOARDS_FOLDER, FAMILIES, NRF_PIN, STM32_PIN
 
 FORMAT = 1
+CONTROL_CHARACTERS = re.compile("[\0-\x1f]")
 MOST_ANCESTORS = 16
 ADDRESSES = range(0, 1 << 32, 4)
 MEMORY_ORIGINS = range(0, 1 << 32, 64)
@@ -162,7 +163,7 @@ class _Settings:
 
     def text(self, key: str, default: str | None = None) -> str:
         value = self.values.get(key, default)
-        if not isinstance(value, str) or not value.isprintable():
+        if not isinstance(value, str) or CONTROL_CHARACTERS.search(value):
             raise self.mistake(key, "one line of text in quotes")
         return value
 

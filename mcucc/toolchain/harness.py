@@ -57,7 +57,9 @@ def write_sources(folder: Path, code: ModelCode, macros: Mapping[str, object], s
     )
     config = fill("firmware/config.h", macros={"MODEL_NAME": string(code.name), **macros})
     for path, text in {**code.sources, "harness/model.c": glue, "harness/config.h": config}.items():
-        (folder / path).write_text(text, encoding="utf-8")
+        # Without it, the symbol table names the compiler's temporary file, and no two builds are alike.
+        title = f".file {string(path)}\n" if path.endswith(".S") else ""
+        (folder / path).write_text(title + text, encoding="utf-8")
     compiled = [path for path in code.sources if path.endswith((".c", ".S"))]
     return [f"-D{code.name.upper()}_HOOKS", *compiled, *(f"harness/{name}" for name in PORTABLE_SOURCES)]
 

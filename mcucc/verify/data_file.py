@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import io
 import math
 import zipfile
@@ -27,6 +26,7 @@ from mcucc.verify.frames import (
     generate_inputs,
     rounding_tolerance,
 )
+from mcucc.verify.table_text import parse_table
 
 MAX_TEXT_BYTES = 32 << 20
 
@@ -87,7 +87,11 @@ class _Reader:
         if "tolerance" not in arrays:
             return frames, Expected(wanted, tuple(map(rounding_tolerance, wanted)), "data")
         given = arrays["tolerance"].ravel()
-        if given.dtype.kind not in "iuf" or len(given) not in (1, len(outputs)) or not (given >= 0).all():
+        if (
+            given.dtype.kind not in "iuf"
+            or len(given) not in (1, len(outputs))
+            or not ((given >= 0) & (given < np.inf)).all()
+        ):
             raise UsageError(f"{path}: tolerance must be one number from 0 up, or one for each output.")
         return frames, Expected(wanted, tuple(np.broadcast_to(given, len(outputs)).astype(float).tolist()), "data")
 
@@ -98,10 +102,22 @@ class _Reader:
             case ".bin":
                 array = _load_raw(path, tensor)
             case ".csv" | ".tsv" | ".txt":
-                array = _table_as_frames(_load_table(path), tensor)
+                array = self.table(path, tensor)
             case _:
                 raise UsageError(f"Cannot use {path}: --data takes one .npz, or a .npy, .bin or .csv for each input.")
         return self.frames(array, tensor, str(path))
+
+    def table(self, path: Path, tensor: Tensor) -> Array:
+        table, first_line = parse_table(_read(path, MAX_TEXT_BYTES), str(path))
+        if first_line > 1:
+            self.notes.append(f"The numbers of {path} start on line {first_line}.")
+        if tensor.dtype.numpy.kind in "iu" and tensor.scale and _fits(table, tensor):
+            self.notes.append(f"{path} holds only whole numbers that fit {tensor.dtype}, so they count as quantised.")
+            table = table.astype(tensor.dtype.numpy)
+        sizes = without_ones(tensor.shape)
+        row_sizes = {math.prod(sizes[axis:]) for axis in range(len(sizes) + 1)}
+        is_stack_of_frames = tensor.size and table.shape[1] in row_sizes and table.size % tensor.size == 0
+        return table.reshape(-1, *tensor.shape) if is_stack_of_frames else table
 
     def frames(self, array: Array, tensor: Tensor, label: str) -> Array:
         if array.dtype.kind not in ("biufc" if tensor.dtype.numpy.kind == "c" else "biuf"):
@@ -174,47 +190,3 @@ def _load_raw(path: Path, tensor: Tensor) -> Array:
     if not data or not tensor.nbytes or len(data) % tensor.nbytes:
         raise UsageError(f"{path} has {len(data):,} bytes, and each frame of {tensor!r} needs {tensor.nbytes:,}.")
     return np.frombuffer(data, tensor.dtype.numpy).reshape(-1, *tensor.shape)
-
-
-def _load_table(path: Path) -> Array:
-    try:
-        text = _read(path, MAX_TEXT_BYTES).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8 text. Save it as CSV in UTF-8.") from None
-    lines = [line.strip() for line in text.splitlines() if line.strip(" \t,;") and not line.startswith("#")]
-    delimiter = next((mark for mark in ";\t," if lines and mark in lines[-1]), " ")
-    try:
-        # Where commas do not part the cells, they are a spreadsheet's decimal marks.
-        rows = [
-            [_number(cell if delimiter == "," else cell.replace(",", ".")) for cell in row]
-            for row in csv.reader(
-                (line.rstrip(delimiter) for line in lines), delimiter=delimiter, skipinitialspace=True
-            )
-        ]
-    except csv.Error as error:
-        raise UsageError(f"{path} is not a CSV file: {error}.") from None
-    has_heading = bool(rows) and all(isinstance(cell, str) for cell in rows[0])
-    rows = rows[has_heading:]
-    for number, row in enumerate(rows, 1 + has_heading):
-        if words := [cell for cell in row if isinstance(cell, str)]:
-            raise UsageError(f"{path}: row {number} holds {words[0][:40]!r}, which is not a number.")
-        if len(row) != len(rows[0]):
-            raise UsageError(f"{path}: row {number} has {len(row)} values, and the rows before it {len(rows[0])}.")
-    return np.array(rows, np.float64, ndmin=2)
-
-
-def _number(cell: str) -> float | str:
-    try:
-        return float(cell)
-    except ValueError:
-        return cell
-
-
-def _table_as_frames(table: Array, tensor: Tensor) -> Array:
-    """Text has no types, so numbers that could all be the tensor's stored values are taken as such."""
-    if tensor.dtype.numpy.kind in "iu" and _fits(table, tensor):
-        table = table.astype(tensor.dtype.numpy)
-    sizes = without_ones(tensor.shape)
-    row_sizes = {math.prod(sizes[axis:]) for axis in range(len(sizes) + 1)}
-    is_stack_of_frames = tensor.size and table.shape[1] in row_sizes and table.size % tensor.size == 0
-    return table.reshape(-1, *tensor.shape) if is_stack_of_frames else table

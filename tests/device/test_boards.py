@@ -1,0 +1,128 @@
+"""Board files, and firmware for each board."""
+
+import json
+import re
+
+import pytest
+
+import mcucc
+from device.models import small_network
+from mcucc.toolchain import builtin_boards, load_board
+from mcucc.toolchain.board import HARNESS_STACK_BYTES, HARNESS_STATIC_BYTES
+from mcucc.toolchain.families import BOARDS_FOLDER
+
+IN_QEMU = ["stm32", "microbit", "mps2-an385", "mps2-an386", "mps2-an500", "mps2-an505", "mps3-an547"]
+
+
+def test_listing(command):
+    listed = {board["name"]: board for board in json.loads(command("boards", "--json").out)}
+    assert len(listed) == 16 and all(listed[name]["qemu"] for name in IN_QEMU)
+    wanted = {"cpu": "cortex-m0plus", "flash_bytes": 512 << 10, "ram_bytes": 144 << 10, "qemu": False}
+    assert listed["nucleo-g0b1re"].items() >= wanted.items()
+    assert re.search(r"^microbit +cortex-m0 +256K +16K +16 +yes", command("boards").out, re.MULTILINE)
+
+
+@pytest.mark.parametrize("board", IN_QEMU)
+def test_verifies_in_qemu(command, model, board):
+    done = command("verify", model, "--board", board, "--qemu", "--frames", 2)
+    assert done.status == 0 and "2 frames match TensorFlow Lite Micro bit for bit" in done.out, done.err
+
+
+@pytest.mark.parametrize("toolchain", ["gcc", "zig"])
+@pytest.mark.parametrize("board", ["stm32", "microbit"])
+def test_float_model(command, tmp_path, board, toolchain):
+    net = small_network(dtype="float32")
+    net.add("TANH", net.nodes[-1].output)
+    (model := tmp_path / "float.tflite").write_bytes(net.file())
+    done = command("verify", model, "--board", board, "--qemu", "--toolchain", toolchain, "--frames", 1, "--json")
+    assert done.status == 0 and toolchain in json.loads(done.out)["compiler"], done.err
+
+
+@pytest.mark.parametrize("board", ["nrf52840-dk", "microbit-v2"])
+def test_builds(model, board):
+    """The boards that no other test runs."""
+    build = mcucc.build(model, board=board)
+    assert build.firmware.ram_bytes <= build.program.ram_bytes + HARNESS_STATIC_BYTES + HARNESS_STACK_BYTES
+
+
+def test_build_writes_firmware(command, model, tmp_path):
+    done = command("build", model, "--board", "STM32", "--name", "net", "-o", tmp_path)
+    files = {path.name: path.read_bytes() for path in (tmp_path / "firmware").iterdir()}
+    assert sorted(files) == ["net.bin", "net.elf", "net.hex"] and (tmp_path / "src/net.h").exists()
+    assert f"{len(files['net.bin']):,} of stm32's 524,288 bytes" in done.out and "131,072 bytes" in done.out
+    assert files["net.hex"].startswith(b":020000040800")
+    again = mcucc.build(model, board="stm32", name="net").firmware
+    assert (again.elf, again.bin) == (files["net.elf"], files["net.bin"])
+
+
+@pytest.mark.parametrize("name", ["harness", "board", "frame", "config", "arena"])
+def test_names_that_the_harness_uses_too(stateful_model, name):
+    assert mcucc.build(stateful_model, board="microbit", name=name).firmware.bin
+
+
+@pytest.mark.parametrize(("key", "size", "figure"), [("flash", "4K", "4,096"), ("ram", "1600", "1,600")])
+def test_refuses_what_does_not_fit(command, model, tmp_path, key, size, figure):
+    (board := tmp_path / "tiny.toml").write_text(f'extends = "stm32"\n{key}.size = "{size}"\n')
+    done = command("build", model, "--board", board, "-o", tmp_path / "out")
+    assert done.status == 1 and "does not fit tiny" in done.err and figure in done.err, done.err
+    assert not (tmp_path / "out").exists()
+
+
+def test_own_board_with_own_start_up_code(command, model, tmp_path):
+    (tmp_path / "chip.c").write_text((BOARDS_FOLDER / "families/cmsdk.c").read_text())
+    (tmp_path / "base.toml").write_text('format = 1\nextends = "MPS2-AN385"\nfamily = "chip.c"\n')
+    text = 'extends = "base.toml"\r\n[ram]\r\nsize = "64 kB"\r\n'
+    (tmp_path / "my board.toml").write_text(text, encoding="utf-8-sig", newline="")
+    assert load_board(tmp_path / "my board.toml").ram_bytes == 65536
+    done = command("verify", model, "--board", tmp_path / "my board.toml", "--qemu", "--frames", 1)
+    assert done.status == 0 and "my board in QEMU" in done.out, done.err
+
+
+def test_every_built_in_file_is_sound():
+    assert [load_board(name).name for name in builtin_boards()] == builtin_boards()
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('extends = "stm32"\nclock = 100', "'clock' is no key of a board file. Did you mean clock_mhz?"),
+        ('extends = "stm32"\nclock_mhz = 500', "`clock_mhz` is 500. It must be a whole number from 48 to 180"),
+        ('extends = "stm32"\nuart.tx = "A2"', "`uart.tx` is 'A2'. It must be a pin"),
+        ('extends = "stm32"\nram.size = "lots"', "`ram.size` is 'lots'"),
+        ('extends = "stm32"\nram.size = 0', "`ram.size` is 0"),
+        ('extends = "microbit"\nfpu = "single"', "`fpu` is 'single'. It must be one of none"),
+        ('extends = "stm23"', "`extends`: There is no board 'stm23'. Did you mean stm32?"),
+        ('extends = "mine.toml"', "circle"),
+        ('family = "cmsdk"', "`cpu` is missing"),
+        ('extends = "stm32"\nfamily = "none.c"', "`family`"),
+        ("format = 2", "Upgrade mcucc"),
+        ("cpu = cortex-m4", "line 1"),
+    ],
+)
+def test_a_mistake_names_the_key(command, model, tmp_path, text, words):
+    (tmp_path / "mine.toml").write_text(text + "\n")
+    done = command("build", model, "--board", tmp_path / "mine.toml", "-o", tmp_path / "out")
+    assert done.status == 2 and words in done.err, done.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("build --board nucleo-f446", "Did you mean nucleo-f446re?"),
+        ("build --board stm32 --cpu cortex-m4", "not both"),
+        ("build --board stm32 --toolchain iar", "gcc, zig"),
+        ("verify", "--board NAME"),
+        ("verify --cpu cortex-m4", "--cpu host"),
+        ("verify --cpu host --qemu", "need --board"),
+        ("verify --board stm32", "either --qemu or --port"),
+        ("verify --board stm32 --qemu --flash", "needs --port"),
+        ("verify --board nucleo-g0b1re --qemu", "QEMU has no machine"),
+        ("verify --cpu host --frames 99999999999", "limit"),
+        ("profile --cpu host", "--board NAME"),
+        ("flash --cpu cortex-m4", "--board NAME"),
+        ("flash --board stm32 --via jlink", "pyocd, openocd"),
+    ],
+)
+def test_wrong_usage(command, model, arguments, words):
+    done = command(*arguments.split(), model)
+    assert done.status == 2 and words in done.err, done.err

@@ -1,0 +1,128 @@
+"""Verdicts: which reference is taken, and what a difference looks like."""
+
+import json
+
+import numpy as np
+import pytest
+
+import mcucc
+from device.models import one_layer, small_network
+from mcucc.formats import load, write_tflite
+from mcucc.graph import Model, Signature
+from mcucc.verify.compare import first_mismatch
+from mcucc.verify.frames import generate_inputs
+from mcucc.verify.interpreters import LITERT, TFLM, Interpreter
+from mcucc.verify.known_faults import known_faults
+from mcucc.verify.reference import reference_results
+from support import Net, random_frames, tflm
+
+
+@pytest.fixture
+def verify(command, tmp_path):
+    """On the host, unless options say otherwise. Gives the outcome and the JSON."""
+
+    def run(model, *options):
+        if isinstance(model, Net | bytes):
+            content, model = model.file() if isinstance(model, Net) else model, tmp_path / "model.tflite"
+            model.write_bytes(content)
+        done = command("verify", model, "--json", *options, *([] if "--board" in options else ["--cpu", "host"]))
+        return done, json.loads(done.out or "null")
+
+    return run
+
+
+def installed(monkeypatch, *interpreters):
+    monkeypatch.setattr(Interpreter, "is_installed", property(lambda self: self in interpreters))
+
+
+def test_one_changed_bit(verify, model, tmp_path):
+    inputs = random_frames(load(model).graphs[0].inputs, 3)
+    (wanted,) = tflm(model.read_bytes(), inputs)
+    np.savez(tmp_path / "right.npz", in0=inputs[0], out0=wanted)
+    done, verdict = verify(model, "--data", tmp_path / "right.npz")
+    assert (done.status, verdict["passed"], verdict["reference"], verdict["frames"]) == (0, True, "data", 3)
+
+    right = int(wanted[2, 0, 4])
+    wanted[2, 0, 4] ^= 1
+    np.savez(tmp_path / "wrong.npz", in0=inputs[0], out0=wanted)
+    done, verdict = verify(model, "--data", tmp_path / "wrong.npz")
+    assert done.status == 1 and "No layer differs from TensorFlow Lite Micro" in done.err
+    assert f"Frame 2 differs from the outputs in --data: output 0 has {right} at [0, 4], where {right ^ 1}" in done.err
+    found = {"frame": 2, "output": 0, "position": [0, 4], "actual": right, "expected": right ^ 1, "count": 1}
+    assert verdict["difference"] == found | {"first_layer": None}
+
+
+@pytest.mark.parametrize("interpreters", [(TFLM,), ()], ids=["tflm", "portable-c"])
+def test_names_the_first_wrong_layer(verify, model, sabotage, monkeypatch, interpreters):
+    installed(monkeypatch, *interpreters)
+    sabotage("if (layer == 1) ((uint8_t *)output)[11] ^= 0x80;")
+    done, verdict = verify(model, "--board", "stm32", "--qemu")
+    assert done.status == 1 and "is layer 1 (DEPTHWISE_CONV_2D), in frame 0" in done.err, done.err
+    assert ("and not the compiler" in done.err) == (not interpreters)
+    layer = verdict["difference"]["first_layer"]
+    assert layer["position"] == [0, 0, 1, 3] and abs(layer["actual"] - layer["expected"]) == 128
+
+
+def test_litert_stands_in(verify, model, monkeypatch):
+    installed(monkeypatch, LITERT)
+    done, verdict = verify(model)
+    assert (done.status, verdict["reference"], verdict["tolerances"]) == (0, "litert", [3.01])
+    assert "pip install tflite-micro" in done.err
+
+
+def test_a_build_is_never_its_own_reference(verify, model, monkeypatch):
+    installed(monkeypatch)
+    done, verdict = verify(model)
+    assert (done.status, verdict) == (3, None)
+    assert "pip install tflite-micro" in done.err and "pip install ai-edge-litert" in done.err
+
+
+def test_mcucc_is_not_blamed_for_a_fault_of_tflm(verify):
+    net = Net()
+    net.add("RELU6", net.input("int8", (1, 64), 0.1, -5), output=net.tensor("int8", (1, 64), 6 / 255, -128))
+    done, verdict = verify(net)
+    assert (done.status, verdict["reference"]) == (0, "litert")
+    assert "known to be wrong in layer 0 (RELU6)" in done.err
+
+
+def test_a_sound_layer_is_no_known_fault():
+    assert not known_faults(load(one_layer("RELU6").file()).graphs[0])
+
+
+def test_signature_and_input_shape(verify):
+    main, other = small_network().graph(), one_layer("RELU", shape=(1, 1, 4)).graph()
+    other.inputs[0].dynamic_axes = (1,)
+    signatures = [Signature("main", main, {"image": 0}, {"y": 0}), Signature("other", other, {"audio": 0}, {"y": 0})]
+    file = write_tflite(Model([main, other], signatures))
+    done, verdict = verify(file, "--signature", "other", "--input-shape", "audio=1,7,4")
+    assert (done.status, verdict["reference"]) == (0, "litert"), done.err
+    assert "stale shape" in done.err
+
+
+def test_state_carries_over(verify, stateful_model):
+    done, verdict = verify(stateful_model)
+    assert (done.status, verdict["frames"], verdict["reference"]) == (0, 24, "tflm"), done.err
+
+
+def test_reference_results(model):
+    build = mcucc.build(model, cpu="cortex-m4")
+    inputs = generate_inputs(build.program.inputs, 2)
+    expected = reference_results(mcucc.load(model), build.program, build.options, inputs)
+    np.testing.assert_array_equal(expected.outputs[0], tflm(model.read_bytes(), inputs)[0])
+
+
+@pytest.mark.parametrize(
+    ("actual", "expected", "differs"),
+    [
+        (np.float32([np.nan, np.inf]), np.float32([np.nan, np.inf]), False),
+        (np.float32([np.nan]), np.float32([1]), True),
+        (np.float32([np.inf]), np.float32([-np.inf]), True),
+        (np.int64([2**62]), np.int64([2**62 + 1]), True),
+        (np.int8([-128]), np.int8([127]), True),
+        (np.array(True), np.array(False), True),
+    ],
+)
+def test_awkward_values(actual, expected, differs):
+    mismatch = first_mismatch(actual, expected, 0.5)
+    assert bool(mismatch) == differs
+    json.dumps(mismatch and mismatch.as_json(), allow_nan=False)
