@@ -14,6 +14,7 @@ from mcucc.passes.custom_ops import bind_custom_ops
 from mcucc.plan import OverBudget, plan
 from mcucc.program import Program
 from mcucc.target import Goal, Target
+from mcucc.workload import check_memory
 
 STEPWISE_STACK = 32
 """NAME_run is then a loop around NAME_step, with a frame of its own."""
@@ -30,6 +31,7 @@ def compile_model(model: Model, options: Options) -> Program:
         shapes = {own_names.get(name, name): shape for name, shape in options.input_shapes.items()}
         graph = prepare(graph, input_shapes=shapes, rewrite=options.rewrite)
         program = _planned(graph, options.target, options.max_ram, STEPWISE_STACK * options.stepwise)
+    check_memory(program)
     notes = [*model.notes, *(str(each.message) for each in caught if each.category is ModelWarning)]
     return replace(
         program,

@@ -1,5 +1,7 @@
 """Limits on what mcucc accepts, all well above any model that fits a microcontroller. Past one, it refuses at once."""
 
+from mcucc.errors import ModelError
+
 MIB = 1 << 20
 
 MAX_FILE_BYTES = 128 * MIB
@@ -10,6 +12,8 @@ MAX_TEXT_TOKENS = 2_000_000
 MAX_ATTACHMENTS = 1000
 MAX_ATTACHED_BYTES = 16 * MIB
 """The unpacked files of a zip that is appended to a model. A larger zip is left out."""
+MAX_LABELS = 100_000
+"""A longer list in that zip is left out."""
 MAX_LABELS_BYTES = 4 * MIB
 MAX_TABLES = 200_000
 """Tensors, operators, buffers and other records in a file."""
@@ -27,3 +31,15 @@ MAX_CONSTANT_BYTES = 128 * MIB
 """All constants together, once they are unpacked."""
 MAX_FOLDED_BYTES = 256 * MIB
 """All that constant folding may compute for one model."""
+MAX_WEIGHT_BYTES = 32 * MIB
+"""The constants that are left after folding, and again once they are packed."""
+MAX_PACKED_BYTES = 64 * MIB
+"""The same, counted at each layer that uses them."""
+MAX_STEPS = 20_000
+MAX_RAM_BYTES = 1024 * MIB
+"""So that every offset is an int32."""
+
+
+def check_limit(amount: int, limit: int, what: str) -> None:
+    if amount > limit:
+        raise ModelError(f"The model is too large: it is past mcucc's limit of {limit:,} {what}.")

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from mcucc.graph import Array, DType
 
 LINE_WIDTH = 116
+FLOAT_WIDTH = len("-1.23456789e-10f")
 
 
 def element_type(dtype: DType) -> str:
@@ -55,11 +56,18 @@ def array_body(array: Array) -> tuple[str, list[str]]:
         flat = flat.view(flat.real.dtype)
     if flat.dtype.kind == "b" or flat.dtype.kind == "f" and (flat.itemsize != 4 or not np.isfinite(flat).all()):
         flat = flat.view(f"u{flat.itemsize}")
-    words = list(map(str if flat.itemsize < 4 else number, flat.tolist())) or ["0"]
-    per_line = LINE_WIDTH // (max(map(len, words)) + 2)
-    per_line = 1 << per_line.bit_length() - 1
-    lines = [", ".join(words[start : start + per_line]) + "," for start in range(0, len(words), per_line)]
+    flat = flat if flat.size else np.zeros(1, flat.dtype)
+    width = FLOAT_WIDTH if flat.dtype.kind == "f" else max(len(number(flat.min())), len(number(flat.max())))
+    per_line = 1 << (LINE_WIDTH // (width + 2)).bit_length() - 1
+    lines = [", ".join(_words(flat[start : start + per_line])) + "," for start in range(0, flat.size, per_line)]
     return element_type(DType.of(flat.dtype)), lines
+
+
+def _words(values: Array) -> Iterable[str]:
+    """As `number` spells them, but quickly enough for millions."""
+    if values.dtype.kind == "f":
+        return (f"{value!s}f" for value in values)
+    return map(str if values.itemsize < 4 else number, values.tolist())
 
 
 def comment(text: str) -> str:

@@ -78,9 +78,9 @@ def labels(document: Document, files: dict[str, bytes]) -> tuple[str, ...]:
         return ()
     named = (name for name in files if "label" in name.lower() and name.lower().endswith(".txt"))
     for name in (*_declared_label_files(document), *named):
-        if name in files:
+        if name in files and len(files[name]) <= limits.MAX_LABELS_BYTES:
             lines = files[name].decode("utf-8-sig", errors="replace").rstrip().splitlines()
-            return tuple(line.strip() for line in lines)
+            return tuple(line.strip() for line in lines) if len(lines) <= limits.MAX_LABELS else ()
     return ()
 
 

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from mcucc import limits
-from mcucc.formats.damage import check_limit, damaged
+from mcucc.formats.damage import damaged
 from mcucc.formats.schema import STRUCT_CODES, Document, Field, Schema
+from mcucc.limits import check_limit
 
 
 def read_binary(data: bytes, schema: Schema) -> Document:

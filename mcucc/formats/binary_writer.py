@@ -21,6 +21,7 @@ def write_binary(model: Document, schema: Schema) -> bytes:
 
 def _table(builder: Any, schema: Schema, name: str, table: Document) -> int:
     fields = schema.tables[name]
+    table = dict(sorted(table.items()))  # so that the order of a JSON's keys changes no byte
     offsets = {}
     for key, value in table.items():
         field = fields[key]

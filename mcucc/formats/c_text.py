@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from mcucc import limits
-from mcucc.formats.damage import check_limit
+from mcucc.limits import check_limit
 
 # Both match even when they are never closed, so that a scan stays linear.
 STRING = r'"[^\r\n]*?(?:(?<!\\)(?:\\\\)*"|(?=[\r\n])|\Z)'

@@ -9,9 +9,10 @@ import numpy as np
 
 from mcucc import limits
 from mcucc.errors import ModelError
-from mcucc.formats.damage import check_limit, quoted
+from mcucc.formats.damage import quoted
 from mcucc.formats.schema import CIRCLE_SPELLINGS, STRUCT_CODES, Document, Field, Schema, load_schema
 from mcucc.graph import Array
+from mcucc.limits import check_limit
 
 # What earlier schemas called these.
 _OLD_NAMES = {"method_name": "signature_key", "MeanOptions": "ReducerOptions", "RELU1": "RELU_N1_TO_1"} | {

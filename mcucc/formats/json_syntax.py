@@ -10,7 +10,8 @@ from typing import Any
 from mcucc import limits
 from mcucc.errors import ModelError
 from mcucc.formats.c_text import STRING, without_comments
-from mcucc.formats.damage import check_limit, quoted
+from mcucc.formats.damage import quoted
+from mcucc.limits import check_limit
 
 _LOOSE = re.compile(rf"({STRING})|(?<![\w.])(-?(?:[A-Za-z_][\w.]*|0[xX][0-9a-fA-F]{{1,16}}))|,(?=\s*[\]}}])")
 _WORDS = {"true": "true", "false": "false", "null": "null", "nan": "NaN", "-nan": "NaN"} | {

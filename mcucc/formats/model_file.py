@@ -13,10 +13,10 @@ from mcucc.errors import ModelError
 from mcucc.formats import attachments, foreign
 from mcucc.formats.binary_reader import read_binary
 from mcucc.formats.c_array import embedded_model
-from mcucc.formats.damage import check_limit
 from mcucc.formats.json_reader import read_json, rounding_notes
 from mcucc.formats.json_syntax import is_json, parse_json
 from mcucc.formats.schema import Document, Schema, identify, load_schema
+from mcucc.limits import check_limit
 
 Source: TypeAlias = str | os.PathLike[str] | bytes
 

@@ -11,11 +11,12 @@ import numpy as np
 from mcucc import limits
 from mcucc.errors import ModelError
 from mcucc.formats.custom_options import decode_options
-from mcucc.formats.damage import check_limit, damaged, quoted
+from mcucc.formats.damage import damaged, quoted
 from mcucc.formats.opcodes import builtin_name
 from mcucc.formats.schema import Document, Schema
 from mcucc.formats.tensor_reader import label_of, read_data, read_tensor
 from mcucc.graph import ABSENT, Graph, Model, Node, Origin, Signature, Tensor
+from mcucc.limits import check_limit
 
 SUBGRAPH_SUFFIX = "_subgraph_index"
 

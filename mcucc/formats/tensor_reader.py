@@ -8,10 +8,11 @@ import numpy as np
 
 from mcucc import limits
 from mcucc.errors import ModelError
-from mcucc.formats.damage import check_limit, damaged, quoted
+from mcucc.formats.damage import damaged, quoted
 from mcucc.formats.schema import Document
 from mcucc.formats.sparse import stored_positions
 from mcucc.graph import Array, DType, Quantization, Shape, Tensor
+from mcucc.limits import check_limit
 
 
 def label_of(tensor: Tensor) -> str:

@@ -12,6 +12,7 @@ from mcucc.passes.dead_nodes import drop_dead_nodes
 from mcucc.passes.outputs import separate_outputs
 from mcucc.passes.resolve import resolve
 from mcucc.passes.rules import apply_rules
+from mcucc.workload import check_weights
 
 _TIDYING = (reshapes.spell_as_reshape, reshapes.drop_whole_copy, reshapes.merge_reshapes, reshapes.skip_idle_reshapes)
 
@@ -44,6 +45,7 @@ def prepare(graph: Graph, *, input_shapes: Mapping[str, Shape], rewrite: bool = 
     Without `rewrite`, only what is needed to compile at all is done.
     """
     resolve(graph, input_shapes)
+    check_weights(graph)
     for each in reversed(list(graph.walk())):
         for run in (drop_dead_nodes, *(REWRITES if rewrite else ())):
             run(each)
