@@ -21,6 +21,8 @@ _KEEPING_ZERO = ("ADD", "SUB", "MUL", "MEAN", "SUM", "QUANTIZE", "RELU", "RELU6"
 def passes_channels(node: Node) -> bool:
     if node.op not in ("RESHAPE", "PAD", *ELEMENTWISE, *POOLS, *REDUCTIONS, *_RESIZES) or has_effects(node):
         return False
+    if node.op == "DIV":
+        return False  # An unread channel may be given any value, and a divisor of zero would end the run.
     computed = [tensor for tensor in node.operands if not tensor.is_constant]
     if not computed or not all(tensor.rank and tensor.size for tensor in (*computed, node.output)):
         return False
