@@ -18,7 +18,7 @@ from mcucc.target import Target
 
 def check_while(node: Node) -> Iterator[str]:
     flags, results = node.graphs["cond"].outputs, node.graphs["body"].outputs
-    if len(flags) != 1 or not _is_flag(flags[0]):
+    if len(flags) != 1 or not is_flag(flags[0]):
         yield f"its condition gives {flags}, and must give one bool"
     elif flags[0].is_constant and flags[0].value.all():
         yield "its condition is always true, so it would never end"
@@ -30,14 +30,14 @@ def check_while(node: Node) -> Iterator[str]:
 
 def check_if(node: Node) -> Iterator[str]:
     then, otherwise = node.graphs["then"].outputs, node.graphs["else"].outputs
-    if not _is_flag(node.inputs[0]):
+    if not is_flag(node.inputs[0]):
         yield f"its condition is {node.inputs[0]}, and must be one bool"
     if _kinds(then) != _kinds(otherwise):
         yield f"one branch gives {then} and the other {otherwise}; make both give the same shapes and types"
     yield from _type_changes(then, node.outputs)
 
 
-def _is_flag(tensor: Tensor) -> bool:
+def is_flag(tensor: Tensor) -> bool:
     return tensor.dtype is DType.BOOL and tensor.size == 1
 
 
@@ -109,5 +109,15 @@ register(
         shape=lambda node: [tensor.shape for tensor in node.graphs["then"].outputs],
         lower=lower_if,
         note="A C branch, on values of any type. Both sides must give the same shapes.",
+    ),
+    Operator(
+        name="STABLEHLO_COMPOSITE",
+        types=ANY_TYPE,
+        inputs=0,
+        optional_inputs=MANY,
+        outputs=None,
+        shape=lambda node: [],
+        lower=lambda *_: (),
+        note="The operators of its decomposition take its place.",
     ),
 )

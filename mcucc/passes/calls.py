@@ -46,10 +46,14 @@ def bind_arguments(node: Node) -> None:
         fits = [tensor.dtype for tensor in graph.inputs] == [tensor.dtype for tensor in arguments]
         require(fits, f"its subgraph {role!r} takes {graph.inputs}, and is given {arguments}")
         for inner, outer, moved in zip(graph.inputs, arguments, moves, strict=True):
-            inner.shape, inner.is_variable = outer.shape, False
-            if moved:
-                inner.data = outer.data
-            if not inner.quantization or len(inner.quantization.scales) > 1:
-                inner.quantization = outer.quantization
+            adopt(inner, outer, with_value=moved)
         graph.inputs = [tensor for tensor in graph.inputs if not tensor.is_constant]
     node.inputs[own:] = [tensor for tensor, moved in zip(arguments, moves, strict=True) if not moved]
+
+
+def adopt(target: Tensor, source: Tensor, *, with_value: bool) -> None:
+    """Makes `target` fit to hold the bytes of `source`, on the other side of a call."""
+    target.shape, target.is_variable = source.shape, False
+    target.data = source.data if with_value else None
+    if not target.quantization or len(target.quantization.scales) > 1:
+        target.quantization = source.quantization

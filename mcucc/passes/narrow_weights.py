@@ -1,32 +1,42 @@
-"""Lets a float layer read float16 or quantised weights as they are stored, in place of their DEQUANTIZE."""
+"""Lets a float layer read float16 or quantised weights as they are stored, in place of their folded DEQUANTIZE."""
 
 from __future__ import annotations
 
-from mcucc.graph import DType, Node, Tensor
+from mcucc.graph import DType, Graph, Node, Tensor
 
 _NARROW = (DType.FLOAT16, DType.INT8, DType.INT4)
 
-# For each operator, the input that it computes on and those that are its weights.
-_OPERANDS = {
-    "CONV_2D": (0, (1,)),
-    "DEPTHWISE_CONV_2D": (0, (1,)),
-    "FULLY_CONNECTED": (0, (1,)),
-    "TRANSPOSE_CONV": (2, (1,)),
+# The inputs that each operator can take narrow.
+_WEIGHTS = {
+    "CONV_2D": (1,),
+    "DEPTHWISE_CONV_2D": (1,),
+    "FULLY_CONNECTED": (1,),
+    "TRANSPOSE_CONV": (1,),
+    "EMBEDDING_LOOKUP": (1,),
 }
 
 
 class NarrowWeights:
     def __init__(self) -> None:
-        self._stored: dict[Tensor, Tensor] = {}
+        self._folded: dict[int, Node] = {}
+        """By the identity of the float array, which stays the same when it is passed to a subgraph."""
 
     def note_folded(self, node: Node) -> None:
         if node.op == "DEQUANTIZE" and node.inputs[0].dtype in _NARROW:
-            self._stored[node.output] = node.inputs[0]
+            self._folded[id(node.output.data)] = node
 
-    def substitute(self, node: Node) -> None:
-        source, weights = _OPERANDS.get(node.op, (0, ()))
-        if weights and node.inputs[source].dtype is DType.FLOAT32:
-            node.inputs = [
-                self._stored.get(tensor, tensor) if index in weights else tensor
-                for index, tensor in enumerate(node.inputs)
-            ]
+    def restore(self, graph: Graph) -> None:
+        for node in (node for each in graph.walk() for node in each.nodes if node.custom_options is None):
+            if _gathers_rows(node) and self._stored(node.inputs[0]).dtype in _NARROW:
+                node.op, node.inputs, node.options = "EMBEDDING_LOOKUP", node.inputs[::-1], {}
+            weights = _WEIGHTS.get(node.op, ())
+            node.inputs = [self._stored(each) if index in weights else each for index, each in enumerate(node.inputs)]
+
+    def _stored(self, weights: Tensor) -> Tensor:
+        dequantize = self._folded.get(id(weights.data))
+        return dequantize.inputs[0] if dequantize and weights.is_constant else weights
+
+
+def _gathers_rows(node: Node) -> bool:
+    is_float = node.op == "GATHER" and node.output.dtype is DType.FLOAT32
+    return is_float and node.options["axis"] == node.options["batch_dims"] == 0

@@ -10,6 +10,7 @@ MAX_LISTED = 6
 
 class Refusals:
     def __init__(self) -> None:
+        self.refused_nodes = 0
         self._general: list[str] = []
         self._nodes: dict[tuple[str, str], list[Node]] = {}
 
@@ -17,7 +18,13 @@ class Refusals:
         self._general.append(sentence)
 
     def add_node(self, node: Node, cause: str) -> None:
+        self.refused_nodes += 1
         self._nodes.setdefault((node.op, cause), []).append(node)
+
+    def extend(self, other: Refusals) -> None:
+        for (_, cause), nodes in other._nodes.items():
+            for node in nodes:
+                self.add_node(node, cause)
 
     def raise_any(self) -> None:
         reasons = [*self._general, *(_sentence(nodes, cause) for (_, cause), nodes in self._nodes.items())]

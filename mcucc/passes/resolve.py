@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from mcucc.passes import constraints
 from mcucc.passes.calls import bind_arguments, separate_invariants
 from mcucc.passes.dead_nodes import drop_dead_nodes
 from mcucc.passes.foreign import foreign_cause
+from mcucc.passes.inlining import Inliner
 from mcucc.passes.inputs import fix_input_shapes
 from mcucc.passes.narrow_weights import NarrowWeights
 from mcucc.passes.refusals import Refusals
@@ -31,6 +34,7 @@ def resolve(graph: Graph, input_shapes: Mapping[str, Shape]) -> None:
         resolver.unsure.add(tensor)
     resolver.graph(graph)
     resolver.refusals.raise_any()
+    resolver.narrow_weights.restore(graph)
 
 
 class Resolver:
@@ -41,18 +45,36 @@ class Resolver:
         self.stored_shapes_hold = stored_shapes_hold
         self.variables = Variables(graph, self.graph)
         self.narrow_weights = NarrowWeights()
-        self.finished: set[Node] = set()
-        """The nodes that have done their work at compile time."""
+        self.inliner = Inliner(self.graph)
+        self.replaced: dict[Node, list[Node]] = {}
+        """What takes each node's place: nothing, for one that has done its work at compile time."""
         self.folded_bytes = 0
 
     def graph(self, graph: Graph) -> bool:
         """Returns whether no node of it was refused."""
         drop_dead_nodes(graph)
-        accepted = [self.node(node) for node in graph.nodes]
-        graph.nodes = [node for node in graph.nodes if node not in self.finished]
-        return all(accepted)
+        refused_before = self.refusals.refused_nodes
+        for node in graph.nodes:
+            (self.loop if node.op == "WHILE" and node.graphs and not self.is_unsure(node) else self.node)(node)
+        graph.nodes = [new for node in graph.nodes for new in self.replaced.pop(node, [node])]
+        return self.refusals.refused_nodes == refused_before
 
-    def node(self, node: Node) -> bool:
+    def loop(self, node: Node) -> None:
+        """A loop that is refused gets a second chance, unrolled. If that fails too, the first causes stand."""
+        spare = replace(
+            node, inputs=list(node.inputs), graphs={role: each.copy() for role, each in node.graphs.items()}
+        )
+        others, self.refusals = self.refusals, Refusals()
+        self.node(node)
+        own, self.refusals = self.refusals, Refusals()
+        with suppress(Unsupported):
+            if own.refused_nodes and (unrolled := self.inliner.unrolled(spare)) is not None:
+                self.replaced[node], own = unrolled, Refusals()
+                self.unsure.difference_update(node.outputs)
+        self.refusals = others
+        others.extend(own)
+
+    def node(self, node: Node) -> None:
         causes: list[str] = []
         try:
             causes.extend(self.causes(node))
@@ -65,7 +87,6 @@ class Resolver:
         elif causes:
             doubtful = not self.stored_shapes_hold or all(tensor.is_constant for tensor in node.operands)
             self.unsure.update(tensor for tensor in node.outputs if doubtful or tensor.dynamic_axes)
-        return not causes
 
     def is_unsure(self, node: Node) -> bool:
         results = (tensor for graph in node.graphs.values() for tensor in graph.outputs)
@@ -80,7 +101,7 @@ class Resolver:
         shapeless = (constraints.arity_causes, self.bind, constraints.type_causes, constraints.quantization_causes)
         shaped = (constraints.constant_causes, _own_causes, self.infer_shapes, self.fold)
         for stage in (*shapeless, *shaped):
-            if node in self.finished or (stage is shaped[0] and self.is_unsure(node)):
+            if node in self.replaced or (stage is shaped[0] and self.is_unsure(node)):
                 return
             refused = False
             for cause in stage(node, operator):
@@ -90,18 +111,23 @@ class Resolver:
                 return
 
     def bind(self, node: Node, operator: Operator) -> Iterable[str]:
-        """Ties the node to the weights, variables and subgraphs that it names."""
-        self.narrow_weights.substitute(node)
+        """Ties the node to the variables and subgraphs that it names."""
         if node.op in VARIABLE_OPS:
             if self.is_unsure(node) or self.variables.bind(node):
-                self.finished.add(node)
+                self.replaced[node] = []
         elif node.graphs:
-            is_unsure = self.is_unsure(node)
-            bind_arguments(node)
-            for graph in node.graphs.values():
-                self.unsure.update(graph.inputs if is_unsure else ())
-                self.graph(graph)
+            self.call(node)
         return ()
+
+    def call(self, node: Node) -> None:
+        if self.is_unsure(node):
+            self.unsure.update(tensor for graph in node.graphs.values() for tensor in graph.inputs)
+        if (inlined := self.inliner.inlined(node)) is not None:
+            self.replaced[node] = inlined
+            return
+        bind_arguments(node)
+        for graph in node.graphs.values():
+            self.graph(graph)
 
     def infer_shapes(self, node: Node, operator: Operator) -> Iterator[str]:
         inferred = operator.shape(node)
@@ -132,7 +158,7 @@ class Resolver:
                 tensor.data = np.asarray(value).astype(tensor.dtype.numpy, order="C").reshape(tensor.shape)
                 tensor.is_variable = False
         self.narrow_weights.note_folded(node)
-        self.finished.add(node)
+        self.replaced[node] = []
         return ()
 
 
