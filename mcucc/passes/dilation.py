@@ -45,4 +45,5 @@ def dilate_convolution(node: Node, links: Links) -> Replacement:
 
 
 def _as_image(shape: Shape) -> Shape:
+    """time_rows.py has already turned a one-dimensional convolution upright."""
     return (*shape[:2], 1, shape[2]) if len(shape) == 3 else shape

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mcucc.graph import Array, Node, Origin, Quantization, Shape, Tensor
+from mcucc.ops import OPERATORS
 
 
 def like(tensor: Tensor, shape: Shape | None = None) -> Tensor:
@@ -46,11 +47,26 @@ def is_per_channel(tensor: Tensor) -> bool:
 
 
 def keeps_values(node: Node) -> bool:
-    """Whether the first input's stored values mean the same in every output."""
-    source = node.inputs[0]
+    """Whether the subject's stored values mean the same in every output."""
+    source = subject(node)
     alike = all((each.dtype, each.quantization) == (source.dtype, source.quantization) for each in node.outputs)
     return alike and not is_per_channel(source)
 
 
 def without_ones(shape: Shape) -> Shape:
     return tuple(size for size in shape if size != 1)
+
+
+def subject(node: Node) -> Tensor:
+    """The input that a node works on."""
+    return node.inputs[OPERATORS[node.op].key]
+
+
+def applied(node: Node, data: Array) -> list[Array]:
+    """What a node that only moves values would make of these, in place of its subject."""
+    fold, source = OPERATORS[node.op].fold, subject(node)
+    assert fold
+    results = fold(
+        replace(node, inputs=[Tensor.constant("", data) if each is source else each for each in node.inputs])
+    )
+    return results if isinstance(results, list) else [results]

@@ -18,7 +18,7 @@ def fold_padding(node: Node, links: Links) -> Replacement:
     pad = links.producer(padded, "PAD", "PADV2")
     if not pad or not keeps_values(pad) or not all(tensor.is_constant for tensor in pad.operands[1:]):
         return None
-    if not links.is_only_read_by(padded, ("RESHAPE", *CONVOLUTIONS, "MAX_POOL_2D")):
+    if not links.is_only_read_by(padded, ("RESHAPE", "PAD", *CONVOLUTIONS, "MAX_POOL_2D")):
         return None
     amounts = _amounts(pad, image.shape)
     if amounts is None or amounts[[0, 3]].any() or amounts.min() < 0:

@@ -10,8 +10,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mcucc import limits
 from mcucc.graph import Node, Origin, Shape, Tensor
+from mcucc.ops.walks import Loop, dense_strides, loops
 from mcucc.passes.editing import (
+    applied,
     integers,
     is_per_channel,
     keeps_values,
@@ -19,14 +22,16 @@ from mcucc.passes.editing import (
     merged_origins,
     reshape,
     rewired,
+    subject,
     with_data,
-    without_ones,
 )
 from mcucc.passes.families import ELEMENTWISE, REDUCTIONS
 from mcucc.passes.rules import Links, Replacement, rule
 
 _SINKING = (*ELEMENTWISE, "PAD", "PADV2", "CONCATENATION")
-_ABSORBING = (*_SINKING, *REDUCTIONS, "TRANSPOSE")
+_CUTTING = ("SLICE", "STRIDED_SLICE", "SPLIT", "SPLIT_V", "UNPACK", "GATHER")
+_ABSORBING = (*_SINKING, *_CUTTING, *REDUCTIONS, "TRANSPOSE")
+_NO_MASKS = {f"{each}_mask": 0 for each in ("begin", "end", "ellipsis", "new_axis", "shrink_axis")} | {"offset": False}
 
 
 @rule("TRANSPOSE")
@@ -42,20 +47,56 @@ def merge_transposes(node: Node, links: Links) -> Replacement:
     return [_transpose(first.inputs[0], both, node.output, merged_origins(first, node))]
 
 
+@rule("TRANSPOSE")
+def merge_across_reshape(node: Node, links: Links) -> Replacement:
+    """As in a channel shuffle."""
+    first = links.sole_producer(links.unshaped(node.inputs[0]), "TRANSPOSE")
+    axes = _traced(first, node.inputs[0].shape) if first else None
+    if not (first and axes):
+        return None
+    pieces = [Loop(1, (node.output.size,)), *(piece for axis in _order(node) for piece in axes[axis])]
+    if len(pieces) > limits.MAX_RANK:
+        return None
+    fine = like(first.inputs[0], tuple(piece.size for piece in pieces))
+    origins = merged_origins(first, node)
+    return [*_gathered(first.inputs[0], pieces, fine, origins), reshape(fine, node.output, origins)]
+
+
 @rule("RESHAPE")
 def sink_below_reshape(node: Node, links: Links) -> Replacement:
-    """For a RESHAPE that only adds or removes axes of size 1."""
-    first, shape = links.sole_producer(node.inputs[0], "TRANSPOSE"), node.output.shape
-    if not (first and keeps_values(first) and without_ones(shape) == without_ones(first.output.shape)):
+    """For a RESHAPE that joins only axes that were neighbours before the TRANSPOSE too."""
+    first = links.sole_producer(node.inputs[0], "TRANSPOSE")
+    axes = _traced(first, node.output.shape) if first and keeps_values(first) else None
+    if not (first and axes) or any(len(pieces) > 1 for pieces in axes):
         return None
-    source = first.inputs[0]
-    places = [axis for axis, size in enumerate(shape) if size != 1]
-    ranks = np.argsort(np.argsort([axis for axis in _order(first) if source.shape[axis] != 1]))
-    order = list(range(len(shape)))
-    for place, rank in zip(places, ranks, strict=True):
-        order[place] = places[rank]
-    plain = like(source, _undone(shape, order))
-    return [reshape(source, plain, node.origins), _transpose(plain, order, node.output, first.origins)]
+    whole = [pieces[0] if pieces else Loop(1, (node.output.size,)) for pieces in axes]
+    return _gathered(first.inputs[0], whole, node.output, merged_origins(first, node))
+
+
+def _traced(transpose: Node, shape: Shape) -> list[list[Loop]] | None:
+    """For each axis of a TRANSPOSE's output in this shape, the loops over the source that it is made of."""
+    strides = dense_strides(transpose.inputs[0].shape)
+    runs = loops(transpose.output.shape, [strides[axis] for axis in _order(transpose)])
+    axes: list[list[Loop]] = []
+    for size in reversed(shape):
+        axes.insert(0, [])
+        while size > 1:
+            run = runs.pop()
+            taken = min(size, run.size)
+            if max(size, run.size) % taken:
+                return None
+            if taken < run.size:
+                runs.append(Loop(run.size // taken, (run.strides[0] * taken,)))
+            axes[0].insert(0, Loop(taken, run.strides))
+            size //= taken
+    return axes
+
+
+def _gathered(source: Tensor, axes: list[Loop], target: Tensor, origins: tuple[Origin, ...]) -> list[Node]:
+    """A RESHAPE and a TRANSPOSE, after which the target's axes go through the source in these loops."""
+    order = np.argsort(sorted(range(len(axes)), key=lambda axis: -axes[axis].strides[0])).tolist()
+    plain = like(source, _undone(target.shape, order))
+    return [reshape(source, plain, origins), _transpose(plain, order, target, origins)]
 
 
 @rule(*_SINKING)
@@ -77,6 +118,31 @@ def sink_transposes(node: Node, links: Links) -> Replacement:
     options = {"axis": order[node.options["axis"]]} if node.op == "CONCATENATION" else {}
     plain = like(node.output, _undone(node.output.shape, order))
     return [rewired(node, inputs, plain, **options), _transpose(plain, order, node.output, firsts[0].origins)]
+
+
+@rule(*_CUTTING)
+def cut_before_transpose(node: Node, links: Links) -> Replacement:
+    whole = subject(node)
+    first = _sinkable(whole, links)
+    if not (first and keeps_values(node) and all(each is whole or each.is_constant for each in node.inputs)):
+        return None
+    if node.op == "GATHER" and (node.inputs[1].size > 1 or node.options["batch_dims"]):
+        return None
+    order, nodes = _order(first), []
+    taken = [applied(node, np.broadcast_to(each, whole.shape)) for each in np.indices(whole.shape, sparse=True)]
+    for output, *positions in zip(node.outputs, *taken, strict=True):
+        if any(each.flat[0] > each.flat[-1] for each in positions):
+            return None
+        kept = [np.unique(each) for each in positions]
+        bounds = np.array([(each[0], each[-1] + 1, np.ptp(each[:2]) or 1) for each in kept])[np.argsort(order)]
+        box = like(output, tuple(map(len, kept)))
+        plain = like(output, _undone(box.shape, order))
+        nodes += [
+            Node("STRIDED_SLICE", [first.inputs[0], *map(integers, bounds.T)], [plain], _NO_MASKS, node.origins),
+            _transpose(plain, order, box, first.origins),
+            reshape(box, output, node.origins),
+        ]
+    return nodes
 
 
 @rule(*REDUCTIONS)
