@@ -57,7 +57,8 @@ class Net:
             output = self.tensor((like or inputs[0]).dtype)
             output.quantization = like.quantization if like else output.quantization
             node.outputs = [output]
-            output.shape = tuple(map(int, OPERATORS[op].shape(replace(node, options=self._with_defaults(node)))))
+            shape = OPERATORS[op].shape(replace(node, options=self._with_defaults(node)))
+            output.shape = tuple(map(int, shape[0] if isinstance(shape, list) else shape))
         self.nodes.append(node)
         return output
 
