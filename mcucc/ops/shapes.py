@@ -82,6 +82,14 @@ register(
         check=same_types,
         shape=_range_shape,
     ),
+    _known(
+        "DENSIFY",
+        lambda node: node.inputs[0].value,
+        types=(*ANY_TYPE, DType.INT4),
+        constants=(0,),
+        shape=same_shape,
+        note="Sparse weights are stored dense",
+    ),
     Operator(
         name="FILL",
         types=ANY_TYPE,

@@ -10,6 +10,9 @@ from numpy.typing import ArrayLike
 from mcucc.graph import Array, Node, Origin, Quantization, Shape, Tensor
 from mcucc.ops import OPERATORS
 
+# Without a bound, merging a chain of nodes would take time with the square of its length.
+MAX_ORIGINS = 32
+
 
 def like(tensor: Tensor, shape: Shape | None = None) -> Tensor:
     """A new tensor for a node to write, with the type and quantisation of this one."""
@@ -23,7 +26,7 @@ def reshape(source: Tensor, target: Tensor, origins: tuple[Origin, ...]) -> Node
 
 def merged_origins(*nodes: Node) -> tuple[Origin, ...]:
     """The first node's come first, since a report names a layer by them."""
-    return tuple(dict.fromkeys(origin for node in nodes for origin in node.origins))
+    return tuple(dict.fromkeys(origin for node in nodes for origin in node.origins))[:MAX_ORIGINS]
 
 
 def rewired(node: Node, inputs: list[Tensor], output: Tensor, *absorbed: Node, **options: object) -> Node:

@@ -111,6 +111,9 @@ def sink_transposes(node: Node, links: Links) -> Replacement:
         return None
     if any(is_per_channel(tensor) for tensor in (*values, node.output)):
         return None
+    grows = node.output.nbytes > sum(tensor.nbytes for tensor in values)
+    if grows and not links.is_only_read_by(node.output, ("RESHAPE", *_ABSORBING)):
+        return None
     sources = {first.output: first.inputs[0] for first in firsts if first}
     inputs = [sources.get(tensor) or _undone_constant(tensor, order) for tensor in values]
     if rest:

@@ -5,7 +5,9 @@ import pytest
 
 import mcucc
 from mcucc.errors import UsageError
-from mcucc.formats import write_tflite
+from mcucc.formats import open_model, write_tflite
+from mcucc.formats.binary_writer import write_binary
+from mcucc.formats.schema import load_schema
 from mcucc.graph import Model, Signature
 from support import Net, assert_close, random_frames, run
 from support.graphs import prepared, refusal, twin, working_ops
@@ -100,3 +102,18 @@ def test_a_signature_is_picked_and_its_names_take_shapes():
 def test_an_unknown_signature_lists_the_others():
     with pytest.raises(UsageError, match="no signature 'cube'. It has 'square', 'neg'"):
         mcucc.build(two_signatures(), signature="cube")
+
+
+def test_sparse_weights_are_made_dense():
+    net = Net()
+    weights = net.add("DENSIFY", np.zeros((2, 3), np.float32))
+    net.add("FULLY_CONNECTED", net.input("float32", (1, 3)), weights, None)
+    document = open_model(net.file()).document
+    sparse = next(tensor for tensor in document["subgraphs"][0]["tensors"] if tensor["name"] == "c1")
+    columns = {"format": "SPARSE_CSR"}
+    for part, values in (("segments", [0, 1, 3]), ("indices", [2, 0, 1])):
+        columns |= {f"array_{part}_type": "Int32Vector", f"array_{part}": {"values": values}}
+    sparse["sparsity"] = {"traversal_order": [0, 1], "dim_metadata": [{"dense_size": 2}, columns]}
+    document["buffers"][sparse["buffer"]]["data"] = np.float32([2, 3, 5]).view(np.uint8)
+    file = write_binary(document, load_schema("tflite"))
+    assert run(file, [np.float32([[[1, 10, 100]]])]).outputs[0].ravel().tolist() == [200, 53]
