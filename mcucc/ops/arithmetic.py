@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from mcucc.graph import Array, DType, Node, Tensor
-from mcucc.graph.fixed_point import quantize_multiplier
+from mcucc.graph.fixed_point import activation_range, quantize_multiplier
 from mcucc.ops.c_types import c_type, suffix
 from mcucc.ops.fused import check_fused, fused_range
 from mcucc.ops.operator import require
-from mcucc.ops.weights import as_float, compact, is_float_operand, operand, stored_name
+from mcucc.ops.weights import as_float, compact, is_float_operand, operand, stored_array, stored_name
 from mcucc.step import Argument, Field, Kernel
 
 TYPES = (DType.INT8, DType.INT16, DType.UINT8, DType.FLOAT32)
@@ -31,6 +31,10 @@ _INTEGER_WEIGHTS = {
 def check_arithmetic(node: Node, source: Tensor, weights: Tensor, bias: Tensor | None, axis: int) -> Iterator[str]:
     """`axis` is the weights' axis of output channels."""
     yield from check_fused(node)
+    yield from check_operands(source, weights, bias, node.output, axis)
+
+
+def check_operands(source: Tensor, weights: Tensor, bias: Tensor | None, output: Tensor, axis: int) -> Iterator[str]:
     channels, quantization = weights.shape[axis], weights.quantization
     if not weights.size:
         yield f"its weights {weights} are empty"
@@ -48,7 +52,7 @@ def check_arithmetic(node: Node, source: Tensor, weights: Tensor, bias: Tensor |
         yield f"its weights need one scale, or one for each of the {channels} output channels"
     elif len(set(quantization.zero_points)) > 1 or not -128 <= weights.zero_point <= 255:
         yield "its weights need the same zero point in every channel"
-    if any(tensor.dtype is DType.INT16 and tensor.zero_point for tensor in (source, weights, node.output)):
+    if any(tensor.dtype is DType.INT16 and tensor.zero_point for tensor in (source, weights, output)):
         yield "int16 tensors must have a zero point of 0"
     if bias and bias.dtype is not DType.INT32 and (source.dtype, bias.dtype) != (DType.INT16, DType.INT64):
         yield f"{source.dtype} input cannot be combined with a bias of {bias.dtype}"
@@ -66,37 +70,62 @@ class Arithmetic:
     clamp: tuple[float, float]
     scales: tuple[float, ...]
     """What turns a sum into an output value: one for the layer or for each channel, or none."""
-    wide: bool
-    """The sum has 64 bits and is rounded once."""
+    sum_type: str
+    """A `uint32_t` wraps as TFLM's sum does. An `int32_t` stands in for 64 bits where the weights prove it enough."""
 
     @staticmethod
     def of(
         node: Node, source: Tensor, weights: Tensor, bias: Tensor | None, axis: int, *, float_product: bool = False
     ) -> Arithmetic:
+        narrow = bias.dtype is DType.INT32 if bias else node.options.get("quantized_bias_type") == "INT32"
+        arithmetic = Arithmetic.between(source, weights, bias, node.output, axis, float_product=float_product)
+        return replace(arithmetic if narrow else arithmetic.widened(), clamp=fused_range(node))
+
+    @staticmethod
+    def between(
+        source: Tensor, weights: Tensor, bias: Tensor | None, output: Tensor, axis: int, *, float_product: bool
+    ) -> Arithmetic:
         """With `float_product`, the scales of input and weights are multiplied in float32, as TFLM does in places."""
-        output, clamp = node.output, fused_range(node)
+        clamp = activation_range("NONE", output)
         if source.dtype is DType.FLOAT32:
             weights = compact(weights, axis)
             is_hybrid = weights.dtype.numpy.kind != "f" and weights.quantization
             scales = weights.quantization.scales if is_hybrid and weights.quantization else ()
-            return Arithmetic(source, weights, bias and as_float(bias), output, axis, clamp, scales, wide=False)
+            return Arithmetic(source, weights, bias and as_float(bias), output, axis, clamp, scales, "float")
 
         assert weights.quantization
         products = source.scale * np.array(weights.quantization.scales)
         if len(products) == 1 and (float_product or source.dtype is DType.UINT8):
             with np.errstate(over="ignore"):
                 products = products.astype(np.float32).astype(np.float64)
-        narrow = bias.dtype is DType.INT32 if bias else node.options.get("quantized_bias_type") == "INT32"
-        wide = source.dtype is DType.INT16 and not narrow
-        return Arithmetic(source, weights, bias, output, axis, clamp, tuple(products / output.scale), wide)
+        return Arithmetic(source, weights, bias, output, axis, clamp, tuple(products / output.scale), "uint32_t")
 
     def widened(self) -> Arithmetic:
-        """For operators in which TFLM gives every int16 layer a 64-bit sum."""
+        """With the 64-bit sum that TFLM gives most int16 layers."""
         if self.source.dtype is not DType.INT16 or self.wide:
             return self
-        require(not self.bias or self.bias.is_constant, "a bias that is computed at run time must be int64")
-        bias = self.bias and replace(self.bias, dtype=DType.INT64, data=self.bias.value.astype(np.int64))
-        return replace(self, bias=bias, wide=True)
+        bias, sum_type = self.bias, "int64_t"
+        if bias and bias.dtype is not DType.INT64:
+            require(bias.is_constant, "a bias that is computed at run time must be int64")
+            bias = replace(bias, dtype=DType.INT64, data=bias.value.astype(np.int64))
+        if self.weights.is_constant:
+            magnitudes = np.abs(self.filters.astype(np.int32) - self.weights.zero_point)
+            sum_type = "int32_t" if magnitudes.sum(axis=1).max() < 1 << 16 else sum_type
+        return replace(self, bias=bias, sum_type=sum_type)
+
+    def with_weights(self, values: Array) -> Arithmetic:
+        """The same constant weights, laid out with the output channels first."""
+        return replace(self, weights=replace(self.weights, shape=values.shape, data=values), axis=0)
+
+    @property
+    def wide(self) -> bool:
+        """The sum has 64 bits, or needs no more than it has, and is rounded once."""
+        return self.sum_type in ("int32_t", "int64_t")
+
+    @property
+    def filters(self) -> Array:
+        """A row of constant weights for each output channel."""
+        return np.moveaxis(self.weights.value, self.axis, 0).reshape(self.channels, -1)
 
     @property
     def is_float(self) -> bool:
@@ -133,16 +162,6 @@ class Arithmetic:
         offsets = bias.value.ravel().astype(kind) if bias else np.zeros(self.channels, kind)
         return dict(weights=weights.value, bias=offsets, multipliers=multipliers, shifts=shifts, wide=self.wide)
 
-    @cached_property
-    def _sum_type(self) -> str:
-        """A 32-bit sum wraps as TFLM's does. In place of a 64-bit one it must be proved not to."""
-        if not self.wide:
-            return "float" if self.is_float else "uint32_t"
-        if not self.weights.is_constant:
-            return "int64_t"
-        magnitudes = np.abs(np.moveaxis(self.weights.value, self.axis, 0).astype(np.int32) - self.weights.zero_point)
-        return "int32_t" if magnitudes.reshape(self.channels, -1).sum(axis=1).max() < 1 << 16 else "int64_t"
-
     @property
     def variant(self) -> str:
         usual = "s8" if self.source.dtype is DType.INT16 else suffix(self.source.dtype)
@@ -151,14 +170,15 @@ class Arithmetic:
             suffix(self.source.dtype),
             f"by_{stored}" if stored != usual else "",
             "offset" if self.weights.zero_point and not self.is_float else "",
-            {"int32_t": "wide", "int64_t": "long"}.get(self._sum_type, ""),
+            {"int32_t": "wide", "int64_t": "long"}.get(self.sum_type, ""),
+            f"to_{suffix(self.output.dtype)}" if self.output.dtype is not self.source.dtype else "",
         ]
         return "_".join(filter(None, parts))
 
     @property
     def bindings(self) -> dict[str, str | int | Kernel]:
         """For a kernel that calls mcucc_centre_$math, mcucc_weight_$math and mcucc_finish_$math."""
-        types = {"T": c_type(self.source.dtype), "Sum": self._sum_type}
+        types = {"T": c_type(self.source.dtype), "Out": c_type(self.output.dtype), "Sum": self.sum_type}
         own: dict[str, str | int] = {"stored": stored_name(self.weights)}
         if self.is_float:
             own["scaled"] = int(bool(self.scales))
@@ -191,7 +211,11 @@ class Arithmetic:
         }
 
     @property
-    def operands(self) -> tuple[Argument, Argument]:
-        """The weights and the bias. A bias of zeros takes no flash."""
+    def bias_operand(self) -> Argument:
+        """A bias of zeros takes no flash."""
         is_zero = self.bias and self.bias.is_constant and not self.bias.value.any()
-        return operand(self.weights), None if is_zero else operand(self.bias)
+        return None if is_zero else operand(self.bias)
+
+    def stored(self, values: Array) -> Array:
+        """Weights of this layer, in any order, as they go to flash."""
+        return stored_array(replace(self.weights, shape=values.shape, data=np.ascontiguousarray(values)))

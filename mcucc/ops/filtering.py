@@ -1,12 +1,14 @@
-"""The choice of a kernel for a convolution, a depthwise convolution or a fully connected layer."""
+"""The choice of a kernel for a convolution of any kind, or a fully connected layer."""
 
 from __future__ import annotations
 
 from mcucc import kernels
+from mcucc.kernels.dot import Dot
 from mcucc.kernels.layers import Convolution, Depthwise, Spatial
 from mcucc.ops.arithmetic import Arithmetic
 from mcucc.ops.sliding import geometry
-from mcucc.step import Field, FirstRow, Kernel, ReadWindow, RowCount, Step, WriteRows
+from mcucc.ops.weights import operand
+from mcucc.step import Field, FirstRow, Kernel, ReadWindow, RowCount, Step, Window, WriteRows
 from mcucc.target import Target
 
 
@@ -18,40 +20,56 @@ def convolve(layer: Spatial, arithmetic: Arithmetic, target: Target) -> Step:
         kind = Depthwise if is_depthwise else Convolution
         if step := kernels.tuned(kind(**vars(layer), **fields), target):
             return step
-    return _general(layer, arithmetic)
+    if is_depthwise and arithmetic.weights.is_constant and layer.output_channels > layer.input_channels:
+        arithmetic = arithmetic.with_weights(arithmetic.filters[..., None])  # groups with one input each
+    return general(layer, arithmetic, target, layer.rows.window)
 
 
-def general_kernel(arithmetic: Arithmetic, *, transposed: bool = False) -> Kernel:
-    variant = f"transposed_{arithmetic.variant}" if transposed else arithmetic.variant
-    tap = "mcucc_transposed_tap" if transposed else "mcucc_tap"
-    return Kernel("portable/conv", variant, {**arithmetic.bindings, "tap": tap})
+def choose_dot(arithmetic: Arithmetic, depth: int, group: int, target: Target) -> Step:
+    """See `Dot`."""
+    dot = Dot(arithmetic, depth, group)
+    blocked = kernels.tuned(dot, target) if arithmetic.weights.is_constant else None
+    return blocked or dot.portable(1, operand(arithmetic.weights))
 
 
-def general_params(layer: Spatial, arithmetic: Arithmetic) -> dict[str, Field]:
+def general(
+    layer: Spatial, arithmetic: Arithmetic, target: Target, window: Window, *, band: int = 1, transposed: bool = False
+) -> Step:
+    """A row of the Step is `band` output rows."""
     is_depthwise = arithmetic.axis != 0
     depth = 1 if is_depthwise else arithmetic.weights.shape[-1]
-    return {
+    group = layer.output_channels * depth // layer.input_channels
+    dot = choose_dot(arithmetic, depth, group, target)
+    lanes = dot.kernel.bindings["lanes"]
+    assert isinstance(lanes, int)
+    side_by_side = lanes if is_depthwise else 1
+    params: dict[str, Field] = {
         **geometry(layer.rows, layer.columns),
         "input_channels": layer.input_channels,
         "output_channels": layer.output_channels,
-        "group_inputs": depth,
-        "group_outputs": layer.output_channels * depth // layer.input_channels,
+        "depth": depth,
+        "group_inputs": depth * side_by_side,
+        "group_outputs": group * side_by_side,
         "filter_step": 1 if is_depthwise else arithmetic.weights.size // layer.output_channels,
-        "tap_step": layer.output_channels if is_depthwise else depth,
+        "tap_step": layer.output_channels if is_depthwise else depth * lanes,
+        "band": band,
+        "adjacent": not (is_depthwise or transposed) and depth == layer.input_channels and layer.columns.dilation == 1,
         "arithmetic": arithmetic.params,
     }
+    variant = dot.kernel.name.replace("dot_", "transposed_" if transposed else "")
+    bindings = {"dot": dot.kernel, "taps": "mcucc_transposed_taps" if transposed else "mcucc_taps"}
+    kernel = Kernel("portable/conv", variant, {**dot.kernel.bindings, **bindings}, stack=288)
 
-
-def _general(layer: Spatial, arithmetic: Arithmetic) -> Step:
-    outputs, taps = layer.output.size, layer.rows.kernel * layer.columns.kernel
-    macs = outputs * arithmetic.weights.size // layer.output_channels
-    source = ReadWindow(layer.input, layer.rows.window)
+    pixels = (layer.input if transposed else layer.output).size // (
+        layer.input_channels if transposed else layer.output_channels
+    )
+    source = ReadWindow(layer.input, window)
     return Step(
-        general_kernel(arithmetic),
-        general_params(layer, arithmetic),
-        (source, *arithmetic.operands, WriteRows(layer.output), FirstRow(), RowCount()),
-        cycles=9 * macs + outputs * (60 + 25 * taps),
-        macs=macs,
-        rows=layer.rows.output,
+        kernel,
+        params,
+        (source, *dot.arguments, arithmetic.bias_operand, WriteRows(layer.output), FirstRow(), RowCount()),
+        cycles=pixels * (100 + layer.rows.kernel * layer.columns.kernel * dot.cycles) + 50 * layer.output.size,
+        macs=pixels * arithmetic.weights.size,
+        rows=layer.rows.output // band,
         batches=layer.batches,
     )

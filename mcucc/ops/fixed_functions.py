@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from mcucc.graph import Array
 from mcucc.ops.formula import round_half_away
-from mcucc.ops.softmax_tables import negative_exp
 
 ONE = (1 << 31) - 1
 
@@ -19,6 +19,23 @@ def high_multiply(a: Array | int, b: Array | int, bits: int = 31) -> Array:
 
 def rounding_shift(values: Array, shift: int) -> Array:
     return np.asarray((values + (1 << shift - 1) - (values < 0)) >> shift) if shift else values
+
+
+def negative_exp(values: Array, fraction_bits: int) -> Array:
+    """exp in Q31 of fixed-point values up to 0: a series about -1/8, times a factor for each bit from 1/4 up."""
+    quarter = 1 << fraction_bits - 2
+    rest = (values & quarter - 1) - quarter
+    x = (rest << 31 - fraction_bits) + (1 << 28)
+    square = high_multiply(x, x)
+    higher = high_multiply(
+        rounding_shift(high_multiply(square, square), 2) + high_multiply(square, x), round(2**31 / 3)
+    )
+    centre = round(2**31 * math.exp(-1 / 8))
+    result = centre + high_multiply(centre, x + rounding_shift(higher + square, 1))
+    for bit in range(33 - fraction_bits):
+        factor = round(2**31 * math.exp(-(2.0 ** (bit - 2))))
+        result = np.where((rest - values) & quarter << bit, high_multiply(result, factor), result)
+    return np.where(values == 0, ONE, result)
 
 
 def _newton(half: Array) -> Array:
@@ -82,11 +99,12 @@ def tanh_q15(values: Array) -> Array:
     return np.asarray(np.sign(values) * ((_sigmoid_at(values, 8, 0xFFFF << 8) - (1 << 23) + 128) >> 8))
 
 
-def interpolation_table(function: Callable[[Array], Array], input_scale: float, output_scale: float) -> Array:
+def interpolation_table(
+    function: Callable[[Array], Array], input_scale: float, output_scale: float, zero_point: int = 0
+) -> Array:
     """For interpolate.h, in float32. Each entry makes up for half of the error at the middle of its step."""
-    (first, last), (least, greatest) = (
-        np.float32(each) * np.float32([-32768, 32767]) for each in (input_scale, output_scale)
-    )
+    ends = np.array([-32768, 32767], np.float32)
+    (first, last), (least, greatest) = np.float32(input_scale) * (ends - zero_point), np.float32(output_scale) * ends
     step = (last - first) / 512
     starts = first + np.arange(513, dtype=np.float32) * step
     starts[-1] = last
@@ -95,7 +113,7 @@ def interpolation_table(function: Callable[[Array], Array], input_scale: float, 
         for points in (starts, starts[:-1] + step / 2)
     )
     samples, middles = (round_half_away(np.clip(each, -1e9, 1e9)) for each in (values, middles))
-    errors = round_half_away((np.clip(values[1:], -1e9, 1e9) + samples[:-1]) / 2) - middles
+    errors = round_half_away((np.clip(values[1:], -1e9, 1e9) + samples[:-1].astype(np.float32)) / 2) - middles
     return np.asarray(np.clip(samples - np.append(round_half_away(errors / 2), 0), -32768, 32767), np.int16)
 
 

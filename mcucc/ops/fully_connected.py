@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from mcucc.graph import Node, Shape
 from mcucc.kernels.layers import Axis, Spatial
@@ -39,10 +38,9 @@ def multiply(arithmetic: Arithmetic, target: Target) -> Step:
     layer = Spatial(
         source, arithmetic.output, 1, Axis(rows, rows), Axis(columns, columns), depth, units, arithmetic.clamp
     )
-    if not weights.is_constant:
-        return convolve(layer, arithmetic, target)
-    filters = replace(weights, shape=(units, 1, 1, depth), data=weights.value.reshape(units, 1, 1, depth))
-    return convolve(layer, replace(arithmetic, weights=filters), target)
+    if weights.is_constant:
+        arithmetic = arithmetic.with_weights(weights.value.reshape(units, 1, 1, depth))
+    return convolve(layer, arithmetic, target)
 
 
 def lower(node: Node, target: Target) -> Iterator[Step]:

@@ -9,6 +9,7 @@ from mcucc import kernels
 from mcucc.graph import DType, Node, Shape
 from mcucc.kernels.layers import AveragePool, Axis, MaxPool, Spatial
 from mcucc.ops.c_types import c_type, suffix
+from mcucc.ops.formula import needs
 from mcucc.ops.fused import check_fused
 from mcucc.ops.operator import Operator, register, require
 from mcucc.ops.sliding import axes, geometry, image_shape, spatial
@@ -36,6 +37,7 @@ INTEGER_RULES = {
 FLOAT_RULES = {
     "AVERAGE_POOL_2D": Rule("average", "0", "total + value", "total / size"),
     "MAX_POOL_2D": Rule("max", "-MCUCC_INFINITY", _GREATER),
+    "L2_POOL_2D": Rule("l2", "0", "total + value * value", "mcucc_sqrtf(total / size)"),
 }
 LAYERS = {"AVERAGE_POOL_2D": AveragePool, "MAX_POOL_2D": MaxPool}
 
@@ -59,6 +61,8 @@ def kernel(source: str, node: Node) -> Kernel:
     dtype = node.output.dtype
     rule, total = (FLOAT_RULES, "mcucc_f32") if dtype is DType.FLOAT32 else (INTEGER_RULES, "mcucc_s32")
     bindings = {"T": c_type(dtype), "Sum": total, "fields": "", **vars(rule[node.op])}
+    if node.op == "L2_POOL_2D":
+        bindings["math"] = needs("float_math")
     return Kernel(source, f"{rule[node.op].name}_{suffix(dtype)}", bindings, stack=112)
 
 

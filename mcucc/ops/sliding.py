@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from dataclasses import asdict
 
-from mcucc.graph import Node, Shape
+import numpy as np
+
+from mcucc.graph import Array, Node, Shape
 from mcucc.kernels.layers import Axis, Spatial
 from mcucc.ops.fused import fused_range
 from mcucc.ops.operator import require
-from mcucc.step import Field
+from mcucc.step import Field, Window
 
 # Far above any real window, and low enough that positions never overflow 32 bits.
 MAX_REACH = 1 << 24
@@ -51,3 +53,13 @@ def spatial(node: Node, rows: Axis, columns: Axis) -> Spatial:
 def geometry(rows: Axis, columns: Axis) -> dict[str, Field]:
     """Two `struct mcucc_axis` fields of a kernel's parameters."""
     return {"rows": asdict(rows), "columns": asdict(columns)}
+
+
+def banded_window(height: int, lowest: Array, highest: Array, band: int, stride: int) -> Window:
+    """For a layer that enlarges: a row of its Step is `band` output rows, which move on by `stride` input rows.
+
+    Output row r reads the input rows from `lowest[r]` to `highest[r]`.
+    """
+    starts = np.arange(len(lowest)) // band * stride
+    padding = max(0, int((starts - lowest).max()))
+    return Window(height, max(1, int((highest - starts).max()) + padding + 1), stride, padding)

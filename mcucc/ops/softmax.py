@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from mcucc.graph import DType, Node
+from mcucc.graph.fixed_point import quantize_multiplier
 from mcucc.ops.c_types import c_type, suffix
 from mcucc.ops.operator import Operator, register, require, same_shape
-from mcucc.ops.softmax_tables import exponentials
-from mcucc.step import Field, Kernel, ReadRows, RowCount, Step, WriteRows, row_count
+from mcucc.ops.softmax_tables import difference_scaling, exponentials, wide_tables
+from mcucc.ops.vectors import check_output, vector_step
+from mcucc.step import Field, Kernel, Step
 from mcucc.target import Target
 
 # The output's scale and zero point for each operator, input type and output type.
@@ -17,7 +19,12 @@ OUTPUTS = {
     ("SOFTMAX", DType.INT8, DType.INT8): (1 / 256, -128),
     ("SOFTMAX", DType.INT8, DType.INT16): (1 / 65536, -32768),
     ("SOFTMAX", DType.UINT8, DType.UINT8): (1 / 256, 0),
+    ("SOFTMAX", DType.INT16, DType.INT16): (1 / 32768, 0),
+    ("LOG_SOFTMAX", DType.INT8, DType.INT8): (1 / 16, 127),
+    ("LOG_SOFTMAX", DType.UINT8, DType.UINT8): (1 / 16, 255),
 }
+# Past these, the sum of exponentials could overflow before every int16 result is 0. By the input's type.
+MAX_WIDE_CLASSES = {DType.INT8: 4096, DType.INT16: 65536}
 
 
 def check(node: Node) -> Iterator[str]:
@@ -25,56 +32,74 @@ def check(node: Node) -> Iterator[str]:
     require(source.rank, "its input must have at least one dimension")
     if source.dtype is output.dtype is DType.FLOAT32:
         return
-    wanted = OUTPUTS.get((node.op, source.dtype, output.dtype))
-    if wanted is None:
-        yield f"{source.dtype} input cannot give {output.dtype} output"
-    elif not math.isclose(output.scale, wanted[0], rel_tol=0.01) or output.zero_point != wanted[1]:
-        yield f"its output must have a scale of 1/{1 / wanted[0]:.0f} and a zero point of {wanted[1]}"
+    require((node.op, source.dtype, output.dtype) in OUTPUTS, f"{source.dtype} input cannot give {output.dtype} output")
+    yield from check_output(node, *OUTPUTS[node.op, source.dtype, output.dtype])
     if not 0 <= beta < math.inf:
         yield f"beta is {beta}, and must not be negative"
+    if output.dtype is DType.INT16 and source.shape[-1] > (most := MAX_WIDE_CLASSES[source.dtype]):
+        yield f"it has {source.shape[-1]} classes, and an int16 output allows {most}"
 
 
-def vector_step(node: Node, kernel: Kernel, params: Mapping[str, Field], cycles: int) -> Step:
-    """For a kernel that takes vectors along the last axis in turn, and reads each element last just before writing it.
-
-    `cycles` is for one element.
-    """
-    source, output = node.inputs[0], node.output
-    depth, rows = source.shape[-1], row_count(source)
-    vectors, same_size = source.size // depth, source.nbytes == output.nbytes
-    return Step(
-        kernel,
-        {"depth": depth, **params},
-        (
-            ReadRows(source, in_place=same_size, lead=0 if same_size else None),
-            WriteRows(output),
-            RowCount(vectors // rows),
-        ),
-        cycles=cycles * source.size + 150 * vectors,
-        rows=rows,
-    )
+def in_float(node: Node) -> Step:
+    logarithm = node.op == "LOG_SOFTMAX"
+    kernel = Kernel("portable/float_softmax", "log" * logarithm, {"logarithm": int(logarithm)}, stack=128)
+    return vector_step(node, kernel, {"beta": node.options.get("beta", 1.0)}, cycles=80)
 
 
-def lower_softmax(node: Node, target: Target) -> Iterator[Step]:
+def narrow(node: Node) -> Step:
     source, output = node.inputs[0], node.output
     table = exponentials(node.options["beta"] * source.scale)
-    bits = 8 * output.dtype.itemsize
-    require(bits == 8 or source.shape[-1] <= 4096, "an int16 output allows at most 4096 classes")
     variant = "_".join(dict.fromkeys(map(suffix, (source.dtype, output.dtype))))
-    bindings = {"T": c_type(source.dtype), "Out": c_type(output.dtype), "bits": bits, "least": output.zero_point}
+    types = {"T": c_type(source.dtype), "Out": c_type(output.dtype)}
+    bindings: dict[str, str | int] = {**types, "bits": 8 * output.dtype.itemsize, "least": output.zero_point}
     kernel = Kernel("portable/softmax", variant, bindings, stack=96)
-    yield vector_step(node, kernel, {"entries": len(table), "exponentials": table}, cycles=45)
+    return vector_step(node, kernel, {"entries": len(table), "exponentials": table}, cycles=45)
+
+
+def wide(node: Node) -> Step:
+    steps = min(node.inputs[0].scale * node.options["beta"] / (10 / 65535), 1 << 17)
+    multiplier, shift = quantize_multiplier(steps)
+    radius = math.ceil((1 << 17) / max(steps, 1))
+    params: dict[str, Field] = {"multiplier": multiplier, "shift": shift, "radius": radius, **wide_tables()}
+    return vector_step(node, Kernel("portable/wide_softmax", stack=96), params, cycles=60)
+
+
+def logarithmic(node: Node) -> Step:
+    source = node.inputs[0]
+    table = exponentials(source.scale)
+    params: dict[str, Field] = {"entries": len(table), "exponentials": table}
+    params |= zip(("multiplier", "shift", "radius"), difference_scaling(source.scale), strict=True)
+    bindings: dict[str, str | int] = {"T": c_type(source.dtype), "greatest": node.output.zero_point}
+    return vector_step(node, Kernel("portable/log_softmax", suffix(source.dtype), bindings, stack=176), params, 55)
+
+
+def lower(node: Node, target: Target) -> Iterator[Step]:
+    dtype = node.inputs[0].dtype
+    if dtype is DType.FLOAT32:
+        yield in_float(node)
+    elif node.op == "LOG_SOFTMAX":
+        yield logarithmic(node)
+    else:
+        yield wide(node) if dtype is DType.INT16 else narrow(node)
 
 
 register(
     Operator(
         name="SOFTMAX",
-        types=(DType.INT8, DType.UINT8),
+        types=(DType.INT8, DType.INT16, DType.UINT8, DType.FLOAT32),
         keeps_type=False,
         rescales=True,
         note="int8 may give int16. Where the exponentials add up to 512 or more, TFLM aborts; mcucc gives the result",
         check=check,
         shape=same_shape,
-        lower=lower_softmax,
-    )
+        lower=lower,
+    ),
+    Operator(
+        name="LOG_SOFTMAX",
+        types=(DType.INT8, DType.UINT8, DType.FLOAT32),
+        rescales=True,
+        check=check,
+        shape=same_shape,
+        lower=lower,
+    ),
 )

@@ -13,6 +13,16 @@ _WEIGHTS = {
     "FULLY_CONNECTED": (1,),
     "TRANSPOSE_CONV": (1,),
     "EMBEDDING_LOOKUP": (1,),
+    "CONV_3D": (1,),
+    "CONV_3D_TRANSPOSE": (1,),
+    "BATCH_MATMUL": (1,),
+    "SVDF": (1, 2),
+    "RNN": (1, 2),
+    "UNIDIRECTIONAL_SEQUENCE_RNN": (1, 2),
+    "BIDIRECTIONAL_SEQUENCE_RNN": (1, 2, 5, 6),
+    "LSTM": (*range(1, 9), 16),
+    "UNIDIRECTIONAL_SEQUENCE_LSTM": (*range(1, 9), 16),
+    "BIDIRECTIONAL_SEQUENCE_LSTM": (*range(1, 9), 16, *range(18, 26), 33),
 }
 
 

@@ -18,9 +18,10 @@ MCUCC_INLINE int32_t mcucc_weight_$variant(const struct $kernel *p, const void *
     return mcucc_stored_$stored(weights, i) - ($asymmetric ? p->weight_zero_point : 0);
 }
 
-MCUCC_INLINE $T mcucc_finish_$variant(const struct $kernel *p, $Sum sum, const void *bias, int32_t channel) {
-    const $Total total = ($Total)sum + (bias ? ((const $Total *)bias)[channel] : 0);
+MCUCC_INLINE $Out mcucc_finish_$variant(const struct $kernel *p, $Sum sum, const void *bias, int32_t channel) {
+    $Total total = ($Total)sum;
+    if (bias) total += ((const $Total *)bias)[channel];
     const int32_t i = channel & p->channel_mask;
     const int32_t scaled = $requantize(($Signed)total, p->multipliers[i], p->shifts[i]);
-    return ($T)(mcucc_clamp(scaled, p->low, p->high) + p->output_zero_point);
+    return ($Out)(mcucc_clamp(scaled, p->low, p->high) + p->output_zero_point);
 }

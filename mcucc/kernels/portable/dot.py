@@ -1,0 +1,20 @@
+"""Several output channels at once, which share each input and the loop around it."""
+
+from __future__ import annotations
+
+from mcucc.kernels import offers
+from mcucc.kernels.dot import Dot
+from mcucc.step import Step
+from mcucc.target import Isa, Target
+
+
+@offers(Isa.PORTABLE, Dot)
+def blocked(dot: Dot, target: Target) -> Step | None:
+    arithmetic = dot.arithmetic
+    if arithmetic.axis != 0:  # depthwise weights have their channels side by side already
+        fits = arithmetic.channels % 4 == 0
+        return dot.portable(4, arithmetic.stored(arithmetic.weights.value), spread=True) if fits else None
+    # An FPU has the registers for eight sums.
+    widths = [lanes for lanes in ((1, 4, 8) if arithmetic.is_float else (1, 4)) if dot.takes(lanes)]
+    lanes = min(widths, key=lambda lanes: dot.portable(lanes, None).cycles)
+    return dot.portable(lanes, arithmetic.stored(dot.blocks(lanes)))

@@ -1,0 +1,32 @@
+"""Steps that take the vectors along the last axis one at a time."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+
+from mcucc.graph import Node
+from mcucc.step import Argument, Field, Kernel, ReadRows, RowCount, Step, WriteRows, row_count
+
+
+def check_output(node: Node, scale: float, zero_point: int) -> Iterator[str]:
+    """For an operator whose output has a fixed quantisation."""
+    if not math.isclose(node.output.scale, scale, rel_tol=0.01) or node.output.zero_point != zero_point:
+        yield f"its output must have a scale of 1/{1 / scale:.0f} and a zero point of {zero_point}"
+
+
+def vector_step(
+    node: Node, kernel: Kernel, params: Mapping[str, Field], cycles: int, *operands: Argument, overlaps: bool = True
+) -> Step:
+    """`cycles` is for one element. With `overlaps`, the kernel never reads an element that it has written."""
+    source, output = node.inputs[0], node.output
+    depth, rows = source.shape[-1], row_count(source)
+    vectors, overlaps = source.size // depth, overlaps and source.nbytes == output.nbytes
+    read = ReadRows(source, in_place=overlaps, lead=0 if overlaps else None)
+    return Step(
+        kernel,
+        {"depth": depth, **params},
+        (read, *operands, WriteRows(output), RowCount(vectors // rows)),
+        cycles=cycles * source.size + 150 * vectors,
+        rows=rows,
+    )
