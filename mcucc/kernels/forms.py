@@ -1,0 +1,29 @@
+"""The special forms of a layer that a simpler kernel can serve."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mcucc.kernels.layers import Axis, Convolution, Depthwise, Spatial
+
+
+def is_global(layer: Spatial) -> bool:
+    """Whether it has one window, which covers the whole input."""
+    axes = layer.rows, layer.columns
+    return layer.batches == 1 and all(axis.output == 1 and axis.kernel - axis.padding >= axis.input for axis in axes)
+
+
+def inner_outputs(axis: Axis) -> range:
+    """The positions whose windows reach no padding."""
+    first = -(-axis.padding // axis.stride)
+    return range(first, min(axis.output, (axis.input + axis.padding - axis.span) // axis.stride + 1))
+
+
+def as_convolution(layer: Depthwise) -> Convolution:
+    """With weights of 0 for the input channels that a filter does not read, which pays if there are very few."""
+    filters = np.arange(layer.output_channels)
+    weights = np.zeros((layer.output_channels, *layer.weights.shape[1:3], layer.input_channels), layer.weights.dtype)
+    weights[filters, :, :, filters * layer.input_channels // layer.output_channels] = layer.weights[0].transpose(
+        2, 0, 1
+    )
+    return Convolution(**{**vars(layer), "weights": weights})

@@ -1,0 +1,110 @@
+"""Convolutions and fully connected layers. Costs are counts of instructions."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from mcucc.kernels import forms, offers
+from mcucc.kernels.helium.scaling import fixes_signs, output_params, scalable, stream
+from mcucc.kernels.layers import Convolution, Depthwise
+from mcucc.kernels.steps import Params, pointwise_step, window_step
+from mcucc.step import Kernel, Step, forward_lead
+from mcucc.target import Goal, Isa, Target
+
+VECTOR = 16
+FILTERS = 4
+PATCH_BYTES = 512
+"""The scratch that is worth spending to make fewer calls."""
+
+
+@dataclass(frozen=True)
+class Matmul:
+    layer: Convolution
+
+    @property
+    def depth(self) -> int:
+        return int(self.layer.filters.shape[1])
+
+    @property
+    def kernel(self) -> Kernel:
+        flags = {"ragged": int(self.layer.output_channels % FILTERS > 0), "sign_fix": fixes_signs(self.layer)}
+        variant = "_".join([str(self.depth), *(name for name, value in flags.items() if value)])
+        return Kernel("helium/matmul", variant, {"depth": self.depth, **flags}, stack=120)
+
+    @property
+    def params(self) -> Params:
+        layer = self.layer
+        # A ragged group repeats filters, whose results are not stored.
+        groups = np.resize(np.arange(layer.output_channels), (-(-layer.output_channels // FILTERS), FILTERS))
+        weights, whole = layer.filters[groups], self.depth - self.depth % VECTOR
+        turns = weights[..., :whole].reshape(len(groups), FILTERS, whole // VECTOR, VECTOR).transpose(0, 2, 1, 3)
+        bias, multipliers, shifts = (
+            values[groups].astype("<i4") for values in (layer.folded_bias(), layer.multipliers, layer.shifts)
+        )
+        packed = stream(bias, turns, weights[..., whole:], multipliers, shifts)
+        return {"stream": packed, "filters": layer.output_channels, **output_params(layer)}
+
+    def cycles(self, pixels: int) -> int:
+        groups, turns = -(-self.layer.output_channels // FILTERS), -(-self.depth // VECTOR)
+        pairs, single = divmod(pixels, 2)
+        return 25 + pairs * (10 + groups * (24 + 14 * turns)) + single * groups * (14 + 9 * turns)
+
+
+@offers(Isa.HELIUM, Convolution)
+def convolution(given: Convolution, target: Target) -> Step | None:
+    layer = scalable(given)
+    if layer is None or layer.columns.span > layer.columns.kernel:
+        return None
+    matmul = Matmul(layer)
+    if not layer.is_pointwise:
+        return _gathering(matmul, target)
+    width = layer.columns.output
+    pairs = -(-layer.rows.output * width // 2)
+    lead = forward_lead(pairs, 2 * layer.input_channels, 2 * layer.output_channels, reads_first=False)
+    return pointwise_step(layer, matmul.kernel, matmul.params, lambda rows: matmul.cycles(rows * width), lead=lead)
+
+
+@offers(Isa.HELIUM, Depthwise)
+def few_channels(layer: Depthwise, target: Target) -> Step | None:
+    multiplies = layer.output_channels > layer.input_channels
+    return (
+        convolution(forms.as_convolution(layer), target) if layer.input_channels <= (16 if multiplies else 4) else None
+    )
+
+
+def _gathering(matmul: Matmul, target: Target) -> Step:
+    layer = matmul.layer
+    rows, columns, channels = layer.rows, layer.columns, layer.input_channels
+    run = columns.kernel * channels
+    pairs = 1 if target.goal is Goal.RAM else max(1, PATCH_BYTES // (2 * matmul.depth))
+    batch = min(2 * pairs, rows.output * columns.output)
+    gather = Kernel("helium/gather", str(run), {"run": run})
+    parts = {"gather": gather, "matmul": matmul.kernel}
+    kernel = Kernel("helium/conv", f"{run}_{matmul.kernel.variant}", parts, stack=200)
+    params: Params = {
+        "rows": asdict(rows),
+        "width": columns.output,
+        "first_offset": -columns.padding * channels,
+        "depth": matmul.depth,
+        "batch": batch,
+        "gather": {
+            "rows": rows.kernel,
+            "line_bytes": columns.input * channels,
+            "step": columns.stride * channels,
+            "zero_point": layer.input.zero_point,
+        },
+        "matmul": matmul.params,
+    }
+    vectors, inner = -(-run // VECTOR), len(forms.inner_outputs(columns))
+    copying = inner * (8 + rows.kernel * (5 + 2 * vectors)) + (columns.output - inner) * vectors * (
+        18 + 9 * rows.kernel
+    )
+
+    def cycles(count: int) -> int:
+        batches, rest = divmod(count * columns.output, batch)
+        multiplying = batches * (45 + matmul.cycles(batch)) + (matmul.cycles(rest) if rest else 0)
+        return 40 + count * (60 + 12 * rows.kernel + copying) + multiplying
+
+    return window_step(layer, kernel, params, cycles, scratch=4 * rows.kernel + batch * matmul.depth + VECTOR)

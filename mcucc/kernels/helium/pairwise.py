@@ -1,0 +1,53 @@
+"""ADD and MUL of int8 tensors, with TFLM's own arithmetic in 32-bit lanes."""
+
+from __future__ import annotations
+
+from mcucc.kernels import offers
+from mcucc.kernels.layers import Add, Multiply, Pairwise
+from mcucc.kernels.steps import pairwise_step
+from mcucc.step import Kernel, Step
+from mcucc.target import Isa, Target
+
+ADD_FACTOR = 1 << 20
+MOST_LEFT_SHIFT = 14
+"""A product of 17 bits still fits after it."""
+
+
+@offers(Isa.HELIUM, Add)
+def add(layer: Add, target: Target) -> Step:
+    fields = {
+        "factor": ADD_FACTOR,
+        "left_offset": -layer.left.zero_point * ADD_FACTOR,
+        "right_offset": -layer.right.zero_point * ADD_FACTOR,
+        **_scaling("left_", *layer.left_scaling),
+        **_scaling("right_", *layer.right_scaling),
+    }
+    return _step(layer, Kernel("helium/pairwise", "add", {"multiplies": 0}, stack=112), fields, 19)
+
+
+@offers(Isa.HELIUM, Multiply)
+def multiply(layer: Multiply, target: Target) -> Step | None:
+    left_shift = max(layer.output_scaling[1], 0)
+    if left_shift > MOST_LEFT_SHIFT:
+        return None
+    fields = {
+        "factor": 1 << left_shift,
+        "left_offset": -layer.left.zero_point << left_shift,
+        "right_offset": -layer.right.zero_point,
+    }
+    return _step(layer, Kernel("helium/pairwise", "multiply", {"multiplies": 1}, stack=112), fields, 13)
+
+
+def _scaling(prefix: str, multiplier: int, shift: int) -> dict[str, int]:
+    return {f"{prefix}multiplier": multiplier, f"{prefix}shift": min(shift, 0), f"{prefix}fix": int(shift < 0)}
+
+
+def _step(layer: Pairwise, kernel: Kernel, fields: dict[str, int], vector_cycles: int) -> Step:
+    period, (low, high) = layer.right.size, map(int, layer.clamp)
+    params = {"period": period, "zero_point": layer.output.zero_point, "low": low, "high": high}
+    params |= fields | _scaling("", *layer.output_scaling)
+
+    def cycles(elements: int) -> int:
+        return 25 + -(-elements // period) * (14 + vector_cycles * -(-min(period, elements) // 4))
+
+    return pairwise_step(layer, kernel, params, cycles)

@@ -1,0 +1,10 @@
+/* Copies the windows of adjacent pixels, $run bytes from each of their rows, to one patch after another. */
+#include "helium/cpu.h"
+#include "portable/lines.h"
+
+struct $kernel {
+    int32_t rows, line_bytes, step, zero_point;
+};
+
+/* `offset` is where the first window starts in a line. Up to 15 bytes after the last patch are overwritten. */
+void $kernel(const struct $kernel *p, const mcucc_line *lines, mcucc_s8 *patches, int32_t offset, int32_t pixels);

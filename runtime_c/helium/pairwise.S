@@ -1,0 +1,54 @@
+/* q2 zero point   q3, q4 clamp   q5 factor   q6, q7 the operands' multipliers   r4 to r12 the other parameters */
+#include "helium/macros.h"
+
+.macro rescale values, multiplier, shift, fix
+    vqrdmulh.s32 \values, \values, \multiplier
+    vqdmlah.s32 \values, \values, \fix
+    vrshl.s32 \values, \shift
+.endm
+
+begin_function $kernel
+    ldm r0!, {r4-r10}
+    push {r2, r4}
+    vdup.32 q2, r5
+    vdup.32 q3, r6
+    vdup.32 q4, r7
+    vdup.32 q5, r8
+    vdup.32 q6, r9
+    vdup.32 q7, r10
+    ldm r0, {r4-r12}
+1:  ldr r0, [sp, #108]
+    ldrd r2, lr, [sp]
+    subs r0, lr
+    str r0, [sp, #108]
+    it lt
+    addlt lr, r0
+    add r0, r3, lr
+    dlstp.32 lr, lr
+2:  vldrb.s32 q0, [r1], #4
+    vldrb.s32 q1, [r2], #4
+    vmlas.u32 q0, q5, r4
+    .if $multiplies
+    vadd.i32 q1, q1, r7
+    vmul.i32 q0, q0, q1
+    .else
+    vmlas.u32 q1, q5, r7
+    rescale q0, q6, r5, r6
+    rescale q1, q7, r8, r9
+    vadd.i32 q0, q0, q1
+    .endif
+    rescale q0, r10, r11, r12
+    vadd.i32 q0, q0, q2
+    vmax.s32 q0, q0, q3
+    vmin.s32 q0, q0, q4
+    vstrb.32 q0, [r3], #4
+    letp lr, 2b
+    subs r3, r0, r3 /* back by what a last, short vector went too far */
+    add r1, r3
+    mov r3, r0
+    ldr r0, [sp, #108]
+    cmp r0, #0
+    bgt 1b
+    add sp, #8
+    return
+.size $kernel, . - $kernel

@@ -1,0 +1,136 @@
+"""The Helium and the Thumb kernels against TFLM, in QEMU. Both sets take the same layers."""
+
+import numpy as np
+import pytest
+
+from mcucc.step import Chain
+from support import Net, check
+
+SETS = {"cortex-m55": "helium"}
+ACTIVATIONS = ["NONE", "RELU", "RELU6", "RELU_N1_TO_1"]
+
+pytestmark = pytest.mark.parametrize("cpu", SETS)
+
+
+def check_tuned(net, cpu, **how):
+    result = check(net, cpu=cpu, **how)
+    assert {name.split("_")[0] for name in result.kernels} <= {SETS[cpu], "move", "copy"}
+    return result
+
+
+def activation(net):
+    return {"fused_activation_function": str(net.rng.choice(ACTIVATIONS))}
+
+
+def sliding(net):
+    strides = net.rng.choice([1, 1, 2, 3], 2).tolist()
+    padding = str(net.rng.choice(["SAME", "SAME", "VALID"]))
+    return {"padding": padding, "stride_h": strides[0], "stride_w": strides[1], **activation(net)}
+
+
+def image(net, span, channels):
+    return net.input("int8", (net.rng.choice([1, 1, 1, 2]), *span + net.rng.integers(0, 8, 2), channels))
+
+
+def test_convolutions_of_random_shapes(cpu):
+    net = Net(seed=1)
+    for depth in [1, 1, 2, 3, 3, 4, 5, 6, 8, 11, 16, 19] * 2:
+        kernel, dilation = net.rng.choice([1, 2, 3, 3, 5], 2), int(net.rng.choice([1, 1, 2, 3]))
+        source = image(net, (kernel - 1) * (dilation, 1) + 1, depth)
+        shape = (net.rng.choice([1, 3, 4, 6, 8, 13]), *kernel, depth)
+        net.filtered("CONV_2D", source, shape, dilation_h_factor=dilation, **sliding(net))
+    net.filtered("CONV_2D", net.input("int8", (1, 2, 4, 180)), (5, 2, 3, 180))
+    net.filtered("CONV_2D", net.input("int8", (1, 2, 2, 3)), (4, 5, 7, 3))
+    check_tuned(net, cpu)
+
+
+def test_pointwise_and_fully_connected_layers_of_every_depth(cpu):
+    net = Net(seed=2)
+    for depth in [1, 2, 3, 7, 8, 12, 16, 17, 22, 27, 32, 33, 48, 128, 129, 144, 160, 199, 2100]:
+        source = net.input("int8", (1, *net.rng.integers(1, 6, 2), depth))
+        net.filtered("CONV_2D", source, (net.rng.integers(1, 14), 1, 1, depth), **activation(net))
+    for vectors, depth, units in [(1, 1, 16), (1, 16, 1), (1, 67, 7), (3, 10, 5), (1, 640, 9), (1, 4203, 3)]:
+        source = net.input("int8", (vectors, depth))
+        net.filtered("FULLY_CONNECTED", source, (units, depth), per_channel=False, **activation(net))
+    check_tuned(net, cpu)
+
+
+def test_depthwise_layers_of_random_shapes(cpu):
+    net = Net(seed=3)
+    kernels = [(3, 3)] * 6 + [(5, 5), (7, 7), (1, 1), (1, 4), (9, 1), (15, 1), (2, 3), (3, 5)]
+    for kernel, channels in zip(kernels * 2, [5, 7, 8, 9, 13, 16, 17, 24, 35] * 4, strict=False):
+        dilation = net.rng.choice([1, 1, 1, 2], 2)
+        options = {"dilation_h_factor": int(dilation[0]), "dilation_w_factor": int(dilation[1]), **sliding(net)}
+        source = image(net, (np.array(kernel) - 1) * dilation + 1, channels)
+        net.filtered("DEPTHWISE_CONV_2D", source, (1, *kernel, channels), **options)
+    for channels, multiplier in [(1, 8), (1, 1), (2, 1), (3, 2)]:
+        net.filtered("DEPTHWISE_CONV_2D", image(net, 4, channels), (1, 4, 3, channels * multiplier), **sliding(net))
+    for shape in [(1, 2, 90, 8), (1, 1, 1, 20), (1, 2, 3, 530), (1, 7, 1, 6)]:
+        net.filtered("DEPTHWISE_CONV_2D", net.input("int8", shape), (1, 3, 3, shape[3]))
+    check_tuned(net, cpu)
+
+
+def test_pools_of_random_shapes(cpu):
+    net = Net(seed=4)
+    for op in ["MAX_POOL_2D", "AVERAGE_POOL_2D"]:
+        for channels in [1, 3, 4, 7, 16, 21, 32]:
+            height, width = net.rng.integers(1, 5, 2).tolist()
+            source = image(net, np.array([height, width]), channels)
+            net.add(op, source, like=source, filter_height=height, filter_width=width, **sliding(net))
+            source = net.input("int8", (1, height, width, channels))
+            whole = {**sliding(net), "padding": "VALID", "filter_height": height, "filter_width": width}
+            net.add(op, source, like=source, **whole)
+    check_tuned(net, cpu)
+
+
+def test_add_and_multiply_with_a_repeating_operand(cpu):
+    net = Net(seed=5)
+    for op in ["ADD", "MUL"]:
+        for left, right in [((1, 3, 5, 7),) * 2, ((1, 4, 3, 6), (6,)), ((5,), (2, 3, 5)), ((1, 2, 8), (1, 1, 8))]:
+            net.add(op, net.input("int8", left), net.input("int8", right), **activation(net))
+    check_tuned(net, cpu)
+
+
+@pytest.mark.parametrize(
+    ("op", "scales"),
+    [("ADD", (0.1, 0.1, 0.2)), ("ADD", (0.013, 0.7, 0.05)), ("MUL", (0.5, 0.25, 4.0)), ("MUL", (0.1, 0.3, 0.02))],
+)
+def test_add_and_multiply_of_every_pair(cpu, op, scales):
+    net = Net(seed=6)
+    left, right = (net.input("int8", (256, 256), scale) for scale in scales[:2])
+    net.add(op, left, right, output=net.tensor("int8", (256, 256), scales[2], 3))
+    frames = [grid[None].astype(np.int8) for grid in np.mgrid[-128:128, -128:128]]
+    check_tuned(net, cpu, frames=frames)
+
+
+def mobile_net():
+    net = Net(seed=7)
+    x = net.filtered("CONV_2D", net.input("int8", (1, 29, 13, 3)), (10, 3, 3, 3), fused_activation_function="RELU")
+    wide = net.filtered("CONV_2D", x, (37, 1, 1, 10), fused_activation_function="RELU6")
+    wide = net.filtered("DEPTHWISE_CONV_2D", wide, (1, 3, 3, 37), fused_activation_function="RELU")
+    x = net.add("ADD", x, net.filtered("CONV_2D", wide, (10, 1, 1, 37)))
+    x = net.filtered("DEPTHWISE_CONV_2D", x, (1, 5, 5, 10), stride_h=2, stride_w=2)
+    x = net.filtered("CONV_2D", x, (33, 3, 3, 10), dilation_h_factor=2)
+    x = net.add("MAX_POOL_2D", x, like=x, padding="SAME", stride_h=1, stride_w=1, filter_height=3, filter_width=2)
+    x = net.add("AVERAGE_POOL_2D", x, like=x, padding="VALID", stride_h=1, stride_w=1, filter_height=15, filter_width=7)
+    net.filtered("FULLY_CONNECTED", x, (20, 33), per_channel=False)
+    return net
+
+
+def test_rows_streamed_through_rings(cpu):
+    program = check_tuned(mobile_net(), cpu, optimize="ram").program
+    assert any(isinstance(each, Chain) and len(each.steps) > 3 for each in program.instructions)
+
+
+@pytest.mark.parametrize(
+    ("compiler", "flags"),
+    [
+        ("gcc", "-O0"),
+        ("gcc", "-Os -fno-builtin -mfloat-abi=softfp"),
+        ("gcc", "-O3 -flto"),
+        ("clang", "-O0"),
+        ("clang", "-O3"),
+    ],
+)
+def test_any_compiler_and_flags(cpu, compiler, flags):
+    check_tuned(mobile_net(), cpu, compiler=compiler, flags=flags.split())
