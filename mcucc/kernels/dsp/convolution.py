@@ -10,7 +10,8 @@ from mcucc.graph import Array
 from mcucc.kernels import offers
 from mcucc.kernels.dsp import pair_product
 from mcucc.kernels.dsp.chunks import least_chunk, pieces
-from mcucc.kernels.dsp.matrix import Matrix, as_widened, zero_filled
+from mcucc.kernels.dsp.matrix import Matrix, as_widened
+from mcucc.kernels.dsp.packing import zero_filled
 from mcucc.kernels.dsp.scaling import activation, activation_cycles, prepared
 from mcucc.kernels.layers import Convolution, Depthwise
 from mcucc.step import FirstRow, Kernel, ReadWindow, RowCount, Scratch, Step, WriteRows

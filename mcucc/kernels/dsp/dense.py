@@ -6,7 +6,8 @@ import numpy as np
 
 from mcucc.kernels import offers
 from mcucc.kernels.dsp.chunks import MOST_SCRATCH
-from mcucc.kernels.dsp.matrix import Matrix, as_widened, zero_filled
+from mcucc.kernels.dsp.matrix import Matrix, as_widened
+from mcucc.kernels.dsp.packing import zero_filled
 from mcucc.kernels.dsp.scaling import activation, activation_cycles, prepared
 from mcucc.kernels.layers import Convolution
 from mcucc.step import Kernel, Read, Scratch, Step, Write

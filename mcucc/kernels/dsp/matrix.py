@@ -9,11 +9,11 @@ import numpy as np
 
 from mcucc.graph import Array
 from mcucc.kernels import bounds
+from mcucc.kernels.dsp.packing import BLOCK, blocks_of, words_of
 from mcucc.kernels.dsp.scaling import Scaling
 from mcucc.kernels.layers import Convolution
 from mcucc.step import Field
 
-BLOCK = 4
 PAIRED_BITS = 24
 
 
@@ -25,11 +25,6 @@ def as_widened(values: Array) -> Array:
     return values[..., order]
 
 
-def zero_filled(values: Array, multiple: int) -> Array:
-    """With zeros up to the next multiple in the last axis."""
-    return np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, -values.shape[-1] % multiple)])
-
-
 @dataclass(frozen=True)
 class Matrix:
     layer: Convolution
@@ -39,10 +34,7 @@ class Matrix:
 
     @cached_property
     def channels(self) -> Array:
-        """Those of each block. A last block that would be short goes back over channels of the one before."""
-        count = self.layer.output_channels
-        starts = np.minimum(np.arange(0, count, BLOCK), max(count - BLOCK, 0))
-        return np.asarray(np.minimum(starts[:, None] + np.arange(BLOCK), count - 1))
+        return blocks_of(self.layer.output_channels)
 
     @cached_property
     def paired(self) -> bool:
@@ -71,12 +63,11 @@ class Matrix:
         if self.paired:
             biases[..., 1] = 256 * biases[..., 1] + biases[..., 0]
         halves = (256 * high + (low if self.paired else low & 0xFF)).transpose(0, 2, 1, 3)
-        packed = np.ascontiguousarray(halves, "<i2").reshape(blocks, -1).view("<u4")
-        return np.hstack([biases.reshape(blocks, -1).astype(np.uint32), packed])
+        return np.hstack([words_of(biases, "<i4"), words_of(halves, "<i2")])
 
     def scaled_words(self) -> Array:
         """Each block with its multipliers and divisors."""
-        return np.hstack([self.words(), self.scaling.words[self.channels].reshape(len(self.channels), -1)])
+        return np.hstack([self.words(), words_of(self.scaling.words[self.channels], "<u4")])
 
     def fields(self, words: Array, block_bytes: int, unread: int = 0, **walk: int) -> dict[str, Field]:
         """A `struct mcucc_dsp_matrix`. The kernel's pointer stops `unread` bytes short of each block's end.

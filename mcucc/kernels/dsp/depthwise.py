@@ -1,0 +1,71 @@
+"""Depthwise convolutions of any geometry, with one kernel for them all."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+
+import numpy as np
+
+from mcucc.kernels import offers
+from mcucc.kernels.dsp.packing import BLOCK, blocks_of, words_of
+from mcucc.kernels.dsp.scaling import activation, activation_cycles, prepared
+from mcucc.kernels.layers import Depthwise
+from mcucc.step import FirstRow, Kernel, ReadWindow, RowCount, Scratch, Step, WriteRows
+from mcucc.target import Isa, Target
+
+
+def serves(layer: Depthwise) -> bool:
+    return layer.input_channels == layer.output_channels >= BLOCK
+
+
+def pixel_cycles(layer: Depthwise) -> int:
+    taps, channels = layer.rows.kernel * layer.columns.kernel, layer.output_channels
+    block = 25 * (taps // 2) + 14 * (taps % 2) + 41 + (taps // 2 + 1) * (channels % 4)
+    return (
+        70 + 20 * layer.columns.kernel + 14 * taps + -(-channels // BLOCK) * block + activation_cycles(layer, channels)
+    )
+
+
+@offers(Isa.DSP, Depthwise)
+def depthwise(layer: Depthwise, target: Target) -> Step | None:
+    if not serves(layer) or not (ready := prepared(layer)):
+        return None
+    layer, scaling = ready
+    rows, columns, channels = layer.rows, layer.columns, layer.output_channels
+    taps, blocks = rows.kernel * columns.kernel, blocks_of(channels)
+    weights, odd = layer.weights[0].transpose(2, 1, 0).reshape(channels, taps)[blocks], taps % 2
+    # By block, pair of taps, pair of channels, tap and channel.
+    pairs = weights[..., odd:].reshape(len(blocks), 2, 2, taps // 2, 2).transpose(0, 3, 1, 4, 2)
+    filters = [
+        words_of(layer.folded_bias()[blocks], "<i4"),
+        words_of(weights[..., :odd], "i1"),
+        words_of(pairs, "i1"),
+        words_of(scaling.words[blocks], "<u4"),
+    ]
+    variant = "_".join(["odd"] * odd + ["careful"] * scaling.careful)
+    sums = Kernel("dsp/tap_sums", variant, {"odd": odd, "careful": int(scaling.careful)})
+    is_padded = any(axis.padding or axis.padding_after for axis in (rows, columns))
+    return Step(
+        Kernel("dsp/depthwise", variant, {"sums": sums}, stack=144),
+        {
+            "zero_point": layer.output.zero_point,
+            "filters": np.hstack(filters).ravel(),
+            "channels": channels,
+            "taps": taps,
+            "rows": asdict(rows),
+            "columns": asdict(columns),
+            "padding": np.full(channels, layer.input.zero_point, np.int8) if is_padded else None,
+            "activation": activation(layer),
+        },
+        (
+            ReadWindow(layer.input, rows.window, lead=layer.lead()),
+            Scratch(4 * taps),
+            WriteRows(layer.output),
+            FirstRow(),
+            RowCount(),
+        ),
+        cycles=40 + rows.output * columns.output * pixel_cycles(layer),
+        macs=layer.macs,
+        rows=rows.output,
+        batches=layer.batches,
+    )

@@ -1,0 +1,25 @@
+"""Arrays as the words that assembly kernels read."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mcucc.graph import Array
+
+BLOCK = 4
+
+
+def zero_filled(values: Array, multiple: int) -> Array:
+    """With zeros up to the next multiple in the last axis."""
+    return np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, -values.shape[-1] % multiple)])
+
+
+def blocks_of(channels: int) -> Array:
+    """The channels of each block. A last block that would be short goes back over channels of the one before."""
+    starts = np.minimum(np.arange(0, channels, BLOCK), max(channels - BLOCK, 0))
+    return np.asarray(np.minimum(starts[:, None] + np.arange(BLOCK), channels - 1))
+
+
+def words_of(values: Array, element: str) -> Array:
+    """A row of words for each entry of the first axis, which holds its values as elements of this NumPy type."""
+    return values.astype(element, order="C").reshape(len(values), values.size // len(values)).view("<u4")

@@ -1,0 +1,34 @@
+/* Depthwise convolution of any geometry, pixel by pixel. */
+#include "dsp/activation.h"
+#include "portable/window.h"
+
+struct $kernel {
+    int32_t zero_point; /* assembly loads the first four fields */
+    const void *filters;
+    int32_t channels, taps;
+    struct mcucc_axis rows, columns;
+    const int8_t *padding; /* a pixel of zero points */
+    struct mcucc_dsp_activation activation;
+};
+
+MCUCC_KERNEL void $kernel(const struct $kernel *p, const int8_t *input, int32_t ring, mcucc_u32 *taps, int8_t *output,
+                          int32_t first, int32_t count) {
+    const int32_t channels = p->channels, width = p->columns.input;
+    for (int32_t y = first; y < first + count; y++) {
+        for (int32_t x = 0; x < p->columns.output; x++, output += channels) {
+            mcucc_u32 *tap = taps;
+            for (int32_t kx = 0; kx < p->columns.kernel; kx++) {
+                const int32_t column = mcucc_tap(&p->columns, x, kx), dilation = p->rows.dilation;
+                const uint32_t height = mcucc_inside(&p->columns, column) ? (uint32_t)p->rows.input : 0;
+                for (int32_t left = p->rows.kernel, row = mcucc_tap(&p->rows, y, 0); left; left--, row += dilation) {
+                    const int8_t *pixel = p->padding;
+                    if ((uint32_t)row < height)
+                        pixel = input + (mcucc_ring_slot(row, ring) * width + column) * channels;
+                    *tap++ = (uintptr_t)pixel;
+                }
+            }
+            $sums(p, taps, output);
+            mcucc_dsp_activate(&p->activation, output, channels);
+        }
+    }
+}

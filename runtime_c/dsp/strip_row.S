@@ -1,0 +1,297 @@
+/* One output row of a depthwise convolution, in strips of a few outputs of one channel.
+
+   The shape is known here, so a value is one load at a constant offset, and serves every output of the strip that
+   reads it. Kernel rows go in pairs, for SMLAD; an odd one goes first, on its own. Nothing in the loop over channels
+   changes the C and V flags, which say whether the strip reaches into the left and the right padding. */
+#include "dsp/assembly.h"
+
+    .equ HEIGHT, $height
+    .equ WIDTH, $width
+    .equ STRIDE, $stride
+    .equ CHANNELS, $channels
+    .equ MULTIPLIER, $multiplier
+    .equ COLUMNS, $columns /* in an output row */
+    .equ STRIP, $strip
+    .equ TAPS, $taps /* the weights that are in registers at once. With STRIP, at most 9 */
+    .equ LEFT, $left /* the first strip's columns before this one are padding */
+    .equ RIGHT, $right /* and so are the last strip's from this one on */
+    .equ CAREFUL, $careful
+    .equ ROW_PAIRS, HEIGHT / 2
+
+    .equ ROWS, 0
+    .equ FILTERS, 4
+    .equ OUTPUT_ROW, 8
+    .equ ZERO_POINT, 12
+    .equ PADDING, 16
+    .equ FILTERS_END, 20
+    .equ COLUMN, 24
+    .equ OUTPUT, 28
+    .equ CURSOR, 32
+    .equ HOPS, 36 /* from `upper` to the two rows of each pair, and then back to the first row's next channel */
+    .equ HOP_BACK, HOPS + 8 * ROW_PAIRS
+    .equ FRAME, HOP_BACK + 8
+
+    filters .req r0
+    upper .req r1
+    lower .req r2
+    tap0 .req r5
+    tap1 .req r6
+    tap2 .req r7
+    tap3 .req lr
+    tap4 .req r12
+    sum0 .req r8
+    sum1 .req r9
+    sum2 .req r10
+    sum3 .req r11
+    sum4 .req r12
+    sum5 .req lr
+
+/* Runs `action` with the register of the strip's last sum, which starts as the bias of them all. */
+.macro with_bias action, operands:vararg
+    .irp last, 0, 1, 2, 3, 4, 5
+    .if \last == STRIP - 1
+    \action \operands, sum\last
+    .endif
+    .endr
+.endm
+
+.macro load_next size, register
+    ldr \register, [filters], #\size
+.endm
+
+/* Adds a column's products with the `count` taps from `first` on to the sums that they belong to. */
+.macro products instruction, value, column
+    .irp tap, 0, 1, 2, 3, 4
+    .if \tap < count && (\column - first - \tap) % STRIDE == 0
+    .irp output, 0, 1, 2, 3, 4, 5
+    .if \output < STRIP && \output * STRIDE + first + \tap == \column
+    .if starts && first + \tap == 0
+    with_bias \instruction, sum\output, \value, tap\tap
+    .else
+    \instruction sum\output, \value, tap\tap, sum\output
+    .endif
+    .endif
+    .endr
+    .endif
+    .endr
+.endm
+
+.macro load_values value, column
+    ldrsb \value, [upper, #\column * CHANNELS]
+    .if !starts
+    ldrsb r4, [lower, #\column * CHANNELS]
+    pkhbt \value, \value, r4, lsl #16
+    .endif
+.endm
+
+.macro load_column value, column
+    .if \column >= LEFT && \column < RIGHT
+    load_values \value, \column
+    .elseif STRIP == COLUMNS
+    ldr \value, [sp, #PADDING]
+    .else
+    .if \column < LEFT
+    bcs .Lpadding\@
+    .else
+    bvs .Lpadding\@
+    .endif
+    load_values \value, \column
+.Lloaded\@:
+    .subsection 1
+.Lpadding\@:
+    ldr \value, [sp, #PADDING]
+    b .Lloaded\@
+    .subsection 0
+    .endif
+.endm
+
+/* Runs `action` for each TAPS of a kernel row, with the columns from `first` up to `stop` to read. */
+.macro each_group action
+    .set first, 0
+    .rept (WIDTH + TAPS - 1) / TAPS
+    .if WIDTH - first < TAPS
+    .set count, WIDTH - first
+    .else
+    .set count, TAPS
+    .endif
+    .set stop, first + count + (STRIP - 1) * STRIDE
+    .set column, first
+    \action
+    .set first, first + TAPS
+    .endr
+.endm
+
+.macro odd_row
+    .irp tap, 0, 1, 2, 3, 4
+    .if \tap < count && first + \tap == WIDTH - 1
+    ldrsb tap\tap, [filters], #4 - (WIDTH - 1) % 4
+    .elseif \tap < count
+    ldrsb tap\tap, [filters], #1
+    .endif
+    .endr
+    .rept (stop - first + 2) / 3 /* three loads at a time, since a load after a load is a cycle quicker */
+    .set next, column
+    .irp value, r2, r3, r4
+    .if next < stop
+    load_column \value, next
+    .endif
+    .set next, next + 1
+    .endr
+    .irp value, r2, r3, r4
+    products smlabb, \value, column
+    .set column, column + 1
+    .endr
+    .endr
+.endm
+
+.macro unpack_taps index, even, odd
+    .if \index + 1 < count
+    sxtb16 \odd, \even, ror #8
+    .endif
+    .if \index < count
+    sxtb16 \even, \even
+    .endif
+.endm
+
+.macro row_pair
+    .irp tap, 0, 2, 4
+    .if \tap < count
+    load_next 4, tap\tap
+    .endif
+    .endr
+    .if first == 0
+    add lower, upper, r4
+    add upper, r3
+    .endif
+    unpack_taps 0, tap0, tap1
+    unpack_taps 2, tap2, tap3
+    unpack_taps 4, tap4, tap4
+    .rept stop - first
+    load_column r3, column
+    products smlad, r3, column
+    .set column, column + 1
+    .endr
+.endm
+
+/* Where a kernel row of this strip starts: r2 has the rows, r5 the strip's offset, and r6 the row of padding. */
+.macro find_row register, row
+    ldr \register, [r2, #4 * (\row)]
+    cmp \register, #0
+    ite ne
+    addne \register, r5
+    moveq \register, r6
+.endm
+
+function $kernel
+    push {r4-r11, lr}
+    sub sp, #FRAME - OUTPUT
+    ldm r0, {r4-r6}
+    add r6, r2
+    movs r7, #0
+    push {r1-r7}
+
+.Lstrip: /* r7 is its first column */
+    ldr r2, [sp, #ROWS]
+    ldr r3, [sp, #OUTPUT_ROW]
+    ldr r6, [r2, #4 * HEIGHT]
+    movw r5, #CHANNELS * MULTIPLIER
+    mla r3, r7, r5, r3
+    str r3, [sp, #OUTPUT]
+    movw r5, #STRIDE * CHANNELS
+    muls r5, r7
+    subw r5, r5, #LEFT * CHANNELS
+    find_row upper, HEIGHT-1
+    mov r4, upper
+    .set pair, 0
+    .rept ROW_PAIRS
+    find_row r0, 2*pair
+    find_row r3, 2*pair+1
+    subs r3, r4
+    subs r4, r0, r4
+    str r4, [sp, #HOPS + 8 * pair]
+    str r3, [sp, #HOPS + 8 * pair + 4]
+    mov r4, r0
+    .set pair, pair + 1
+    .endr
+    subs r4, upper, r4
+    adds r4, #1
+    str r4, [sp, #HOP_BACK]
+    ldr filters, [sp, #FILTERS]
+    .if STRIP < COLUMNS
+    movw r4, #COLUMNS - STRIP
+    cmp r7, r4
+    ite eq
+    moveq r3, #1 << 28
+    movne r3, #0
+    cmp r7, #0
+    it eq
+    moveq r3, #1 << 29
+    msr APSR_nzcvq, r3
+    .endif
+
+.Lchannel:
+    with_bias load_next, 4
+    .set starts, 1
+    .if HEIGHT % 2
+    each_group odd_row
+    .else
+    .irp output, 0, 1, 2, 3, 4
+    .if \output < STRIP - 1
+    with_bias mov, sum\output
+    .endif
+    .endr
+    .endif
+
+    .set starts, 0
+    .if ROW_PAIRS == 1
+    ldr r3, [sp, #HOPS]
+    ldr r4, [sp, #HOPS + 4]
+    each_group row_pair
+    .elseif ROW_PAIRS
+    add r2, sp, #HOPS
+.Lrow_pair:
+    ldr r3, [r2], #4
+    ldr r4, [r2], #4
+    str r2, [sp, #CURSOR]
+    each_group row_pair
+    ldr r2, [sp, #CURSOR]
+    add r3, sp, #HOP_BACK
+    teq r2, r3
+    bne .Lrow_pair
+    .endif
+
+    ldr r2, [sp, #OUTPUT]
+    ldr r3, [sp, #ZERO_POINT]
+    ldr r4, [sp, #HOP_BACK]
+    ldr r5, [sp, #FILTERS_END]
+    load_next 4, r6
+    load_next 4, r7
+    .irp output, 5, 4, 3, 2, 1
+    .if \output < STRIP
+    requantize CAREFUL, sum\output, r6, r7, r3
+    strb sum\output, [r2, #\output * CHANNELS * MULTIPLIER]
+    .endif
+    .endr
+    requantize CAREFUL, sum0, r6, r7, r3
+    strb sum0, [r2], #MULTIPLIER
+    str r2, [sp, #OUTPUT]
+    add upper, r4
+    teq filters, r5
+    bne .Lchannel
+
+    .if STRIP < COLUMNS
+    bvs .Ldone
+    ldr r7, [sp, #COLUMN]
+    movw r4, #COLUMNS - STRIP
+    adds r7, #STRIP
+    cmp r7, r4
+    it hi
+    movhi r7, r4 /* the last strip goes back over outputs of the one before */
+    str r7, [sp, #COLUMN]
+    b .Lstrip
+    .endif
+.Ldone:
+    add sp, #FRAME
+    pop {r4-r11, pc}
+    .subsection 1
+end_function $kernel
