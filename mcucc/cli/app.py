@@ -12,6 +12,7 @@ from mcucc.cli.build import build
 from mcucc.cli.convert import convert
 from mcucc.cli.flash import flash
 from mcucc.cli.inspect import inspect
+from mcucc.cli.ops import ops
 from mcucc.cli.profile import profile
 from mcucc.cli.verify import verify
 
@@ -37,4 +38,5 @@ app.command()(verify)
 app.command()(profile)
 app.command()(flash)
 app.command()(boards)
+app.command()(ops)
 app.command()(convert)

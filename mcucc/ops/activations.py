@@ -115,9 +115,7 @@ def _hard_swish(node: Node, steps: Array) -> Array | None:
 
 
 def _rsqrt_scaling(node: Node) -> Rescaling:
-    return Rescaling.of(
-        node.output, 2.0**-20 / float(np.sqrt(f32(node.inputs[0].scale)) * f32(node.output.scale) or 1e-60)
-    )
+    return Rescaling.of(node.output, 2.0**-20 / (math.sqrt(node.inputs[0].scale) * node.output.scale))
 
 
 def _rsqrt_table(node: Node, steps: Array) -> Array:

@@ -11,12 +11,14 @@ from mcucc.graph import Array, Node, Shape, Tensor
 from mcucc.ops.c_types import c_type, suffix
 from mcucc.ops.copy import copy
 from mcucc.ops.formula import BYTES, Formula, declarations, initializers, needs
-from mcucc.ops.operator import Operator, register, require
+from mcucc.ops.operator import Operator, register, require, same_shape
 from mcucc.ops.walks import Loop, broadcast_strides, loops, walk
 from mcucc.step import CALL_CYCLES, Field, Kernel, Read, ReadRows, RowCount, Step, WriteRows, forward_lead, row_count
 from mcucc.target import Goal, Target
 
 FORMULAS: dict[str, Callable[[Node], Formula]] = {}
+TABLE = "TABLE"
+"""No file has this operator, which a pass makes. Its second input has the output for each byte of its first."""
 
 
 def elementwise(
@@ -81,9 +83,11 @@ def every_value(tensor: Tensor) -> Array:
 
 def tabulate(node: Node, tables: dict[Tensor, Array]) -> Array | None:
     """The output for each entry of the inputs' tables, if they all have one or are constant, and nothing can fail."""
+    if node.op == TABLE:
+        return np.asarray(node.inputs[1].value[tables[node.inputs[0]].view(np.uint8)])
     operands = [tensor.value.ravel() if is_scalar(tensor) else tables.get(tensor) for tensor in node.inputs]
     known = [values for values in operands if values is not None]
-    if node.op not in FORMULAS or len(known) < len(operands):
+    if len(known) < len(operands):
         return None
     formula = formula_of(node)
     if formula.zero is not None and formula.zero in known[-1]:
@@ -105,7 +109,9 @@ def table_step(source: Tensor, table: Array, output: Tensor, target: Target) -> 
     return _unary_step(formula, source, output, target, {"A": "mcucc_u8", "Out": "mcucc_u8"}, formula.name)
 
 
-def formula_step(formula: Formula, operands: Sequence[Tensor], output: Tensor, target: Target) -> Step:
+def formula_step(
+    formula: Formula, operands: Sequence[Tensor], output: Tensor, target: Target, shapes: Iterable[Shape] | None = None
+) -> Step:
     tensors = {**dict(zip("AB", operands, strict=False)), "Out": output}
     types = {key: c_type(tensor.dtype) for key, tensor in tensors.items()}
     suffixes = [suffix(tensor.dtype) for tensor in tensors.values()]
@@ -118,7 +124,7 @@ def formula_step(formula: Formula, operands: Sequence[Tensor], output: Tensor, t
     bindings = {**types, "code": formula.code, "fields": declarations(params), "fails": fails}
     kernel = Kernel("portable/binary", variant, {**bindings, "header": needs(formula.header)}, stack=_stack(formula))
     error = None if formula.zero is None or operands[1].is_constant else "DIVISION"
-    return broadcast_step(kernel, initializers(params), operands, output, formula.cycles, error=error)
+    return broadcast_step(kernel, initializers(params), operands, output, formula.cycles, shapes=shapes, error=error)
 
 
 def _stack(formula: Formula) -> int:
@@ -183,3 +189,16 @@ def broadcast_step(
         rows=rows,
         error=error,
     )
+
+
+register(
+    Operator(
+        name=TABLE,
+        is_internal=True,
+        types=BYTES,
+        inputs=2,
+        keeps_type=False,
+        shape=same_shape,
+        lower=lambda node, target: [table_step(node.inputs[0], node.inputs[1].value, node.output, target)],
+    )
+)

@@ -79,7 +79,7 @@ def sigmoid_table() -> Array:
     """For sigmoid.h. Each entry is raised by half of what a straight line to the next would miss."""
     values = 65536 / (1 + np.exp(-np.arange(513) / 48))
     table = np.round(values[:-1:2] + (values[1::2] - (values[:-1:2] + values[2::2]) / 2) / 2)
-    return np.append(table[:-1], 65535).astype(np.uint16)
+    return np.asarray(np.append(table[:-1], 65535), np.uint16)
 
 
 def _sigmoid_at(values: Array, bits: int, beyond: int) -> Array:
@@ -120,4 +120,5 @@ def interpolation_table(
 def interpolate(table: Array, values: Array) -> Array:
     """`mcucc_interpolate`."""
     index, rest = np.divmod(values.astype(np.int64) + 32768, 128)
-    return np.asarray(table[index] + ((np.diff(table.astype(np.int64))[index] * rest + 64) >> 7))
+    slopes: Array = np.diff(table.astype(np.int64))
+    return np.asarray(table[index] + ((slopes[index] * rest + 64) >> 7))

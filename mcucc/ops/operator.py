@@ -35,6 +35,8 @@ class Operator:
     name: str
     is_custom: bool = False
     """Files name it by this text, and not by a builtin's code."""
+    is_internal: bool = False
+    """Only a pass makes it, so it is not listed for the user."""
     types: tuple[DType, ...]
     """The types that input `key` may have."""
     key: int = 0

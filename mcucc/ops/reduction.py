@@ -22,7 +22,7 @@ from mcucc.target import Target
 
 @dataclass(frozen=True)
 class Rule:
-    """C expressions: `total` begins as `start` and takes in each `value`. `reduce` does the same for a matrix's rows."""
+    """C expressions: `total` begins as `start` and takes in each `value`. `reduce` does so for a matrix's rows."""
 
     name: str
     total: DType
@@ -72,8 +72,8 @@ def _sum(node: Node) -> Rule:
         return _rescaled(plain, out, _count(node) * source.zero_point)
     if source.dtype is DType.FLOAT32:
         rule = Rule("sum", DType.FLOAT32, "0", "total + value", lambda rows: rows.sum(axis=1))
-        mean = {"result": "total / p->count", "params": {"count": float(count)}}
-        return replace(rule, name="mean", reduce=lambda rows: rule.reduce(rows) / count, **mean) if is_mean else rule
+        mean = replace(rule, name="mean", reduce=lambda rows: rule.reduce(rows) / count, result="total / p->count")
+        return replace(mean, params={"count": float(count)}) if is_mean else rule
     rule = Rule("sum", DType.UINT64, "0", "total + (uint64_t)value", lambda rows: rows.sum(axis=1, dtype=np.int64))
     if not is_mean:
         return rule
@@ -133,8 +133,8 @@ def _extreme(node: Node) -> Rule:
 
 def _logical(node: Node) -> Rule:
     if node.op == "REDUCE_ALL":
-        return Rule("all", DType.INT32, "1", "total && value", lambda rows: rows.all(axis=1))
-    return Rule("any", DType.INT32, "0", "total || value", lambda rows: rows.any(axis=1))
+        return Rule("all", DType.INT32, "1", "total && value", lambda rows: np.asarray(rows.all(axis=1)))
+    return Rule("any", DType.INT32, "0", "total || value", lambda rows: np.asarray(rows.any(axis=1)))
 
 
 def _position(node: Node) -> Rule:

@@ -37,7 +37,8 @@ def mover(source: str, unit: int, variant: str = "", stack: int = 80, **bindings
     return Kernel(source, f"{variant}_{word}".lstrip("_"), {"T": f"mcucc_{word}", **bindings}, stack)
 
 
-def _offset(view: Array, base: Array) -> int:
+def offset_in(view: Array, base: Array) -> int:
+    """In bytes."""
     return int(view.__array_interface__["data"][0] - base.__array_interface__["data"][0])
 
 
@@ -48,7 +49,7 @@ def move(source: Tensor, take: View, target: Tensor, put: View | None = None) ->
     placed = put(whole_target) if put else whole_target.reshape(taken.shape)
     if not taken.size:
         return []
-    starts = _offset(taken, whole_source), _offset(placed, whole_target)
+    starts = offset_in(taken, whole_source), offset_in(placed, whole_target)
     shape, strides = (*taken.shape, taken.itemsize), [(*view.strides, 1) for view in (taken, placed)]
     merged = loops(shape, *strides)
     if all(loop.strides == (1, 1) for loop in merged):

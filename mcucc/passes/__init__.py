@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 
 from mcucc.graph import Graph, Shape
 from mcucc.graph.check import check_graph
-from mcucc.passes import activations, broadcasts, dilation, padding, reshapes, time_rows, transposes
+from mcucc.passes import activations, broadcasts, dilation, padding, reshapes, tables, time_rows, transposes
 from mcucc.passes.channels import drop_idle_channels
 from mcucc.passes.dead_nodes import drop_dead_nodes
 from mcucc.passes.outputs import separate_outputs
@@ -41,7 +41,11 @@ def simplify(graph: Graph) -> None:
     apply_rules(graph, RULES)
 
 
-REWRITES: tuple[Callable[[Graph], None], ...] = (simplify, drop_idle_channels)
+def merge_tables(graph: Graph) -> None:
+    apply_rules(graph, (tables.merge_into_table,))
+
+
+REWRITES: tuple[Callable[[Graph], None], ...] = (simplify, drop_idle_channels, merge_tables)
 
 
 def prepare(graph: Graph, *, input_shapes: Mapping[str, Shape], rewrite: bool = True) -> Graph:

@@ -41,6 +41,9 @@ class Links:
     def has_one_reader(self, tensor: Tensor) -> bool:
         return len(self._readers[tensor]) == 1 and tensor not in self._outputs
 
+    def is_private_to(self, tensor: Tensor, nodes: list[Node]) -> bool:
+        return tensor not in self._outputs and all(reader in nodes for reader in self._readers[tensor])
+
     def is_only_read_by(self, tensor: Tensor, ops: Iterable[str], most: int = 8) -> bool:
         readers = self._readers[tensor]
         return tensor not in self._outputs and len(readers) <= most and all(node.op in ops for node in readers)

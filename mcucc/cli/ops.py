@@ -1,0 +1,31 @@
+"""mcucc ops"""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Option
+
+from mcucc.cli.place import AsJson
+from mcucc.cli.text import say_table
+from mcucc.errors import UsageError
+
+
+def ops(
+    as_json: AsJson = False,
+    as_markdown: Annotated[bool, Option("--markdown", help="Print the manual's page, with all notes.")] = False,
+) -> None:
+    """List the operators that mcucc compiles, and their types."""
+    from mcucc.report.operators import listed_operators, operators_page
+
+    if as_json and as_markdown:
+        raise UsageError("Give --json or --markdown, and not both.")
+    if as_json:
+        print(json.dumps(list(map(asdict, listed_operators())), indent=2))
+    elif as_markdown:
+        print(operators_page(), end="")
+    else:
+        rows = ((each.name, "custom" if each.custom else "builtin", each.types_text) for each in listed_operators())
+        say_table(("Operator", "Kind", "Types"), rows)

@@ -1,0 +1,24 @@
+"""Checks an operator's two halves at once: its kernel, and its value at compile time."""
+
+from mcucc.formats import load
+from mcucc.passes.resolve import resolve
+from support.compare import assert_close, check, random_frames
+from support.references import tflm
+
+
+def check_and_fold(net, reference=tflm, *, frames=None, tolerance=0, **how):
+    """Like `check`. Then the first frame is made constant, and the whole net must fold to the same outputs."""
+    file, frames = net.file(), frames or random_frames(net.inputs)
+    expected = reference(file, frames) if callable(reference) else reference
+    result = check(file, expected, frames=frames, tolerance=tolerance, **how)
+
+    graph = load(file).graphs[0]
+    producers = graph.producers()
+    for tensor, values in zip(graph.inputs, frames, strict=True):
+        tensor.data = values[0, ...]
+    graph.inputs = []
+    resolve(graph, {})
+    for tensor, wanted in zip(graph.outputs, expected, strict=True):
+        node = producers[tensor]
+        assert_close(tensor.value, wanted[0], tolerance, f"folded {node.op, node.inputs, node.options}")
+    return result
