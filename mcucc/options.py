@@ -51,6 +51,8 @@ class BuildOptions(TypedDict, total=False):
     self_test: bool
     weights_section: str | None
     package: Package | None
+    custom_ops: Mapping[str, str]
+    custom_sources: Sequence[str | os.PathLike[str]]
     rewrite: bool
 
 

@@ -41,24 +41,21 @@ def _sources(
     program: Program, options: Options, self_test: SelfTest | None, values: dict[str, object]
 ) -> dict[str, str]:
     name = options.name
-    cpu_check = (
-        {} if options.cpu == "host" else {f"{name}_cpu.h": fill("src/cpu.h", needs=needs(options.cpu), **values)}
-    )
     library, constants = Library(name), Constants()
     library.ship(Kernel("portable/common"))
     calls = Calls(program, library, constants)
-    headers = [*cpu_check, f"{name}_constants.h", *sorted(library.headers)]
+    headers = [f"{name}_cpu.h", f"{name}_constants.h", *sorted(library.headers)]
     sources = {
         f"{name}.h": fill("src/model.h", errors=ERRORS, type_codes=TYPE_CODES, **values),
         f"{name}.c": fill("src/model.c", calls=calls, headers=headers, **values),
         f"{name}_constants.h": fill("src/constants.h", constants=constants.all(), **values),
-        **cpu_check,
+        f"{name}_cpu.h": fill("src/cpu.h", needs=needs(options.cpu), **values),
     }
     if program.labels:
         sources[f"{name}_labels.c"] = fill("src/labels.c", **values)
     if self_test:
         sources[f"{name}_self_test.c"] = self_test_source(self_test, library, values)
-    assembly_start = "".join(f'#include "{file}"\n\n' for file in cpu_check)
+    assembly_start = f'#include "{name}_cpu.h"\n\n'
     return sources | {file: assembly_start * file.endswith(".S") + text for file, text in library.files.items()}
 
 

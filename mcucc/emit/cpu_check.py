@@ -13,7 +13,9 @@ class Needs(NamedTuple):
     flags: str
 
 
-def needs(cpu: str) -> Needs:
+def needs(cpu: str) -> Needs | None:
+    if cpu == "host":
+        return None
     flags = f"-mcpu={cpu} -mthumb"
     if Isa.HELIUM in CPUS[cpu]:
         return Needs("!defined(__ARM_FEATURE_MVE)", f"{flags} and -mfloat-abi=hard or softfp")

@@ -1,5 +1,4 @@
 /* What the assembly kernels share. */
-#include "dsp/cpu.h"
 
 #ifdef __ASSEMBLER__
 /* clang-format off */

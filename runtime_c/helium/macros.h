@@ -1,5 +1,4 @@
 /* Assembler macros that the Helium kernels share. */
-#include "helium/cpu.h"
 
 #ifdef __ASSEMBLER__
 /* clang-format off */

@@ -1,31 +1,7 @@
-import sys
-from dataclasses import dataclass
-
 import pytest
 
 from device.models import delay_line, small_network
-from mcucc.cli import main
 from mcucc.toolchain import firmware
-
-
-@dataclass
-class Outcome:
-    status: int
-    out: str
-    err: str
-
-
-@pytest.fixture
-def command(monkeypatch, capsys):
-    """Runs mcucc's command line in this process."""
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["mcucc", *map(str, arguments)])
-        with pytest.raises(SystemExit) as end:
-            main()
-        return Outcome(end.value.code, *capsys.readouterr())
-
-    return run
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,41 @@
+"""Builds and runs whole programs around generated code, as a user would."""
+
+import subprocess
+from pathlib import Path
+
+from support.runner import WARNINGS
+
+REPOSITORY = Path(__file__).parents[2]
+EXAMPLE = REPOSITORY / "examples/digits"
+DIGITS = EXAMPLE / "digits.tflite"
+
+CXX_WARNINGS = [flag for flag in WARNINGS if not flag.startswith("-std=")]
+# Newlib then reaches files and the terminal through QEMU.
+SEMIHOSTED = ["--specs=rdimon.specs", "-Wl,--section-start=.vectors=0,-u,vectors"]
+STARTUP = Path(__file__).with_name("semihosted.c")
+
+
+def call(folder, *command, status=0, **keywords):
+    """Returns what it printed, on both streams."""
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    done = subprocess.run(list(map(str, command)), cwd=folder, text=True, timeout=900, **streams, **keywords)
+    assert done.returncode == status, f"{command[0]} exited {done.returncode}:\n{done.stdout[-4000:]}"
+    return done.stdout
+
+
+def sources(folder):
+    return sorted(folder.glob("src/*.[cS]"))
+
+
+def on_host(folder, main, *flags):
+    """`main` is C that may use stdio.h, assert.h, string.h and the header net.h."""
+    includes = "".join(f"#include <{header}.h>\n" for header in ("assert", "stdio", "string", "net"))
+    (folder / "main.c").write_text(includes + main + "\n")
+    call(folder, "gcc", *WARNINGS, "-Isrc", "main.c", *sources(folder), *flags, "-o", "main")
+    return call(folder, "./main")
+
+
+def in_qemu(folder, elf):
+    """On a Cortex-M4, for a program that was linked with STARTUP and SEMIHOSTED."""
+    quiet = ["-display", "none", "-serial", "null", "-monitor", "none"]
+    return call(folder, "qemu-system-arm", "-M", "mps2-an386", *quiet, "-semihosting", "-kernel", elf)
