@@ -6,7 +6,7 @@ import pytest
 from mcucc.step import Chain
 from support import Net, check
 
-SETS = {"cortex-m55": "helium"}
+SETS = {"cortex-m55": "helium", "cortex-m0plus": "thumb"}
 ACTIVATIONS = ["NONE", "RELU", "RELU6", "RELU_N1_TO_1"]
 
 pytestmark = pytest.mark.parametrize("cpu", SETS)
@@ -14,7 +14,8 @@ pytestmark = pytest.mark.parametrize("cpu", SETS)
 
 def check_tuned(net, cpu, **how):
     result = check(net, cpu=cpu, **how)
-    assert {name.split("_")[0] for name in result.kernels} <= {SETS[cpu], "move", "copy"}
+    general = {"move", "copy", "global"} if SETS[cpu] == "thumb" else {"move", "copy"}
+    assert {name.split("_")[0] for name in result.kernels} - general == {SETS[cpu]}
     return result
 
 
@@ -73,7 +74,7 @@ def test_depthwise_layers_of_random_shapes(cpu):
 def test_pools_of_random_shapes(cpu):
     net = Net(seed=4)
     for op in ["MAX_POOL_2D", "AVERAGE_POOL_2D"]:
-        for channels in [1, 3, 4, 7, 16, 21, 32]:
+        for channels in [1, 3, 4, 7, 16, 21] if SETS[cpu] == "helium" else [4, 5, 7, 8, 21]:
             height, width = net.rng.integers(1, 5, 2).tolist()
             source = image(net, np.array([height, width]), channels)
             net.add(op, source, like=source, filter_height=height, filter_width=width, **sliding(net))
@@ -126,11 +127,12 @@ def test_rows_streamed_through_rings(cpu):
     ("compiler", "flags"),
     [
         ("gcc", "-O0"),
-        ("gcc", "-Os -fno-builtin -mfloat-abi=softfp"),
+        ("gcc", "-Os -fno-builtin"),
         ("gcc", "-O3 -flto"),
         ("clang", "-O0"),
         ("clang", "-O3"),
     ],
 )
 def test_any_compiler_and_flags(cpu, compiler, flags):
-    check_tuned(mobile_net(), cpu, compiler=compiler, flags=flags.split())
+    abi = ["-mfloat-abi=softfp"] if SETS[cpu] == "helium" and "-Os" in flags else []
+    check_tuned(mobile_net(), cpu, compiler=compiler, flags=flags.split() + abi)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from mcucc.kernels import bounds, offers
+from mcucc.kernels import bounds, channelwise, offers
 from mcucc.kernels.helium.runs import Groups
 from mcucc.kernels.helium.scaling import fixes_signs, output_params, scalable, stream
 from mcucc.kernels.layers import Depthwise
@@ -15,13 +15,16 @@ from mcucc.target import Isa, Target
 # By lanes: the lanes that each vector of sums holds, and the instructions for two taps and for the rest of a group.
 SUMS = {8: np.arange(8).reshape(4, 2).T, 16: np.arange(16).reshape(4, 4).T[[0, 2, 1, 3]]}
 COSTS = {8: (13, 17), 16: (20, 32)}
-MOST_TAPS = 1 << 16
 
 
 @offers(Isa.HELIUM, Depthwise)
 def depthwise(given: Depthwise, target: Target) -> Step | None:
     layer = scalable(given)
-    if layer is None or layer.input_channels != layer.output_channels or layer.filters.shape[1] > MOST_TAPS:
+    if (
+        layer is None
+        or layer.input_channels != layer.output_channels
+        or channelwise.taps(layer) > channelwise.MOST_TAPS
+    ):
         return None
     # Two products by -128 overflow 16 bits, and half of the sums saturate where TFLM's wrap.
     if layer.weights.min() == -128 or not bounds.never_wraps(layer).all():
@@ -32,10 +35,9 @@ def depthwise(given: Depthwise, target: Target) -> Step | None:
     sizes = {"taps": groups.taps, "lanes": groups.lanes, "lane_bits": 128 // groups.lanes}
 
     summed = groups.channels[:, SUMS[groups.lanes]]
-    by_columns = layer.weights[0].transpose(1, 0, 2).reshape(groups.taps, -1)
     packed = stream(
         layer.folded_bias()[summed].astype("<i4"),
-        by_columns[:, groups.channels].transpose(1, 0, 2),
+        channelwise.by_columns(layer)[groups.channels].transpose(0, 2, 1),
         np.stack([layer.multipliers[summed], layer.shifts[summed]], axis=2).astype("<i4"),
     )
     params: Params = {"groups": groups.params(packed), **output_params(layer)}

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from mcucc.graph import DType
-from mcucc.kernels import forms, offers
+from mcucc.kernels import channelwise, forms, offers
+from mcucc.kernels.channelwise import MOST_TAPS
 from mcucc.kernels.helium.runs import Groups
 from mcucc.kernels.layers import AveragePool, MaxPool, Spatial
 from mcucc.kernels.steps import Params, global_step
@@ -12,8 +13,6 @@ from mcucc.target import Isa, Target
 
 MOST_AVERAGED = 2896
 """A Q31 reciprocal that is up to 1 too large moves a mean of n values by 128 n / 2^31, which must stay below 1 / 2n."""
-MOST_TAPS = 256
-"""Each has a pointer in scratch."""
 
 
 @offers(Isa.HELIUM, MaxPool)
@@ -35,7 +34,12 @@ def average_pool(layer: AveragePool, target: Target) -> Step | None:
         size = layer.rows.input * layer.columns.input
         return _global(layer, "average", "vadd.i32", start=0, divisor=size) if size <= MOST_AVERAGED else None
     groups = Groups(layer, 4)
-    params: Params = {"groups": groups.params(None), "taps": groups.taps, **_clamp(layer), "padding": groups.padding(0)}
+    params: Params = {
+        "groups": groups.params(None),
+        "taps": groups.taps,
+        **_clamp(layer),
+        "padding": channelwise.padding(layer, 0),
+    }
     return groups.step(_body("average_pool", groups), params, 0, _cycles(groups)) if groups.taps <= MOST_TAPS else None
 
 

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
 from mcucc.graph import Array
-from mcucc.kernels import forms
+from mcucc.kernels import channelwise, forms
 from mcucc.kernels.layers import Spatial
 from mcucc.kernels.steps import Params, window_step
 from mcucc.step import Kernel, Step
-
-PADDING_BYTES = 512
-"""Padded taps read a constant. Its size is a multiple of this, so that layers share it."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,7 @@ class Groups:
 
     @property
     def taps(self) -> int:
-        return self.layer.rows.kernel * self.layer.columns.kernel
+        return channelwise.taps(self.layer)
 
     @property
     def masked(self) -> int:
@@ -47,29 +44,13 @@ class Groups:
         skip = (self.layer.columns.stride - 1) * self.layer.input_channels
         return {"stream": stream, "first_step": self.first_step, "count": self.count, "skip": skip}
 
-    @property
-    def padding_bytes(self) -> int:
-        return self.layer.input_channels + -self.layer.input_channels % PADDING_BYTES
-
-    def padding(self, value: int) -> Array | None:
-        is_padded = any(axis.padding or axis.padding_after for axis in (self.layer.rows, self.layer.columns))
-        return np.full(self.padding_bytes, value, np.int8) if is_padded else None
-
     def step(self, body: Kernel, params: Params, padding: int, group_cycles: int) -> Step:
         """`padding` is the value that padded taps read."""
         layer = self.layer
         rows, columns, channels = layer.rows, layer.columns, layer.input_channels
         inner = forms.inner_outputs(columns)
-        fields: Params = {
-            "rows": asdict(rows),
-            "columns": asdict(columns),
-            "channels": channels,
-            "inner_first": inner.start,
-            "inner_end": inner.stop,
-            "padding": self.padding(padding),
-            "longest": (self.padding_bytes - channels) // (columns.stride * channels) + 1,
-            "body": params,
-        }
+        longest = (channelwise.padding_bytes(layer) - channels) // (columns.stride * channels) + 1
+        fields = {**channelwise.params(layer, padding), "longest": longest, "body": params}
         runs = columns.output - len(inner) + bool(inner)
         tables = 25 + 12 * rows.kernel + runs * (45 + 10 * columns.kernel + 7 * self.taps)
         row_cycles = tables + columns.output * (5 + self.count * (5 + group_cycles))

@@ -1,0 +1,35 @@
+"""Depthwise convolutions of any window, with a depth multiplier of 1."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mcucc.kernels import channelwise, offers
+from mcucc.kernels.layers import Depthwise
+from mcucc.kernels.thumb.blocks import best_block
+from mcucc.kernels.thumb.scaling import channel_params, clamp_variant, scalable
+from mcucc.kernels.thumb.taps import taps_step
+from mcucc.step import Kernel, Step
+from mcucc.target import Isa, Target
+
+MOST_UNROLLED = 23
+"""With five pixels that is 828 bytes of code."""
+
+
+@offers(Isa.THUMB, Depthwise)
+def depthwise(given: Depthwise, target: Target) -> Step | None:
+    layer, taps = scalable(given), channelwise.taps(given)
+    if layer is None or layer.input_channels != layer.output_channels or taps > channelwise.MOST_TAPS:
+        return None
+    params = {"channels": channel_params(layer, np.pad(channelwise.by_columns(layer), [(0, 0), (0, -taps % 4)]))}
+    unrolled = max(count for count in range(1, MOST_UNROLLED + 1) if taps % count == 0)
+    suffix, clamp = clamp_variant(layer)
+
+    def step(pixels: int) -> Step:
+        sizes = {"pixels": pixels, "taps": taps, "unrolled": unrolled, **clamp}
+        body = Kernel("thumb/depthwise", f"{pixels}x{taps}{suffix}", sizes)
+        channel = 32 + 15 * pixels + taps * (4 + 5 * pixels + (pixels > 4)) + 7 * (taps // unrolled - 1)
+        cycles = 90 + layer.output_channels * channel
+        return taps_step(layer, body, params, padding=layer.input.zero_point, pixels=pixels, block_cycles=cycles)
+
+    return best_block(step, target)

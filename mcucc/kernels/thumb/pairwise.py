@@ -1,0 +1,79 @@
+"""ADD and MUL of int8 tensors, by an estimate in 32 bits with a proof of when it can be trusted."""
+
+from __future__ import annotations
+
+import math
+
+from mcucc.kernels import offers
+from mcucc.kernels.layers import Add, Multiply, Pairwise
+from mcucc.kernels.steps import Params, pairwise_step
+from mcucc.kernels.thumb.scaling import sure_bits
+from mcucc.step import Kernel, Step
+from mcucc.target import Isa, Target
+
+FARTHEST = 255
+"""How far a stored value can be from its zero point."""
+LEAST_FRACTION_BITS = 12
+
+
+def _real(scaling: tuple[int, int]) -> float:
+    return math.ldexp(scaling[0], scaling[1] - 31)
+
+
+def _fraction_bits(reach: float) -> int:
+    """For outputs that are at most this far from their zero point."""
+    return 30 - math.ceil(math.log2(reach + 2 * FARTHEST))
+
+
+@offers(Isa.THUMB, Add)
+def add(layer: Add, target: Target) -> Step | None:
+    scale = _real(layer.output_scaling)
+    gains = [2**20 * scale * _real(scaling) for scaling in (layer.left_scaling, layer.right_scaling)]
+    bits = _fraction_bits(FARTHEST * sum(gains))
+    left, right = (round(gain * 2**bits) for gain in gains)
+    constant = -left * layer.left.zero_point - right * layer.right.zero_point
+    # Each factor is off by up to a half, and TFLM's rounding of each operand by less than 1.
+    error = FARTHEST + 2 * scale * 2**bits
+    return _step(layer, "add", (left, right, constant), bits, error, (layer.left_scaling, layer.right_scaling))
+
+
+@offers(Isa.THUMB, Multiply)
+def multiply(layer: Multiply, target: Target) -> Step | None:
+    scale = _real(layer.output_scaling)
+    bits = _fraction_bits(FARTHEST**2 * scale)
+    factor = round(scale * 2**bits)
+    return _step(layer, "multiply", (factor, 0, 0), bits, FARTHEST**2 * abs(factor - scale * 2**bits), ((0, 0),) * 2)
+
+
+def _step(
+    layer: Pairwise,
+    variant: str,
+    terms: tuple[int, int, int],
+    bits: int,
+    error: float,
+    scalings: tuple[tuple[int, int], ...],
+) -> Step | None:
+    """`terms` give the distance from the output's zero point with `bits` fraction bits, to within `error`."""
+    if bits < LEAST_FRACTION_BITS:
+        return None
+    (low, high), step, shift = map(int, layer.clamp), 1 << bits, layer.output_scaling[1]
+    # TFLM's first rounding moves the second one by half of what that drops.
+    error = math.ceil(error + (step * 2.0 ** (shift - 1) if shift < 0 else 0)) + 1
+    if error >= step // 4:
+        return None
+    multipliers, shifts = zip(*scalings, layer.output_scaling, strict=True)
+    params: Params = {
+        "period": layer.right.size,
+        "low": low,
+        "high": high,
+        "left": terms[0],
+        "right": terms[1],
+        "constant": terms[2] + (layer.output.zero_point - low) * step + step // 2 + error,
+        "fraction_bits": bits,
+        "sure": int(sure_bits(2 * error, step)),
+        "zero_points": tuple(tensor.zero_point for tensor in (layer.left, layer.right, layer.output)),
+        "multipliers": multipliers,
+        "shifts": shifts,
+    }
+    kernel = Kernel("thumb/pairwise", variant, {"multiplies": int(variant == "multiply")}, stack=160)
+    return pairwise_step(layer, kernel, params, lambda elements: 60 + 32 * elements)

@@ -1,0 +1,33 @@
+"""Max and average pools of int8 values. The portable kernel for a whole image is as fast as one here would be."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mcucc.graph import DType
+from mcucc.kernels import bounds, channelwise, forms, offers
+from mcucc.kernels.layers import AveragePool, MaxPool, Spatial
+from mcucc.kernels.steps import Params
+from mcucc.kernels.thumb.taps import taps_step
+from mcucc.step import Kernel, Step
+from mcucc.target import Isa, Target
+
+
+def pool(layer: Spatial, target: Target) -> Step | None:
+    taps, channels = channelwise.taps(layer), layer.input_channels
+    if layer.input.dtype is not DType.INT8 or channels < 4 or taps > channelwise.MOST_TAPS or forms.is_global(layer):
+        return None
+    averages, clamps, (low, high) = isinstance(layer, AveragePool), bounds.needs_clamp(layer), map(int, layer.clamp)
+    params: Params = {"channels": channels, "taps": taps, "low": low, "high": high}
+    if averages:
+        # Rounding one up moves a mean of n values by less than 129 n / 2^24, which is below 1 / n up to n = 360.
+        reciprocals = -(-(1 << 24) // np.maximum(np.arange(taps + 1), 1)).astype(np.int32)
+        params = {**params, "padding": channelwise.padding(layer, 0), "reciprocals": reciprocals}
+    variant = ("average" if averages else "max") + "_clamped" * clamps
+    body = Kernel("thumb/pool", variant, {"averages": int(averages), "clamps": int(clamps)})
+    cycles = 50 + channels * (10 + 10 * averages + 8 * taps)
+    return taps_step(layer, body, params, padding=0 if averages else -128, pixels=1, block_cycles=cycles)
+
+
+offers(Isa.THUMB, MaxPool)(pool)
+offers(Isa.THUMB, AveragePool)(pool)

@@ -1,0 +1,29 @@
+/* Convolution: each pixel's window is copied to a patch and widened, until a block of $pixels is full. */
+#include "portable/lines.h"
+
+struct $kernel {
+    struct mcucc_axis rows;
+    int32_t first_offset, step, end_offset;
+    struct $gather gather;
+    struct $multiply multiply;
+};
+
+MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s8 *input, int32_t ring, mcucc_s32 *block,
+                          mcucc_s8 *output, int32_t first, int32_t count) {
+    const int32_t depth = 4 * p->multiply.words;
+    void *spare = block + 2 * $pixels * p->multiply.words;
+    mcucc_line *lines = spare;
+    mcucc_s8 *patch = (mcucc_s8 *)(lines + p->rows.kernel);
+    int32_t held = 0;
+    for (int32_t y = first; y < first + count; y++) {
+        mcucc_find_lines(&p->rows, y, input, ring, p->gather.line_bytes, lines);
+        for (int32_t offset = p->first_offset; offset != p->end_offset; offset += p->step) {
+            $gather(&p->gather, lines, patch, offset);
+            $widen(block + 2 * ($pixels - 1 - held), patch, depth, 1);
+            if (++held < $pixels) continue;
+            $multiply(&p->multiply, block, output, held);
+            output += $pixels * p->multiply.channels.count, held = 0;
+        }
+    }
+    if (held) $multiply(&p->multiply, block, output, held);
+}

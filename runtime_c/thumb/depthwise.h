@@ -1,0 +1,9 @@
+/* Depthwise convolution with $taps taps, of a block of up to $pixels int8 pixels. */
+#include "portable/lines.h"
+#include "thumb/finish.h"
+
+struct $kernel {
+    struct mcucc_channels channels;
+};
+
+void $kernel(const struct $kernel *p, const mcucc_line *taps, mcucc_s8 *output, int32_t pixels, int32_t offset);

@@ -1,0 +1,46 @@
+/* Pooling of one int8 pixel, four channels at a time. A last, ragged four overlap those before them. */
+#include "portable/lines.h"
+#include "thumb/cpu.h"
+
+struct $kernel {
+    int32_t channels, taps, low, high;
+    const mcucc_s8 *padding;    /* taps that point here do not count in an average */
+    const int32_t *reciprocals; /* of each count, with 24 fraction bits and rounded up */
+};
+
+MCUCC_INLINE int32_t mcucc_thumb_combine_$variant(int32_t total, int32_t value) {
+    return $averages ? total + value : mcucc_max(total, value);
+}
+
+MCUCC_INLINE mcucc_s8 mcucc_thumb_result_$variant(const struct $kernel *p, int32_t total, int32_t size) {
+    if ($averages) {
+        const uint32_t magnitude = (uint32_t)((total < 0 ? -total : total) + (size >> 1));
+        const int32_t mean = (int32_t)(magnitude * (uint32_t)p->reciprocals[size] >> 24);
+        total = total < 0 ? -mean : mean;
+    }
+    return (mcucc_s8)($clamps ? mcucc_clamp(total, p->low, p->high) : total);
+}
+
+MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_line *taps, mcucc_s8 *output, int32_t pixels,
+                          int32_t offset) {
+    const mcucc_line *end = taps + p->taps;
+    int32_t size = p->taps;
+    (void)pixels;
+    if ($averages && p->padding)
+        for (const mcucc_line *tap = taps; tap != end; tap++) size -= *tap == p->padding;
+    for (int32_t channel = p->channels - 4;; channel = mcucc_max(channel - 4, 0)) {
+        const mcucc_line *tap = taps;
+        const int32_t at = offset + channel;
+        const mcucc_s8 *pixel = *tap + at;
+        int32_t a = pixel[0], b = pixel[1], c = pixel[2], d = pixel[3];
+        while (++tap != end) {
+            pixel = *tap + at;
+            a = mcucc_thumb_combine_$variant(a, pixel[0]), b = mcucc_thumb_combine_$variant(b, pixel[1]);
+            c = mcucc_thumb_combine_$variant(c, pixel[2]), d = mcucc_thumb_combine_$variant(d, pixel[3]);
+        }
+        mcucc_s8 *four = output + channel;
+        four[0] = mcucc_thumb_result_$variant(p, a, size), four[1] = mcucc_thumb_result_$variant(p, b, size);
+        four[2] = mcucc_thumb_result_$variant(p, c, size), four[3] = mcucc_thumb_result_$variant(p, d, size);
+        if (channel == 0) return;
+    }
+}
