@@ -40,8 +40,8 @@ def shape(node: Node) -> Shape:
     return node.output.shape if node.output.size == math.prod(sizes) else sizes
 
 
-def thirds(tensor: Tensor | None) -> list[Tensor]:
-    parts = np.split(as_float(tensor).value.reshape(tensor.shape[:2] if tensor.rank == 2 else -1), 3) if tensor else []
+def thirds(tensor: Tensor | None, *row: int) -> list[Tensor]:
+    parts = np.split(as_float(tensor).value.reshape(-1, *row), 3) if tensor else []
     return [Tensor.constant("gate", part) for part in parts]
 
 
@@ -50,8 +50,8 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
     units = recurrent.shape[1]
     params = {"units": units, "stride": gate_stride(units)}
     cells = Step(Kernel("portable/gru_cells", stack=96), params, (), cycles=250 * units)
-    from_input = product_of(source, thirds(weights), thirds(node.optional(2)))
-    from_hidden = product_of(state, thirds(recurrent), thirds(node.optional(4)))
+    from_input = product_of(source, thirds(weights, source.shape[-1]), thirds(node.optional(2)))
+    from_hidden = product_of(state, thirds(recurrent, units), thirds(node.optional(4)))
     layer = Recurrence(source, state, None, from_input, from_hidden, cells)
     yield from recur(layer, layout_of(node), node.output, target, keeps_steps=node.options["return_sequences"])
 

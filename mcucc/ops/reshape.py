@@ -6,7 +6,7 @@ import math
 from functools import partial
 
 from mcucc.graph import DType, Node, Shape
-from mcucc.ops.axes import axis_of, integer
+from mcucc.ops.axes import axis_of, integer, integers
 from mcucc.ops.copy import copy
 from mcucc.ops.operator import ANY_TYPE, Operator, register, require
 
@@ -14,7 +14,7 @@ from mcucc.ops.operator import ANY_TYPE, Operator, register, require
 def reshaped(node: Node) -> Shape:
     source, operand = node.inputs[0], node.optional(1)
     if operand is not None and operand.rank == 1 and operand.is_constant:
-        wanted = [int(size) for size in operand.value]
+        wanted = list(integers(operand, "its shape"))
     else:
         wanted = list(node.options.get("new_shape") or node.output.shape)
     known = math.prod(size for size in wanted if size != -1)

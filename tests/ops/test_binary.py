@@ -120,7 +120,12 @@ def test_integers_wrap_and_floats_round_down():
         net.add(op, a, b)
     net.add("FLOOR_DIV", x, y)
     least, most = -(2**31), 2**31 - 1
-    frames = [np.int32([[least, most, -7]]), np.int32([[-1, 2, 2]]), np.float32([[1, 6, -1]]), np.float32([[0.1, 2, 0.1]])]
+    frames = [
+        np.int32([[least, most, -7]]),
+        np.int32([[-1, 2, 2]]),
+        np.float32([[1, 6, -1]]),
+        np.float32([[0.1, 2, 0.1]]),
+    ]
     expected = [[most, least + 1, -5], [least, -2, -14], [least, most // 2, -3], [least, most // 2, -4], [0, 1, 1]]
     check_and_fold(net, [np.array([each]) for each in (*expected, [9.0, 3.0, -10.0])], frames=frames)
 

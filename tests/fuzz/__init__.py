@@ -1,0 +1,1 @@
+"""Fuzzes the readers and the compiler. docs/fuzzing.md gives the command."""

@@ -1,0 +1,93 @@
+"""Changes a file as a graph, as a document, or as bytes in any of the formats."""
+
+import random
+from contextlib import suppress
+
+import numpy as np
+
+from fuzz.graph_edits import INTEGERS, REALS, TEXTS, edit_graph
+from fuzz.seeds import writer_of
+from mcucc.formats import as_json, load, open_model
+from mcucc.formats.attachments import append_zip
+from mcucc.formats.binary_writer import write_binary
+from mcucc.formats.schema import STRUCT_CODES
+
+ATTEMPTS = 4
+
+
+def mutate(file, seed, donors, change_bytes):
+    """`donors` are sound files, and `change_bytes` knows nothing of formats."""
+    rng = random.Random(seed)
+    for _ in range(ATTEMPTS):
+        # A file that cannot be read, or an edit that cannot be written, is no finding.
+        with suppress(Exception), np.errstate(all="ignore"):
+            choice = rng.random()
+            if choice < 0.3:  # Most of a corpus is refused early, and seldom recovers.
+                return as_graph(rng.choice(donors), rng, donors)
+            if choice < 0.8:
+                return as_graph(file, rng, donors)
+            if choice < 0.9:
+                return as_document(file, rng)
+            return change_bytes(respelt(file, rng))
+    return change_bytes(file)
+
+
+def as_graph(file, rng, donors):
+    model = load(file)
+    for _ in range(rng.choice([1, 1, 1, 2, 2, 4])):
+        edit_graph(model.graphs[0], rng, lambda: load(rng.choice(donors)).graphs[0])
+    return writer_of(file)(model)
+
+
+def as_document(file, rng):
+    """Any field of the schema, whether the file has it or not."""
+    opened = open_model(file)
+    name, table = rng.choice(list(tables_in("Model", opened.document, opened.schema)))
+    fill_field(name, table, opened.schema, rng)
+    return write_binary(opened.document, opened.schema)
+
+
+def tables_in(name, table, schema):
+    yield name, table
+    for key, value in table.items():
+        field = schema.tables[name][key]
+        member = table[f"{key}_type"] if field.type in schema.unions else field.element
+        if member in schema.tables:
+            for each in value if field.is_vector else [value]:
+                yield from tables_in(member, each, schema)
+
+
+def fill_field(name, table, schema, rng):
+    key, field = rng.choice(list(schema.tables[name].items()))
+    member = field.element
+    if field.type in schema.unions:
+        member = table[f"{key}_type"] = rng.choice(list(schema.values[field.type]))
+
+    def value():
+        if member in STRUCT_CODES:
+            number = np.array(rng.choice(REALS if member == "float32" else INTEGERS))
+            return number.astype(STRUCT_CODES[member]).item()
+        if member == "string":
+            return rng.choice(TEXTS)
+        inner = schema.defaults(member)
+        for _ in schema.tables[member]:
+            fill_field(member, inner, schema, rng)
+        return inner
+
+    if not field.is_vector:
+        table[key] = value()
+    else:
+        items = table[key] = list(table.get(key, ()))
+        at = rng.randint(0, len(items))
+        items[at : at + rng.randrange(2)] = [value() for _ in range(rng.randrange(3))]
+
+
+def respelt(file, rng):
+    match rng.randrange(6):
+        case 0:
+            return as_json(open_model(file)).replace('"', rng.choice(['"', ""])).encode()
+        case 1:
+            return f"/* xxd */ const char m[] = {{\r\n{', '.join(map(hex, file))}}};".encode(rng.choice(["u8", "u16"]))
+        case 2:
+            return append_zip(file, {"labels.txt": "\n".join(rng.sample(TEXTS, 3)).encode()})
+    return file

@@ -1,0 +1,36 @@
+"""Replays what fuzzing has found, and keeps the fuzzer itself in working order."""
+
+from itertools import cycle
+from pathlib import Path
+
+import pytest
+
+from fuzz import checks
+from fuzz.campaign import Campaign
+from fuzz.mutation import mutate
+from support import Net
+
+FINDINGS = sorted(Path(__file__).with_name("findings").iterdir())
+
+
+@pytest.mark.parametrize("path", FINDINGS, ids=lambda path: path.stem)
+def test_a_finding_builds_or_is_refused(path):
+    checks.converts_or_is_refused(path.read_bytes())
+    for cpu, goal in zip(checks.CPUS, cycle(checks.GOALS)):
+        checks.builds_or_is_refused(path.read_bytes(), cpu, goal)
+
+
+@pytest.mark.parametrize("cpu", checks.CPUS[1:])
+def test_the_findings_that_build_stay_inside_their_buffers(cpu):
+    programs = {file: checks.builds_or_is_refused(file, cpu, "speed") for file in map(Path.read_bytes, FINDINGS)}
+    checks.runs_inside_its_buffers({file: p for file, p in programs.items() if p and checks.is_quick(p)}, cpu, "speed")
+
+
+def test_a_short_campaign(tmp_path):
+    net = Net()
+    image = net.filtered("CONV_2D", net.input("int8", (1, 5, 5, 2)), (4, 3, 3, 2))
+    net.filtered("FULLY_CONNECTED", net.add("ADD", image, image), (3, 100))
+    campaign, donors = Campaign(tmp_path), [net.file()]
+    for seed in range(150):
+        campaign.examine(mutate(donors[0], seed, donors, lambda file: file[:-40]))
+    assert not campaign.kinds and 150 > campaign.counts["built"] > campaign.counts["run"] > 0
