@@ -23,14 +23,16 @@ PIECEWISE = (*CLAMPS, "LEAKY_RELU", "ABS", "NEG")
 WIDE = ("LOGISTIC", "TANH", "RSQRT")
 """TFLM has these for int16, each in a way of its own."""
 
-_SIGMOID = (
+# Each with the fraction bits and the zero point of its int8 output.
+_SIGMOIDS = {"LOGISTIC": (fixed.logistic, 8, -128), "TANH": (fixed.tanh, 7, 0)}
+_SIGMOID_DIFFERENCE = (
     "TFLM overflows at a huge input scale (from 8 for int8, and 5.3 for int16), and takes the usual scale for an int8 "
     "output whatever the file says. mcucc gives the function's value"
 )
 DIFFERENCES = {
     "RELU6": "TFLM ignores the scale of a quantised output. mcucc requantises",
-    "LOGISTIC": _SIGMOID,
-    "TANH": _SIGMOID,
+    "LOGISTIC": _SIGMOID_DIFFERENCE,
+    "TANH": _SIGMOID_DIFFERENCE,
     "RSQRT": "TFLM fails on a quantised input below zero. mcucc gives the greatest value, as for zero",
 }
 
@@ -41,9 +43,7 @@ def piecewise(node: Node) -> Formula:
     bounds = np.array(CLAMPS.get(node.op, (-math.inf, math.inf)), f32) / f32(output.scale)
     low, high = centred(saturated(round_half_away(bounds) + output.zero_point, output.dtype), output).tolist()
     above, below = (
-        Rescaling(
-            *multiplier_for(f32(source.scale) * f32(abs(slope)) / f32(output.scale)), output.zero_point, low, high
-        )
+        Rescaling(*multiplier_for(source.scale * abs(slope) / output.scale), output.zero_point, low, high)
         for slope in slopes
     )
     # ABS takes the magnitude before it scales. A falling line is otherwise a rising one, negated.
@@ -78,11 +78,15 @@ def tabulated(node: Node, function: Function) -> Formula:
     return _table(entries, node)
 
 
+def has_usual_output(node: Node) -> bool:
+    """Whether a LOGISTIC or TANH gives int8 on the scale that converters choose, and that TFLM takes for granted."""
+    output, (_, bits, zero_point) = node.output, _SIGMOIDS[node.op]
+    return output.dtype is DType.INT8 and output.zero_point == zero_point and _is_near(output.scale, -bits)
+
+
 def _sigmoid(node: Node, steps: Array) -> Array | None:
-    source, output = node.inputs[0], node.output
-    function, bits, zero_point = (fixed.logistic, 8, -128) if node.op == "LOGISTIC" else (fixed.tanh, 7, 0)
-    is_usual = output.dtype is DType.INT8 and output.zero_point == zero_point and _is_near(output.scale, -bits)
-    if not is_usual or source.scale >= 8:
+    source, (function, bits, zero_point) = node.inputs[0], _SIGMOIDS[node.op]
+    if not has_usual_output(node) or source.scale >= 8:
         return None
     multiplier, shift = multiplier_for(source.scale * 2**27)
     radius = math.floor(15 * 2.0 ** (27 - shift))
@@ -92,15 +96,15 @@ def _sigmoid(node: Node, steps: Array) -> Array | None:
 
 
 def _is_near(scale: float, exponent: int) -> bool:
-    return abs(math.log2(scale) - exponent) < 1e-3
+    return scale > 0 and abs(math.log2(scale) - exponent) < 1e-3
 
 
 def _hard_swish(node: Node, steps: Array) -> Array | None:
     """In 16 bits: the input on the output's scale, times a ramp that goes from 0 at -3 to 1 at 3."""
-    fine = f32(node.inputs[0].scale) / 128
+    fine = node.inputs[0].scale / 128
     (gain, gain_shift), (ramp_gain, ramp_shift) = (
         (min((multiplier + (1 << 15)) >> 16, 32767), shift)
-        for multiplier, shift in map(multiplier_for, (fine / f32(node.output.scale), fine / f32(3 / 32768)))
+        for multiplier, shift in map(multiplier_for, (fine / node.output.scale, fine / (3 / 32768)))
     )
     if gain_shift > 0:
         return None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -19,8 +18,6 @@ from mcucc.ops.fused import check_fused, fused_activation, fused_range
 from mcucc.ops.operator import require
 from mcucc.step import Step
 from mcucc.target import Target
-
-f32 = np.float32
 
 
 def _whole_quotient(a: Array, b: Array) -> Array:
@@ -101,15 +98,14 @@ def _plain(node: Node) -> Formula:
 
 
 def _aligned(node: Node) -> Formula:
-    """ADD, SUB and SQUARED_DIFFERENCE bring both operands to twice the larger scale. TFLM's SUB does so in float32."""
+    """ADD, SUB and SQUARED_DIFFERENCE bring both operands to twice the larger scale."""
     left, right, output = *node.inputs, node.output
-    real = f32 if node.op == "SUB" else float
-    common = 2 * real(max(left.scale, right.scale))
-    a, b = Scaling.of(left, real(left.scale) / common), Scaling.of(right, real(right.scale) / common)
+    common = 2 * max(left.scale, right.scale)
+    a, b = Scaling.of(left, left.scale / common), Scaling.of(right, right.scale / common)
     is_wide, is_squared = output.dtype is DType.INT16, node.op == "SQUARED_DIFFERENCE"
     bits = (0 if is_wide else 7) if is_squared else 15 if is_wide else 20
     unit = (common / (1 << bits)) ** (2 if is_squared else 1)
-    out = Rescaling.of(output, unit / real(output.scale), fused_activation(node))
+    out = Rescaling.of(output, unit / output.scale, fused_activation(node))
     sign = 1 if node.op == "ADD" else -1
     total = f"mcucc_scale(&p->a, a, {bits}) {'+' if sign > 0 else '-'} mcucc_scale(&p->b, b, {bits})"
     return Formula(
@@ -157,8 +153,7 @@ def _prelu(node: Node) -> Formula:
 
 def _quotient(node: Node) -> Formula:
     left, right = node.inputs
-    real = f32(left.scale) / (f32(right.scale) * f32(node.output.scale))
-    out = Rescaling.of(node.output, real, fused_activation(node))
+    out = Rescaling.of(node.output, left.scale / (right.scale * node.output.scale), fused_activation(node))
 
     def value(a: Array, b: Array) -> Array:
         dividend, divisor = centred(a, left) * np.sign(centred(b, right)), np.abs(centred(b, right))
@@ -216,11 +211,24 @@ def _tuned(node: Node, formula: Formula, target: Target) -> Step | None:
     return kernels.tuned(layer, target) if out.shift <= 0 else None
 
 
-_register = partial(elementwise, inputs=2, check=_check)
+DIFFERENCES = {
+    "ADD": "On int32, TFLM ignores a fused activation. mcucc applies it",
+    "DIV": "On int8, TFLM can return anything for a quotient that is under half a step. mcucc gives the zero point",
+}
 for _name in FLOAT:
     _types = (*(QUANTIZED if _name in SCALED else ()), DType.FLOAT32, *(WHOLE if _name in INTEGER else ()))
     _note = "An integer division by zero is a run-time error" if "DIV" in _name or "MOD" in _name else ""
-    _register(_name, _formula, tuned=_tuned, types=_types, rescales=_name in SCALED, note=_note)
+    elementwise(
+        _name,
+        _formula,
+        tuned=_tuned,
+        types=_types,
+        inputs=2,
+        rescales=_name in SCALED,
+        note=_note,
+        difference=DIFFERENCES.get(_name, ""),
+        check=_check,
+    )
 
 for _name, _extreme in {
     "MAXIMUM": Formula("maximum", "a > b ? a : b", np.maximum),

@@ -40,11 +40,9 @@ class Formula:
         return self
 
 
-def multiplier_for(real: float | np.floating[Any]) -> tuple[int, int]:
-    require(
-        math.isfinite(real) and abs(float(real)) < 1 << 30, f"its scales differ by {real:g}; quantise the model again"
-    )
-    return quantize_multiplier(float(real))
+def multiplier_for(real: float) -> tuple[int, int]:
+    require(math.isfinite(real) and abs(real) < 1 << 30, f"its scales differ by {real:g}; quantise the model again")
+    return quantize_multiplier(real)
 
 
 def centred(values: Array, tensor: Tensor) -> Array:
@@ -71,7 +69,7 @@ class Scaling:
     shift: int
 
     @staticmethod
-    def of(tensor: Tensor, real: float | np.floating[Any]) -> Scaling:
+    def of(tensor: Tensor, real: float) -> Scaling:
         return Scaling(tensor.zero_point, *multiplier_for(real))
 
     def __call__(self, values: Array, bits: int) -> Array:
@@ -89,7 +87,7 @@ class Rescaling:
     high: int
 
     @staticmethod
-    def of(output: Tensor, real: float | np.floating[Any], activation: str = "NONE") -> Rescaling:
+    def of(output: Tensor, real: float, activation: str = "NONE") -> Rescaling:
         low, high = (int(bound) - output.zero_point for bound in activation_range(activation, output))
         return Rescaling(*multiplier_for(real), output.zero_point, low, high)
 

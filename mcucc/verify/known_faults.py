@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from mcucc.graph import DType, Graph, Node
+from mcucc.ops.activations import has_usual_output
+from mcucc.ops.fused import fused_activation
 from mcucc.ops.streams import framing
 from mcucc.passes.editing import without_ones
 from mcucc.passes.resolve import resolve
@@ -40,6 +42,23 @@ def _has_huge_scale(node: Node) -> bool:
     return node.inputs[0].scale >= HUGE_SCALES.get(node.inputs[0].dtype, float("inf"))
 
 
+def _has_unusual_output(node: Node) -> bool:
+    return node.output.dtype is DType.INT8 and not has_usual_output(node)
+
+
+def _has_small_quotients(node: Node) -> bool:
+    """One that is under half a step makes the interpreters shift by more than 31 bits."""
+    (dividend, divisor), output = node.inputs, node.output
+    if not (dividend.scale and divisor.scale and output.scale):
+        return False
+    largest = int(abs(divisor.value.astype(int) - divisor.zero_point).max(initial=0)) if divisor.is_constant else 255
+    return dividend.scale / (divisor.scale * output.scale) < 2.0 ** (largest.bit_length() - 2)
+
+
+def _clamps_int32(node: Node) -> bool:
+    return node.output.dtype is DType.INT32 and fused_activation(node) != "NONE"
+
+
 def _merges_batches(node: Node) -> bool:
     return node.options["merge_outputs"] and not node.options["time_major"] and node.inputs[0].shape[0] > 1
 
@@ -67,6 +86,9 @@ FAULTS = (
     Fault((TFLM, LITERT), ("ZEROS_LIKE",), lambda node: node.output.zero_point, "it writes 0 for the zero point"),
     Fault((TFLM,), ("RELU6",), _changes_quantization, "it ignores the output's scale"),
     Fault((TFLM,), ("ADD_N", "CUMSUM"), _has_zero_point, "it mishandles the zero point"),
+    Fault((TFLM,), ("ADD",), _clamps_int32, "it ignores the fused activation"),
+    Fault((TFLM, LITERT), ("DIV",), _has_small_quotients, "it gets quotients near zero wrong"),
+    Fault((TFLM,), ("LOGISTIC", "TANH"), _has_unusual_output, "it ignores the output's scale"),
     Fault((TFLM,), ("GREATER",), lambda node: node.inputs[0].dtype is DType.INT16, "its int16 result is constant"),
     Fault((TFLM,), ("LOGISTIC", "TANH"), _has_huge_scale, "it overflows at this input scale"),
     Fault(

@@ -58,9 +58,18 @@ def test_every_pair_of_int8_values():
             net.add(op, *((b, a) if op != "PRELU" else (b, b)))
         net.add("GREATER_EQUAL", a, b, like=boolean(net))
         divisors = np.int8([value for value in range(-128, 128) if value != b.zero_point])
-        net.add("DIV", a, net.constant(divisors, b.scale, b.zero_point), like=net.tensor("int8", scale=0.3))
+        fine = net.tensor("int8", scale=a.scale / b.scale / 200)
+        net.add("DIV", a, net.constant(divisors, b.scale, b.zero_point), like=fine)
     frames = [np.arange(-128, 128, dtype=np.int8).reshape(1, *tensor.shape) for tensor in net.inputs]
     check_and_fold(net, frames=frames)
+
+
+def test_a_small_int8_quotient_is_zero():
+    net = Net()
+    dividend, divisors = net.input("int8", (256, 1), 0.1, 0), np.int8([-127, -3, 1, 60])
+    net.add("DIV", dividend, net.constant(divisors, 0.1), like=net.tensor("int8", (), 1.0, 0))
+    values = np.arange(-128, 128, dtype=np.int8).reshape(1, 256, 1)
+    check_and_fold(net, [values / divisors], frames=[values], tolerance=0.51)
 
 
 def test_images_with_operands_that_repeat():

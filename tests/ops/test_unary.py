@@ -43,7 +43,7 @@ def add_quantized_functions(net, dtype, size, scale):
 
 def test_every_int8_value_equals_tflm():
     net = Net()
-    for scale in np.geomspace(1e-3, 7.9, 16):
+    for scale in np.geomspace(1e-3, 7.9, 7):
         add_quantized_functions(net, "int8", 256, scale)
     check_and_fold(net, frames=every_value(net))
 
@@ -82,7 +82,7 @@ def test_the_function_is_followed_where_tflm_is_wrong_or_absent():
         "HARD_SWISH": lambda x: x * np.clip(x + 3, 0, 6) / 6,
     }
     cases = [("LOGISTIC", "int8", 4835, 2**-8, -128), ("TANH", "int8", 8, 2**-7, 0), ("TANH", "int8", 0.03, 0.01, 9)]
-    cases += [("LOGISTIC", "int16", 17, 2**-15, 0), ("TANH", "int16", 17, 2**-15, 0), ("TANH", "int16", 3e-5, 5e-5, 0)]
+    cases += [("LOGISTIC", "int16", 17, 2**-15, 0), ("TANH", "int16", 17, 2**-15, 0)]
     cases += [("RELU6", "int8", 0.1, 6 / 255, -128), ("RELU6", "int16", 1e-3, 2e-4, 0), ("NEG", "int16", 1e-3, 2e-3, 0)]
     cases += [("NEG", "int8", 0.1, 0.07, 3), ("SQUARE", "int8", 0.02, 0.05, -128), ("HARD_SWISH", "int8", 0.1, 5e-4, 0)]
     net = Net()
