@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from mcucc.graph import Array
+from mcucc.graph import Array, DType
 from mcucc.step import Argument, Kernel, Step
 
 if TYPE_CHECKING:
     from mcucc.ops.arithmetic import Arithmetic
 
 RUN_CYCLES = 14
+ASSEMBLY_STACK = 144
+
+Binding: TypeAlias = str | int | Kernel
 
 
 @dataclass(frozen=True)
@@ -32,17 +35,40 @@ class Dot:
     def takes(self, lanes: int) -> bool:
         return self.group % lanes == 0 or self.group == self.arithmetic.channels
 
+    @property
+    def fills_eight(self) -> bool:
+        return self.takes(8) and self.arithmetic.channels > 4
+
+    @property
+    def is_plain_integer(self) -> bool:
+        """An integer layer whose channels share their inputs, with symmetric int8 weights."""
+        arithmetic, weights = self.arithmetic, self.arithmetic.weights
+        return not (arithmetic.is_float or arithmetic.axis or weights.zero_point) and weights.dtype is DType.INT8
+
     def blocks(self, lanes: int) -> Array:
         """Constant weights as [block, position, lane], with filters of zeros to fill the last block."""
         filters = np.pad(self.arithmetic.filters, ((0, -self.arithmetic.channels % lanes), (0, 0)))
         return filters.reshape(-1, lanes, filters.shape[1]).transpose(0, 2, 1)
 
-    def step(self, source: str, lanes: int, weights: Argument, cycles: float, *, spread: bool = False) -> Step:
-        """`cycles` is for one input in all lanes. With `spread` each lane has an input of its own."""
-        variant = f"{self.arithmetic.variant}_{'spread' if spread else 'x'}{lanes}"
-        kernel = Kernel(source, variant, {**self.arithmetic.bindings, "lanes": lanes, "spread": int(spread)})
+    def step(self, source: str, lanes: int, weights: Argument, cycles: float, form: str = "", **own: Binding) -> Step:
+        """`cycles` is for one input in all lanes, and `form` tells apart kernels whose `own` bindings differ."""
+        variant = f"{self.arithmetic.variant}_{form or f'x{lanes}'}"
+        kernel = Kernel(
+            source,
+            variant,
+            {**self.arithmetic.bindings, "lanes": lanes, **own},
+            stack=ASSEMBLY_STACK if "run" in own else 0,
+        )
         blocks = -(-self.arithmetic.channels // lanes)
         return Step(kernel, None, (weights,), cycles=round(blocks * (RUN_CYCLES + self.depth * cycles)))
 
-    def portable(self, lanes: int, weights: Argument, *, spread: bool = False) -> Step:
-        return self.step("portable/dot", lanes, weights, 6 + (5 if spread else 4) * lanes, spread=spread)
+    def portable(self, lanes: int, weights: Argument) -> Step:
+        return self.step("portable/dot", lanes, weights, 6 + 4 * lanes, spread=0)
+
+    def assembly(self, source: str, cycles: float) -> Step:
+        """Through runtime_c/portable/assembly_dot.h."""
+        arithmetic, size = self.arithmetic, self.arithmetic.source.dtype.itemsize
+        part = "int32_t" if arithmetic.wide else arithmetic.sum_type
+        own: dict[str, Binding] = {"Part": part, "Weight": "float" if arithmetic.is_float else "int8_t"}
+        own["run"] = Kernel(source, str(8 * size), {"bytes": size})
+        return self.step("portable/assembly_dot", 8, arithmetic.stored(self.blocks(8)), cycles, "", **own)

@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from mcucc.graph import Array, DType
+from mcucc.kernels.layers import Axis, Convolution
 from mcucc.step import Field
 
 if TYPE_CHECKING:
@@ -46,20 +45,20 @@ class Product:
 
     @property
     def is_plain_int8(self) -> bool:
-        """It takes int8 to int16, with symmetric int8 weights and one multiplier for each gate."""
-        return all(gate.variant == "s8_to_s16" and len(gate.scaling[0]) == 1 for gate in self.gates)
+        """It takes int8 to int16, with symmetric int8 weights and one multiplier, which is not 0, for each gate."""
+        return all(
+            gate.variant == "s8_to_s16" and gate.scaling[0].size == 1 and gate.scaling[0].all() for gate in self.gates
+        )
 
-    def scalings(self) -> list[tuple[int, int]]:
-        """The multiplier and shift of each gate of a plain int8 product."""
-        return [(int(gate.scaling[0][0]), int(gate.scaling[1][0])) for gate in self.gates]
-
-    def padded(self, depth_multiple: int) -> tuple[Array, Array]:
-        """Its weights as [gate, row, depth] and its biases, into which the input's zero point is folded."""
-        weights = np.array([gate.weights.value for gate in self.gates])
-        biases = np.array([gate.bias.value.ravel() if gate.bias else np.zeros(self.rows) for gate in self.gates])
-        biases = biases.astype(np.int64) - self.gates[0].source.zero_point * weights.sum(axis=2, dtype=np.int64)
-        rows = (0, 0), (0, -self.rows % 4)
-        return np.pad(weights, (*rows, (0, -self.depth % depth_multiple))), np.pad(biases, rows)
+    def layers(self) -> list[Convolution]:
+        """Each gate of a plain int8 product, as a fully connected layer."""
+        layers = []
+        for gate in self.gates:
+            fields, point = gate.filtering(), Axis(1, 1)
+            assert fields
+            sizes = 1, point, point, self.depth, self.rows
+            layers.append(Convolution(gate.source, gate.output, *sizes, gate.clamp, **fields))
+        return layers
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,6 @@ class LstmCells:
     tanh_scaling: tuple[int, int]
     """The factor and the right shift that take the cell state to 3 times Q3.12."""
     table: Array
-    """For sigmoid.h."""
 
     @property
     def params(self) -> dict[str, Field]:

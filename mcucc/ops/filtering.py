@@ -58,7 +58,7 @@ def general(
     }
     variant = dot.kernel.name.replace("dot_", "transposed_" if transposed else "")
     bindings = {"dot": dot.kernel, "taps": "mcucc_transposed_taps" if transposed else "mcucc_taps"}
-    kernel = Kernel("portable/conv", variant, {**dot.kernel.bindings, **bindings}, stack=288)
+    kernel = Kernel("portable/conv", variant, {**dot.kernel.bindings, **bindings}, stack=288 + dot.kernel.stack)
 
     pixels = (layer.input if transposed else layer.output).size // (
         layer.input_channels if transposed else layer.output_channels

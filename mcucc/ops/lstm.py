@@ -7,9 +7,11 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from mcucc import kernels
 from mcucc.errors import ModelWarning
-from mcucc.graph import ABSENT, DType, Node, Tensor
+from mcucc.graph import ABSENT, Array, DType, Node, Tensor
 from mcucc.graph.fixed_point import quantize_multiplier, round_away
 from mcucc.kernels.recurrent import LstmCells, gate_stride
 from mcucc.ops.c_types import c_type, suffix
@@ -123,6 +125,12 @@ def float_cells(node: Node, gates: Sequence[Gate], target: Target) -> Step:
     )
 
 
+def centred_sigmoid() -> Array:
+    """The logistic function less 1/2, in Q16, at 513 steps of 1/24 around 0."""
+    upper = np.append(sigmoid_table(), 65535).astype(np.int32) - 32768
+    return np.concatenate([-upper[:0:-1], upper]).astype(np.int16)
+
+
 def integer_cells(node: Node, target: Target) -> Step:
     hidden, cell, clip = node.inputs[HIDDEN], node.inputs[CELL], node.options["cell_clip"]
     if (hidden.scale, hidden.zero_point) != (node.output.scale, node.output.zero_point):
@@ -140,12 +148,10 @@ def integer_cells(node: Node, target: Target) -> Step:
         zero_point=hidden.zero_point,
         cell_limit=int(min(clip / cell.scale, 32767)) if clip > 0 else 32768,
         tanh_scaling=(3 << max(shift, 0), max(-shift, 0)),
-        table=sigmoid_table(),
+        table=centred_sigmoid(),
     )
-    low, high = hidden.dtype.limits
-    kernel = Kernel(
-        "portable/lstm_cells", suffix(cells.dtype), {"T": c_type(cells.dtype), "low": low, "high": high}, 96
-    )
+    bindings: dict[str, str | int] = {"T": c_type(cells.dtype), "bits": 8 * cells.dtype.itemsize}
+    kernel = Kernel("portable/lstm_cells", suffix(cells.dtype), bindings, stack=128)
     return kernels.tuned(cells, target) or Step(kernel, cells.params, (), cycles=150 * cells.units)
 
 

@@ -56,7 +56,7 @@ def product_step(product: Product, target: Target) -> Step:
     )
     dot = dots[0].kernel
     return Step(
-        Kernel("portable/product", dot.name.replace("dot_", ""), {**dot.bindings, "dot": dot}, stack=160),
+        Kernel("portable/product", dot.name.replace("dot_", ""), {**dot.bindings, "dot": dot}, stack=160 + dot.stack),
         {"count": len(gates), "rows": product.rows, "depth": product.depth, "gates": gates},
         (),
         cycles=CALL_CYCLES + len(gates) * (dots[0].cycles + 35 * product.rows),

@@ -10,6 +10,7 @@
     .equ WIDTH, $width /* the channels that a block stores */
     .equ WIDENED, $widened
     .equ SHARED_SCALE, $shared_scale /* one multiplier and divisor come before the blocks, which then have none */
+    .equ GATE, $gate /* int16 results for a recurrent layer: see gate_product.h */
     .equ UNROLLED, 12
 
     .equ VECTOR, 0
@@ -58,7 +59,7 @@
 .endm
     .equ STEP_BYTES, 4 * (23 - WIDENED - 4 * PAIRED)
 
-.macro store_channel channel, sum
+.macro store_channel channel, sum, unused
     .if !SHARED_SCALE
     ldr r4, [r1], #4
     ldr r5, [r1], #4
@@ -67,6 +68,29 @@
     requantize CAREFUL, \sum, r4, r5, r6
     strb \sum, [lr], #1
     .endif
+.endm
+
+/* With a divisor, the sum shifts right and r6 is 0. Without one, it shifts left by r6. */
+.macro store_gate channel, sum, rightwards
+    .if \channel < WIDTH
+    .if \rightwards
+    smmlar \sum, \sum, r4, \sum
+    add \sum, \sum, \sum, asr #31
+    smmlsr \sum, \sum, r5, r6
+    .else
+    lsl \sum, r6
+    smmlar \sum, \sum, r4, \sum
+    .endif
+    ssat \sum, #16, \sum
+    strh \sum, [lr], #2
+    .endif
+.endm
+
+.macro each_channel action, option
+    \action 0, r8, \option
+    \action 1, r9, \option
+    \action 2, r10, \option
+    \action 3, r11, \option
 .endm
 
 function $kernel
@@ -109,10 +133,14 @@ function $kernel
     ldr r4, [sp, #MULTIPLIER]
     ldr r5, [sp, #DIVISOR]
     .endif
-    store_channel 0, r8
-    store_channel 1, r9
-    store_channel 2, r10
-    store_channel 3, r11
+    .if GATE
+    cmp r5, #0
+    beq .Lleftwards
+    each_channel store_gate, 1
+    .else
+    each_channel store_channel
+    .endif
+.Lstored:
     cmp r1, r3
     bhs .Lblocks_done
 .Lblock:
@@ -128,4 +156,10 @@ function $kernel
     ldr r3, [sp, #OVERLAP]
     sub lr, r3
     b .Lblock
+
+    .if GATE
+.Lleftwards:
+    each_channel store_gate, 0
+    b .Lstored
+    .endif
 end_function $kernel

@@ -5,13 +5,17 @@
 .syntax unified
 .thumb
 
-/* The frame is 100 bytes, so a fifth argument is at sp + 100. */
-.macro begin_function name
+.macro label_function name
     .section .text.\name, "ax", %progbits
     .global \name
     .type \name, %function
     .p2align 2
 \name:
+.endm
+
+/* The frame is 100 bytes, so a fifth argument is at sp + 100. */
+.macro begin_function name
+    label_function \name
     push {r4-r11, lr}
     vpush {d8-d15}
 .endm

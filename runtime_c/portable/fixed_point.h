@@ -2,7 +2,17 @@
 #include "portable/common.h"
 
 /* a * b / 2^31, with halves rounded up. At most one of them is INT32_MIN. */
+#if defined(__ARM_ARCH_ISA_THUMB) && __ARM_ARCH_ISA_THUMB == 1
+/* From 16-bit halves, since a Cortex-M0 has no long multiply and the library's takes twice as long. */
+static inline int32_t mcucc_high_multiply(int32_t a, int32_t b) {
+    const int32_t a_high = a >> 16, a_low = (uint16_t)a, b_high = b >> 16, b_low = (uint16_t)b;
+    const int32_t first = a_high * b_low + (int32_t)((uint32_t)a_low * (uint32_t)b_low >> 16);
+    const int32_t second = a_low * b_high + (uint16_t)first + (1 << 14);
+    return (int32_t)(2 * (uint32_t)(a_high * b_high + (first >> 16)) + (uint32_t)(second >> 15));
+}
+#else
 MCUCC_INLINE int32_t mcucc_high_multiply(int32_t a, int32_t b) { return (int32_t)(((int64_t)a * b + (1 << 30)) >> 31); }
+#endif
 
 /* x / 2^shift, with halves rounded away from zero, for a shift of 0 to 31. */
 MCUCC_INLINE int32_t mcucc_rounding_shift(int32_t x, int32_t shift) {

@@ -19,7 +19,7 @@ def random_layers(net, dtype, count):
         kernel, stride, dilation = rng.integers(1, 5, 2), rng.integers(1, 4, 2), rng.integers(1, 3, 2)
         padding = rng.choice(["SAME", "VALID"])
         size = rng.integers(1, 7, 2) + (kernel - 1) * dilation * (padding == "VALID")
-        groups, depth, filters = rng.choice([1, 1, 2]), rng.choice([1, 2, 3, 4, 6]), rng.integers(1, 10)
+        groups, depth, filters = rng.choice([1, 1, 2]), rng.choice([1, 2, 3, 4, 6, 8, 12]), rng.integers(1, 10)
         image = net.input(dtype, (rng.integers(1, 3), *size, groups * depth))
         common = {"fused_activation_function": rng.choice(ACTIVATIONS), "per_channel": index % 3 > 0}
         common["bias"] = index % 4 > 0
@@ -48,7 +48,7 @@ def random_transposed(net, dtype, count):
         kernel, stride, size = rng.integers(1, 5, 2), rng.integers(1, 4, 2), rng.integers(1, 5, 2)
         padding = rng.choice(["SAME", "VALID"])
         output = (size - 1) * stride + rng.integers(1, stride + 1) + (kernel - 1) * (padding == "VALID")
-        image = net.input(dtype, (rng.integers(1, 3), *size, rng.integers(1, 7)))
+        image = net.input(dtype, (rng.integers(1, 3), *size, rng.choice([1, 3, 4, 6, 8, 12])))
         how = {"bias": index % 3 > 0, "fused_activation_function": rng.choice(ACTIVATIONS)}
         transposed(net, image, rng.integers(1, 10), kernel, stride, output, padding, **how)
 
@@ -67,11 +67,11 @@ def test_random_layers_on_a_cortex_m(cpu):
     net = Net(seed=len(cpu))
     for dtype in TYPES:
         random_layers(net, dtype, 0 if dtype == "int8" else 6)
-        random_transposed(net, dtype, 3)
+        random_transposed(net, dtype, 5)
     check(net, cpu=cpu)
 
 
-@pytest.mark.parametrize("cpu", ["host", "cortex-m4"])
+@pytest.mark.parametrize("cpu", ["host", "cortex-m0plus", "cortex-m4", "cortex-m55"])
 def test_int16_sums_at_the_edge_of_32_bits(cpu):
     """The magnitudes of the first layer's weights add up to 65535, which is the most that 32 bits can take."""
     net = Net()

@@ -52,7 +52,10 @@ def integer_lstm(net, dtype, shape, units, *, gain=1.0, cell_bits=12, hidden_sca
         quantized(net, (units, size), scale) for size, row in zip((depth, units), scales, strict=True) for scale in row
     ]
     kind = np.int32 if dtype == "int8" else np.int64
-    biases = [net.constant(kind(net.rng.normal(0, 0.5, units) / scale), scale) for scale in scales[0] * source.scale]
+    biases = [
+        net.constant(kind(np.clip(net.rng.normal(0, 0.5, units) / scale, -1e9, 1e9)), scale)
+        for scale in scales[0] * source.scale
+    ]
     cell = state(net, "int16", (batches, units), 2.0**-cell_bits)
     operands = [*weights, None, None, None, *biases, None, None, hidden, cell, None, None, None, None]
     output = net.tensor(dtype, (*shape[:2], units), hidden.scale, hidden.zero_point)

@@ -35,7 +35,7 @@ def dense(layer: Convolution, target: Target) -> Step | None:
     words = np.concatenate([scaling.words[0], blocks.ravel()]) if shared_scale else blocks
     length = steps * (8 if widened else 4)
     variant = "_".join(["widened"] * widened + ["per_channel"] * (not shared_scale) + matrix.traits)
-    bindings = {**matrix.bindings, "widened": int(widened), "shared_scale": int(shared_scale)}
+    bindings = {**matrix.bindings, "widened": int(widened), "shared_scale": int(shared_scale), "gate": 0}
     product = Kernel("dsp/vector_product", variant, bindings)
     step = 20 - widened + 5 * (not matrix.paired)
     block = steps * step + 4 * -(-steps // UNROLLED) + 4 * scaling.cycles + (19 if shared_scale else 29)

@@ -31,6 +31,7 @@ class Matrix:
     scaling: Scaling
     filters: Array
     """A row for each channel, of even length and in the order of the kernel's values."""
+    may_pair: bool = True
 
     @cached_property
     def channels(self) -> Array:
@@ -41,7 +42,7 @@ class Matrix:
         """Whether two filters can share each halfword as 256 * high + low, and their sum a register."""
         low, high = self.channels[:, 0::2], self.channels[:, 1::2]
         overflows = (self.filters[high] == -128) & (self.filters[low] < 0)
-        return bool(bounds.fits(self.layer, PAIRED_BITS)[high].all() and not overflows.any())
+        return self.may_pair and bool(bounds.fits(self.layer, PAIRED_BITS)[high].all() and not overflows.any())
 
     @property
     def bindings(self) -> dict[str, int]:

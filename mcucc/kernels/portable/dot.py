@@ -12,8 +12,8 @@ from mcucc.target import Isa, Target
 def blocked(dot: Dot, target: Target) -> Step | None:
     arithmetic = dot.arithmetic
     if arithmetic.axis != 0:  # depthwise weights have their channels side by side already
-        fits = arithmetic.channels % 4 == 0
-        return dot.portable(4, arithmetic.stored(arithmetic.weights.value), spread=True) if fits else None
+        weights = arithmetic.stored(arithmetic.weights.value)
+        return None if arithmetic.channels % 4 else dot.step("portable/dot", 4, weights, 26, "spread", spread=1)
     # An FPU has the registers for eight sums.
     widths = [lanes for lanes in ((1, 4, 8) if arithmetic.is_float else (1, 4)) if dot.takes(lanes)]
     lanes = min(widths, key=lambda lanes: dot.portable(lanes, None).cycles)

@@ -1,0 +1,16 @@
+"""Vectors in the general kernels, which serves int16 and float layers above all."""
+
+from __future__ import annotations
+
+from mcucc.graph import DType
+from mcucc.kernels import offers
+from mcucc.kernels.dot import Dot
+from mcucc.step import Step
+from mcucc.target import Isa, Target
+
+
+@offers(Isa.HELIUM, Dot)
+def eight_filters(dot: Dot, target: Target) -> Step | None:
+    is_plain_float = dot.arithmetic.weights.dtype is DType.FLOAT32 and dot.arithmetic.axis == 0
+    fits = (dot.is_plain_integer or is_plain_float) and dot.fills_eight
+    return dot.assembly("helium/dot", 6 + 25 / dot.depth) if fits else None
