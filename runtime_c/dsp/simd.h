@@ -31,3 +31,17 @@ MCUCC_INLINE uint32_t mcucc_dsp_max(uint32_t a, uint32_t b) {
     __asm__("ssub8 %0, %1, %2\n\tsel %0, %1, %2" : "=&r"(result) : "r"(a), "r"(b) : "cc");
     return result;
 }
+
+/* Halfwords plus bytes 0 and 2. */
+MCUCC_INLINE uint32_t mcucc_dsp_add_even(uint32_t halves, uint32_t bytes) {
+    uint32_t sums;
+    __asm__("sxtab16 %0, %1, %2" : "=r"(sums) : "r"(halves), "r"(bytes));
+    return sums;
+}
+
+/* Halfwords plus bytes 1 and 3. */
+MCUCC_INLINE uint32_t mcucc_dsp_add_odd(uint32_t halves, uint32_t bytes) {
+    uint32_t sums;
+    __asm__("sxtab16 %0, %1, %2, ror #8" : "=r"(sums) : "r"(halves), "r"(bytes));
+    return sums;
+}

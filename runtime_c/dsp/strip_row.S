@@ -17,6 +17,7 @@
     .equ RIGHT, $right /* and so are the last strip's from this one on */
     .equ CAREFUL, $careful
     .equ ROW_PAIRS, HEIGHT / 2
+    .equ TIGHT, $tight /* a 3x3 filter whose odd row is in the spare bytes of its bias and of its last pair */
 
     .equ ROWS, 0
     .equ FILTERS, 4
@@ -53,6 +54,10 @@
     \action \operands, sum\last
     .endif
     .endr
+.endm
+
+.macro shift_down bits, register
+    asr \register, \register, #\bits
 .endm
 
 .macro load_next size, register
@@ -122,6 +127,11 @@
 .endm
 
 .macro odd_row
+    .if TIGHT
+    ldrsb tap0, [filters, #-4]
+    ldrsb tap1, [filters, #5]
+    ldrsb tap2, [filters, #7]
+    .else
     .irp tap, 0, 1, 2, 3, 4
     .if \tap < count && first + \tap == WIDTH - 1
     ldrsb tap\tap, [filters], #4 - (WIDTH - 1) % 4
@@ -129,6 +139,7 @@
     ldrsb tap\tap, [filters], #1
     .endif
     .endr
+    .endif
     .rept (stop - first + 2) / 3 /* three loads at a time, since a load after a load is a cycle quicker */
     .set next, column
     .irp value, r2, r3, r4
@@ -137,6 +148,9 @@
     .endif
     .set next, next + 1
     .endr
+    .if TIGHT && column == 0
+    with_bias shift_down, 8
+    .endif
     .irp value, r2, r3, r4
     products smlabb, \value, column
     .set column, column + 1

@@ -1,18 +1,27 @@
 /* int8 to the halfword pairs that SMLAD takes. Each four values give the pairs (0, 2) and (1, 3). */
 #include "dsp/simd.h"
 
+MCUCC_INLINE mcucc_u32 *mcucc_dsp_widen_word(uint32_t bytes, mcucc_u32 *pairs, int32_t pitch) {
+    pairs[0] = mcucc_dsp_even(bytes), pairs[pitch] = mcucc_dsp_odd(bytes);
+    return pairs + 2 * pitch;
+}
+
 /* The pairs go to every `pitch`th word. Returns where the next would go. */
 MCUCC_INLINE mcucc_u32 *mcucc_dsp_widen(const int8_t *source, int32_t words, mcucc_u32 *pairs, int32_t pitch) {
     const int8_t *const end = source + 4 * words;
-    if (words & 1) {
-        const uint32_t a = mcucc_dsp_load(source);
-        pairs[0] = mcucc_dsp_even(a), pairs[pitch] = mcucc_dsp_odd(a);
-        source += 4, pairs += 2 * pitch;
-    }
-    for (; source != end; source += 8, pairs += 4 * pitch) {
+    if (words & 1) pairs = mcucc_dsp_widen_word(mcucc_dsp_load(source), pairs, pitch), source += 4;
+    if (words & 2) {
         const uint32_t a = mcucc_dsp_load(source), b = mcucc_dsp_load(source + 4);
-        pairs[0] = mcucc_dsp_even(a), pairs[pitch] = mcucc_dsp_odd(a);
-        pairs[2 * pitch] = mcucc_dsp_even(b), pairs[3 * pitch] = mcucc_dsp_odd(b);
+        pairs = mcucc_dsp_widen_word(b, mcucc_dsp_widen_word(a, pairs, pitch), pitch), source += 8;
+    }
+    while (source != end) {
+        uint32_t a, b, c, d; /* Compilers would part these loads, and each would then cost two cycles. */
+        __asm__("ldr %0, [%4], #4\n\tldr %1, [%4], #4\n\tldr %2, [%4], #4\n\tldr %3, [%4], #4"
+                : "=r"(a), "=r"(b), "=r"(c), "=r"(d), "+r"(source)
+                :
+                : "memory");
+        pairs = mcucc_dsp_widen_word(b, mcucc_dsp_widen_word(a, pairs, pitch), pitch);
+        pairs = mcucc_dsp_widen_word(d, mcucc_dsp_widen_word(c, pairs, pitch), pitch);
     }
     return pairs;
 }

@@ -7,14 +7,15 @@ from dataclasses import asdict
 import numpy as np
 
 from mcucc.graph import Array
-from mcucc.kernels import offers
+from mcucc.kernels import forms, offers
 from mcucc.kernels.dsp import pair_product
 from mcucc.kernels.dsp.chunks import least_chunk, pieces
 from mcucc.kernels.dsp.matrix import Matrix, as_widened
 from mcucc.kernels.dsp.packing import zero_filled
 from mcucc.kernels.dsp.scaling import activation, activation_cycles, prepared
 from mcucc.kernels.layers import Convolution, Depthwise
-from mcucc.step import FirstRow, Kernel, ReadWindow, RowCount, Scratch, Step, WriteRows
+from mcucc.kernels.steps import Params, window_step
+from mcucc.step import Kernel, Step
 from mcucc.target import Isa, Target
 
 
@@ -57,39 +58,27 @@ def convolution(layer: Convolution, target: Target) -> Step | None:
     pairs = least_chunk(most, lambda n: gathered(n) * column_bytes, lambda n: cycles(rows.output, n), target)
     gather = Kernel("dsp/gather", f"{rows.kernel}x{depth}", {"height": rows.kernel, "channels": depth})
     variant = "_".join(filter(None, [gather.variant, product.kernel.variant]))
-    return Step(
-        Kernel("dsp/conv", variant, {"gather": gather, "product": product.kernel}, stack=96 + pair_product.STACK),
-        {
-            "matrix": product.fields(advance * column_bytes),
-            "geometry": {
-                "rows": asdict(rows),
-                "columns": asdict(columns),
-                "column_step": column_step,
-                "padding": np.full(depth, layer.input.zero_point, np.int8),
-            },
-            "output_channels": layer.output_channels,
-            "chunk": pairs,
-            "column_advance": advance,
-            "activation": activation(layer),
+    kernel = Kernel("dsp/conv", variant, {"gather": gather, "product": product.kernel}, stack=96 + pair_product.STACK)
+    params: Params = {
+        "matrix": product.fields(advance * column_bytes),
+        "geometry": {
+            "rows": asdict(rows),
+            "columns": asdict(columns),
+            "column_step": column_step,
+            "padding": np.full(depth, layer.input.zero_point, np.int8),
         },
-        (
-            ReadWindow(layer.input, rows.window, lead=layer.lead(rows_at_once=2)),
-            Scratch(gathered(pairs) * column_bytes),
-            WriteRows(layer.output),
-            FirstRow(),
-            RowCount(),
-        ),
-        cycles=cycles(rows.output, pairs),
-        partial_cycles=lambda count: cycles(count, pairs),
-        macs=layer.macs,
-        rows=rows.output,
-        batches=layer.batches,
+        "output_channels": layer.output_channels,
+        "chunk": pairs,
+        "column_advance": advance,
+        "activation": activation(layer),
+    }
+    scratch = gathered(pairs) * column_bytes
+    return window_step(
+        layer, kernel, params, lambda count: cycles(count, pairs), scratch=scratch, late=layer.lead(2) - layer.lead()
     )
 
 
 @offers(Isa.DSP, Depthwise)
 def single_channel(layer: Depthwise, target: Target) -> Step | None:
     """A depthwise layer on one channel is an ordinary convolution."""
-    if layer.input_channels > 1:
-        return None
-    return convolution(Convolution(**{**vars(layer), "weights": layer.weights.transpose(3, 1, 2, 0)}), target)
+    return convolution(forms.as_convolution(layer), target) if layer.input_channels == 1 else None

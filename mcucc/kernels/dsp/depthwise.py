@@ -10,7 +10,8 @@ from mcucc.kernels import offers
 from mcucc.kernels.dsp.packing import BLOCK, blocks_of, words_of
 from mcucc.kernels.dsp.scaling import activation, activation_cycles, prepared
 from mcucc.kernels.layers import Depthwise
-from mcucc.step import FirstRow, Kernel, ReadWindow, RowCount, Scratch, Step, WriteRows
+from mcucc.kernels.steps import Params, window_step
+from mcucc.step import Kernel, Step
 from mcucc.target import Isa, Target
 
 
@@ -45,27 +46,16 @@ def depthwise(layer: Depthwise, target: Target) -> Step | None:
     variant = "_".join(["odd"] * odd + ["careful"] * scaling.careful)
     sums = Kernel("dsp/tap_sums", variant, {"odd": odd, "careful": int(scaling.careful)})
     is_padded = any(axis.padding or axis.padding_after for axis in (rows, columns))
-    return Step(
-        Kernel("dsp/depthwise", variant, {"sums": sums}, stack=144),
-        {
-            "zero_point": layer.output.zero_point,
-            "filters": np.hstack(filters).ravel(),
-            "channels": channels,
-            "taps": taps,
-            "rows": asdict(rows),
-            "columns": asdict(columns),
-            "padding": np.full(channels, layer.input.zero_point, np.int8) if is_padded else None,
-            "activation": activation(layer),
-        },
-        (
-            ReadWindow(layer.input, rows.window, lead=layer.lead()),
-            Scratch(4 * taps),
-            WriteRows(layer.output),
-            FirstRow(),
-            RowCount(),
-        ),
-        cycles=40 + rows.output * columns.output * pixel_cycles(layer),
-        macs=layer.macs,
-        rows=rows.output,
-        batches=layer.batches,
-    )
+    kernel = Kernel("dsp/depthwise", variant, {"sums": sums}, stack=144)
+    params: Params = {
+        "zero_point": layer.output.zero_point,
+        "filters": np.hstack(filters).ravel(),
+        "channels": channels,
+        "taps": taps,
+        "rows": asdict(rows),
+        "columns": asdict(columns),
+        "padding": np.full(channels, layer.input.zero_point, np.int8) if is_padded else None,
+        "activation": activation(layer),
+    }
+    row = columns.output * pixel_cycles(layer)
+    return window_step(layer, kernel, params, lambda count: 40 + count * row, scratch=4 * taps)

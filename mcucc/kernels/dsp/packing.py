@@ -23,3 +23,7 @@ def blocks_of(channels: int) -> Array:
 def words_of(values: Array, element: str) -> Array:
     """A row of words for each entry of the first axis, which holds its values as elements of this NumPy type."""
     return values.astype(element, order="C").reshape(len(values), values.size // len(values)).view("<u4")
+
+
+def in_both_halves(value: int) -> int:
+    return (value & 0xFFFF) * 0x10001

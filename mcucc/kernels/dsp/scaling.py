@@ -43,12 +43,27 @@ def prepared(layer: Layer) -> tuple[Layer, Scaling] | None:
     if shifts.min() < 0:
         return None
     careful = bool(((shifts < LEAST_SHIFT) | (signed & (shifts > NUDGED_SHIFT))).any())
-    left = np.where(shifts < LEAST_SHIFT, LEAST_SHIFT, 0)
     # Moved left, and less its sign, a sum must not wrap.
-    if careful and (shifts.max() > CAREFUL_SHIFT or not bounds.fits(layer, 31 - left).all()):
+    if careful and (shifts.max() > CAREFUL_SHIFT or not bounds.fits(layer, 31 - _left_shifts(shifts)).all()):
         return None
-    divisors = (1 << 32 - shifts - left) + (left if careful else signed)
+    divisors = _careful_divisors(shifts) if careful else (1 << 32 - shifts) + signed
     return layer, Scaling(np.stack([2 * layer.multipliers, divisors], axis=1).astype(np.uint32), careful)
+
+
+def careful_scale(multiplier: int, shift: int) -> dict[str, Field] | None:
+    """A `struct mcucc_dsp_scale`, for values below 2^28."""
+    if not multiplier or not 0 <= -shift <= CAREFUL_SHIFT:
+        return None
+    return {"multiplier": 2 * multiplier, "divisor": int(_careful_divisors(np.array(-shift, np.int64)))}
+
+
+def _left_shifts(shifts: Array) -> Array:
+    return np.where(shifts < LEAST_SHIFT, LEAST_SHIFT, 0)
+
+
+def _careful_divisors(shifts: Array) -> Array:
+    left = _left_shifts(shifts)
+    return np.asarray((1 << 32 - shifts - left) + left)
 
 
 def activation(layer: Spatial | Pairwise) -> dict[str, Field]:

@@ -10,10 +10,11 @@ import numpy as np
 from mcucc.graph import Array
 from mcucc.kernels import offers
 from mcucc.kernels.dsp import depthwise
-from mcucc.kernels.dsp.packing import words_of, zero_filled
+from mcucc.kernels.dsp.packing import in_both_halves, words_of, zero_filled
 from mcucc.kernels.dsp.scaling import Scaling, activation, activation_cycles, prepared
 from mcucc.kernels.layers import Depthwise
-from mcucc.step import FirstRow, Kernel, ReadWindow, RowCount, Scratch, Step, WriteRows
+from mcucc.kernels.steps import Params, window_step
+from mcucc.step import Kernel, Step
 from mcucc.target import Isa, Target
 
 REGISTERS = 9
@@ -81,7 +82,7 @@ class Strips:
         single = (self.size + 1) * width + 4 * (certain + edges) / 3 + (edges * (2 + 5 / count) if count > 1 else 0)
         pair = (self.size + 1.5) * width + 4 * certain + edges * (2 if count == 1 else 5 + 3 / count) + 6
         channel = (
-            (single if odd else self.size) + pairs * (pair + 9 * (pairs > 1)) + self.size * self.scaling.cycles + 15
+            (single if odd else self.size) + pairs * (pair + 9 * (pairs > 1)) + self.size * self.scaling.cycles + 16
         )
         strip = layer.output_channels * channel + (35 + 8 * layer.rows.kernel) * self.multiplier
         outputs = layer.columns.output * layer.output_channels
@@ -90,6 +91,11 @@ class Strips:
     @property
     def multiplier(self) -> int:
         return self.layer.output_channels // self.layer.input_channels
+
+    @cached_property
+    def is_tight(self) -> bool:
+        """Whether it is 3x3, and its biases leave a byte each for a weight."""
+        return self.layer.weights.shape[1:3] == (3, 3) and bool(np.abs(self.layer.folded_bias()).max() < 1 << 23)
 
     @property
     def routine(self) -> Kernel:
@@ -104,10 +110,14 @@ class Strips:
             "strip": self.size,
             "taps": self.taps,
         }
-        variant = "_".join(
-            [f"{rows.kernel}x{columns.kernel}", *map(str, shape.values()), *["careful"] * self.scaling.careful]
-        )
-        more = {"height": rows.kernel, "width": columns.kernel, "careful": int(self.scaling.careful)}
+        traits = ["tight"] * self.is_tight + ["careful"] * self.scaling.careful
+        variant = "_".join([f"{rows.kernel}x{columns.kernel}", *map(str, shape.values()), *traits])
+        more = {
+            "height": rows.kernel,
+            "width": columns.kernel,
+            "careful": int(self.scaling.careful),
+            "tight": int(self.is_tight),
+        }
         return Kernel("dsp/strip_row", variant, shape | more)
 
     def filters(self) -> Array:
@@ -120,6 +130,10 @@ class Strips:
             for group in self.groups:
                 taps = zero_filled(weights[:, row : row + 2, group], 2)
                 parts.append(words_of(taps.reshape(len(taps), 2, -1, 2).transpose(0, 2, 1, 3), "i1"))
+        if self.is_tight:
+            bias, _, pairs = parts
+            odd = weights[:, 2, :, None].astype(np.uint8).astype(np.uint32)
+            parts = [bias << 8 | odd[:, 0], pairs[:, :1], pairs[:, 1:] | odd[:, 1] << 8 | odd[:, 2] << 24]
         words = np.hstack([*parts, self.scaling.words])
         return words.reshape(layer.input_channels, self.multiplier, -1).transpose(1, 0, 2).ravel()
 
@@ -149,32 +163,21 @@ def strips(layer: Depthwise, target: Target) -> Step | None:
     left, right = way.inside[0] if len(way.inside) == 1 else (0, way.span)
     padding_words = 4 * -(-max(right - left, 1) * channels // 16) if rows.padding or rows.padding_after else 0
     filters = way.filters()
-    return Step(
-        Kernel("dsp/depthwise_strips", way.routine.variant, {"routine": way.routine}, stack=160 + 4 * rows.kernel),
-        {
-            "strips": {
-                "zero_point": layer.output.zero_point,
-                "padding": (layer.input.zero_point & 0xFFFF) * 0x10001,
-                "filter_bytes": filters.nbytes // way.multiplier,
-                "filters": filters,
-                "rows": asdict(rows),
-                "multiplier": way.multiplier,
-                "input_line": layer.columns.input * channels,
-                "output_line": layer.columns.output * layer.output_channels,
-                "padding_words": padding_words,
-                "padding_offset": left * channels,
-                "activation": activation(layer),
-            }
-        },
-        (
-            ReadWindow(layer.input, rows.window, lead=layer.lead()),
-            Scratch(4 * (rows.kernel + 1 + padding_words)),
-            WriteRows(layer.output),
-            FirstRow(),
-            RowCount(),
-        ),
-        cycles=60 + rows.output * way.row_cycles,
-        macs=layer.macs,
-        rows=rows.output,
-        batches=layer.batches,
-    )
+    kernel = Kernel("dsp/depthwise_strips", way.routine.variant, {"routine": way.routine}, stack=160 + 4 * rows.kernel)
+    params: Params = {
+        "strips": {
+            "zero_point": layer.output.zero_point,
+            "padding": in_both_halves(layer.input.zero_point),
+            "filter_bytes": filters.nbytes // way.multiplier,
+            "filters": filters,
+            "rows": asdict(rows),
+            "multiplier": way.multiplier,
+            "input_line": layer.columns.input * channels,
+            "output_line": layer.columns.output * layer.output_channels,
+            "padding_words": padding_words,
+            "padding_offset": left * channels,
+            "activation": activation(layer),
+        }
+    }
+    scratch = 4 * (rows.kernel + 1 + padding_words)
+    return window_step(layer, kernel, params, lambda count: 60 + count * way.row_cycles, scratch=scratch)

@@ -1,0 +1,85 @@
+"""ADD and MUL of int8 tensors."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mcucc.graph import Array
+from mcucc.graph.fixed_point import requantize
+from mcucc.kernels import offers
+from mcucc.kernels.dsp.packing import in_both_halves
+from mcucc.kernels.dsp.scaling import activation, activation_cycles, careful_scale
+from mcucc.kernels.layers import Add, Multiply, Pairwise
+from mcucc.kernels.steps import Params, pairwise_step
+from mcucc.step import Kernel, Step
+from mcucc.target import Isa, Target
+
+VALUES = np.arange(-128, 128)
+ADD_SHIFT = 20
+FRACTION = 21
+STEEPENINGS = (0, 2**-22, 2**-20, 2**-18)
+"""Halves round away from zero. Where the scales give exact halves, a plane must be a little steeper to do the same."""
+
+
+@offers(Isa.DSP, Add)
+def plane(layer: Add, target: Target) -> Step | None:
+    left, right = (
+        requantize(VALUES - tensor.zero_point << ADD_SHIFT, *scaling)
+        for tensor, scaling in ((layer.left, layer.left_scaling), (layer.right, layer.right_scaling))
+    )
+    results = requantize(left[:, None] + right, *layer.output_scaling) + layer.output.zero_point
+    for steepening in STEEPENINGS:
+        unit = _real(layer.output_scaling) * (1 + steepening) * 2 ** (ADD_SHIFT + FRACTION + 8)
+        factors = round(unit * _real(layer.left_scaling)), round(unit * _real(layer.right_scaling))
+        if max(factors) < 1 << 31 and (offset := _offset(factors, results, layer.clamp)) is not None:
+            return _step(layer, "plane", {"left": factors[0], "right": factors[1], "offset": offset}, 31)
+    return None
+
+
+def _real(scaling: tuple[int, int]) -> float:
+    return scaling[0] * 2.0 ** (scaling[1] - 31)
+
+
+def _offset(factors: tuple[int, int], results: Array, clamp: tuple[float, float]) -> int | None:
+    """One with which plane.h never wraps, and gives all these results once they are clamped, if there is any."""
+    heights = (VALUES * factors[0] >> 8)[:, None] + (VALUES * factors[1] >> 8)
+    low, high = map(int, clamp)
+    short = (np.clip(results, low, high) << FRACTION) - heights
+    least = short.max(where=results > low, initial=-(1 << 31) - heights.min())
+    limit = (short + (1 << FRACTION)).min(where=results < high, initial=(1 << 31) - heights.max())
+    return int(least) if least < limit else None
+
+
+@offers(Isa.DSP, Add)
+def add(layer: Add, target: Target) -> Step | None:
+    scalings = {"left": layer.left_scaling, "right": layer.right_scaling, "scale": layer.output_scaling}
+    scales = {key: careful_scale(*scaling) for key, scaling in scalings.items()}
+    operands: Params = {
+        "left_zero_point": layer.left.zero_point,
+        "right_zero_point": layer.right.zero_point,
+        "zero_point": layer.output.zero_point,
+        **scales,
+    }
+    return _step(layer, "add", operands, 120) if all(scales.values()) else None
+
+
+@offers(Isa.DSP, Multiply)
+def multiply(layer: Multiply, target: Target) -> Step | None:
+    operands: Params = {
+        "left": in_both_halves(-layer.left.zero_point),
+        "right": in_both_halves(-layer.right.zero_point),
+        "zero_point": layer.output.zero_point,
+        "scale": careful_scale(*layer.output_scaling),
+    }
+    return _step(layer, "multiply", operands, 45) if operands["scale"] else None
+
+
+def _step(layer: Pairwise, operator: str, operands: Params, word_cycles: int) -> Step:
+    def cycles(elements: int) -> int:
+        period = min(layer.right.size, elements)
+        each = 15 + word_cycles * (period // 4 + period % 4 // 2)
+        return 40 + elements // period * each + activation_cycles(layer, elements)
+
+    kernel = Kernel("dsp/pairwise", operator, {"operator": Kernel(f"dsp/{operator}")}, stack=128)
+    params: Params = {"operands": operands, "period": layer.right.size, "activation": activation(layer)}
+    return pairwise_step(layer, kernel, params, cycles)
