@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from mcucc.kernels.layers import Axis, Convolution, Depthwise, Spatial
@@ -27,3 +29,12 @@ def as_convolution(layer: Depthwise) -> Convolution:
         2, 0, 1
     )
     return Convolution(**{**vars(layer), "weights": weights})
+
+
+def flattened(layer: Convolution) -> Convolution:
+    """A single window that is just the whole input becomes a fully connected layer. Others stay as they are."""
+    axes = layer.rows, layer.columns
+    if not all(axis.output == 1 and axis.kernel == axis.span == axis.input and not axis.padding for axis in axes):
+        return layer
+    weights = layer.filters[:, None, None]
+    return replace(layer, rows=Axis(1, 1), columns=Axis(1, 1), input_channels=weights.shape[-1], weights=weights)

@@ -1,4 +1,4 @@
-/* The products of two taps are added in 16 bits, which holds while no weight is -128, and only then widened.
+/* The products of two taps are added in 16 bits, which holds unless both weights are -128, and only then widened.
 
    With 16 lanes, q0 to q3 sum the channels 4i, 4i + 2, 4i + 1 and 4i + 3. With 8, q0 and q1 sum 2i and 2i + 1. */
 #include "helium/channels.h"
@@ -6,7 +6,7 @@
 .equ TAPS, $taps
 .equ LANES, $lanes
 .equ MASKED, $masked
-.equ SIGN_FIX, $sign_fix
+.equ ROUNDING, $rounding
 .equ CLAMPS, $clamps
 
 .macro load_tap pointer
@@ -68,8 +68,8 @@
 .endm
 
 .macro narrow bottoms, tops
-    requantize r6, q4, SIGN_FIX, r4, \bottoms
-    requantize r6, q4, SIGN_FIX, r4, \tops
+    requantize r6, q4, r4, \bottoms
+    requantize r6, q4, r4, \tops
     vqmovnb.s32 \bottoms, \bottoms
     vqmovnt.s32 \bottoms, \tops
     vqadd.s16 \bottoms, \bottoms, r12
@@ -101,7 +101,7 @@ begin_function $kernel
     accumulate
     .endif
 
-    .if SIGN_FIX
+    .if ROUNDING != PLAIN
     movs r4, #1
     .endif
     narrow q0, q1

@@ -2,7 +2,7 @@
 #include "helium/channels.h"
 
 struct $kernel {
-    /* A group's stream has its biases, the weights of each tap, and multipliers and shifts in turns of 4. */
+    /* A group's stream has its biases, the weights of each tap, and the scaling of each vector of sums. */
     struct mcucc_groups groups;
     int32_t zero_point, low, high;
 };

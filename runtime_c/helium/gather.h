@@ -1,5 +1,4 @@
 /* Copies the windows of adjacent pixels, $run bytes from each of their rows, to one patch after another. */
-#include "helium/cpu.h"
 #include "portable/lines.h"
 
 struct $kernel {

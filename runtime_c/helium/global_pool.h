@@ -1,5 +1,4 @@
 /* Pooling over a whole int8 image, which may arrive a few rows at a time. The call with the last row writes. */
-#include "helium/cpu.h"
 #include "portable/common.h"
 
 struct $kernel {

@@ -1,5 +1,4 @@
 /* Assembler macros that the Helium kernels share. */
-
 #ifdef __ASSEMBLER__
 /* clang-format off */
 .syntax unified
@@ -25,14 +24,30 @@
     pop {r4-r11, pc}
 .endm
 
-/* Scales each vector of sums by the multipliers and shifts that come next in `stream`. VRSHL rounds halves up, so
-   with `sign_fix` a negative value first loses 1: VQDMLAH by the register `one` adds its sign. */
-.macro requantize stream, spare, sign_fix, one, vectors:vararg
+/* VRSHL rounds halves up, where TFLM rounds them away from zero. A kernel's ROUNDING is one of these. */
+.equ PLAIN, 0   /* no negative value gets past the clamp */
+.equ SIGNED, 1  /* a negative value first loses 1: VQDMLAH by a register that holds 1 adds its sign */
+.equ CAREFUL, 2 /* only in the lanes that shift right; the others shift left before they multiply */
+
+/* Scales each vector of sums by what comes next in `stream`: left shifts if CAREFUL, multipliers, right shifts. */
+.macro requantize stream, spare, one, vectors:vararg
+    .if ROUNDING == CAREFUL
+    vldrw.u32 \spare, [\stream], #16
+    .irp sums, \vectors
+    vshl.s32 \sums, \sums, \spare
+    .endr
+    .endif
     vldrw.u32 \spare, [\stream], #16
     .irp sums, \vectors
     vqrdmulh.s32 \sums, \sums, \spare
-    .if \sign_fix
+    .endr
+    .irp sums, \vectors
+    .if ROUNDING == SIGNED
     vqdmlah.s32 \sums, \sums, \one
+    .elseif ROUNDING == CAREFUL
+    vldrw.u32 \spare, [\stream]
+    vand \spare, \spare, \sums
+    vqdmlah.s32 \sums, \spare, \one
     .endif
     .endr
     vldrw.u32 \spare, [\stream], #16

@@ -5,7 +5,7 @@
 
 .equ DEPTH, $depth
 .equ RAGGED, $ragged /* the filters are no multiple of 4 */
-.equ SIGN_FIX, $sign_fix
+.equ ROUNDING, $rounding
 .equ TAIL, DEPTH % 16
 .equ WHOLE, DEPTH / 16
 .equ STREAM, 0
@@ -117,7 +117,7 @@
 2:  sum \pixels
     vmov q2[2], q2[0], r0, r4
     vmov q2[3], q2[1], r2, r6
-    .if SIGN_FIX
+    .if ROUNDING != PLAIN
     movs r0, #1
     .endif
     .if RAGGED
@@ -126,10 +126,10 @@
     .if \pixels == 2
     vmov q3[2], q3[0], r8, r12
     vmov q3[3], q3[1], r10, lr
-    requantize r1, q4, SIGN_FIX, r0, q2, q3
+    requantize r1, q4, r0, q2, q3
     store q3, r5
     .else
-    requantize r1, q4, SIGN_FIX, r0, q2
+    requantize r1, q4, r0, q2
     .endif
     store q2, r7
     .if RAGGED && DEPTH > 16

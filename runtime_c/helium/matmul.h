@@ -1,9 +1,8 @@
 /* Pointwise convolution and fully connected layers of int8 values, $depth to a pixel. */
-#include "helium/cpu.h"
 #include "portable/common.h"
 
 struct $kernel {
-    /* For every 4 filters: their biases, their weights in turns of 16 bytes, their multipliers, their shifts. */
+    /* For every 4 filters: their biases, their weights in turns of 16 bytes, and their scaling. */
     const void *stream;
     int32_t filters, zero_point, low, high;
 };

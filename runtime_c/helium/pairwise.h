@@ -1,5 +1,4 @@
 /* ADD or MUL of int8 tensors. The right one repeats after `period` elements. */
-#include "helium/cpu.h"
 #include "portable/common.h"
 
 struct $kernel {

@@ -4,6 +4,7 @@
 struct $kernel {
     struct mcucc_axis rows;
     int32_t first_offset, step, end_offset;
+    int32_t piece_step, piece_bytes; /* a dilated window is gathered in a piece for each column */
     struct $gather gather;
     struct $multiply multiply;
 };
@@ -18,7 +19,8 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s8 *input, int32_
     for (int32_t y = first; y < first + count; y++) {
         mcucc_find_lines(&p->rows, y, input, ring, p->gather.line_bytes, lines);
         for (int32_t offset = p->first_offset; offset != p->end_offset; offset += p->step) {
-            $gather(&p->gather, lines, patch, offset);
+            for (int32_t piece = 0; piece < $pieces; piece++)
+                $gather(&p->gather, lines, patch + piece * p->piece_bytes, offset + piece * p->piece_step);
             $widen(block + 2 * ($pixels - 1 - held), patch, depth, 1);
             if (++held < $pixels) continue;
             $multiply(&p->multiply, block, output, held);

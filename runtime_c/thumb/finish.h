@@ -128,7 +128,12 @@
     mov r0, r8
     ldr r1, [r0, #BASE]
     adds r4, r1
-    ldr r1, [r0, #MULTIPLIER]
+    ldrb r2, [r0, #SHIFT]
+    movs r1, #7
+    subs r1, r1, r2
+    ble 1f
+    lsls r4, r1
+1:  ldr r1, [r0, #MULTIPLIER]
     uxth r2, r4
     asrs r4, r4, #16
     uxth r3, r1
@@ -155,7 +160,7 @@
     mov r0, r8
     ldrb r2, [r0, #SHIFT]
     subs r2, #7
-    beq 1f
+    ble 1f
     asrs r3, r4, #31
     adds r4, r3
     asrs r4, r2

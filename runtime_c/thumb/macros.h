@@ -1,6 +1,4 @@
 /* Assembler macros that all Thumb kernels share. They keep to the instructions of the Cortex-M0. */
-#include "thumb/cpu.h"
-
 #ifdef __ASSEMBLER__
 /* clang-format off */
 .syntax unified
@@ -12,6 +10,15 @@
     .type \name, %function
     .p2align 2
 \name:
+.endm
+
+/* Adds the top halves of two words, each rounded, to any register. `half` holds 2^15. */
+.macro add_top_halves sum, first, second, half
+    add \first, \half
+    asrs \first, \first, #16
+    asrs \second, \second, #16
+    adcs \first, \second
+    add \sum, \first
 .endm
 /* clang-format on */
 #endif

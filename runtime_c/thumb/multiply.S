@@ -15,30 +15,17 @@
 .equ ADVANCE, OWN + 12
 .equ FRAME, OWN + 16
 
-/* The shift leaves the rounding in the carry. */
-.macro low_pixel sum
-    asrs r3, r3, #16
-    adcs \sum, r3
-    asrs r4, r4, #16
-    adcs \sum, r4
-.endm
-
-.macro high_pixel sum
-    add r3, r11
-    asrs r3, r3, #16
-    asrs r4, r4, #16
-    adcs r3, r4
-    add \sum, r3
-.endm
-
 .macro products number, sum
     ldm r0!, {r3, r4}
     muls r3, r1, r3
     muls r4, r2, r4
-    .if \number < 3
-    low_pixel \sum
+    .if \number < 3 /* the shift leaves the rounding in the carry, which only a low register can take */
+    asrs r3, r3, #16
+    adcs \sum, r3
+    asrs r4, r4, #16
+    adcs \sum, r4
     .else
-    high_pixel \sum
+    add_top_halves \sum, r3, r4, r11
     .endif
 .endm
 

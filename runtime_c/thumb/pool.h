@@ -1,6 +1,5 @@
 /* Pooling of one int8 pixel, four channels at a time. A last, ragged four overlap those before them. */
 #include "portable/lines.h"
-#include "thumb/cpu.h"
 
 struct $kernel {
     int32_t channels, taps, low, high;

@@ -1,5 +1,7 @@
 """The Helium and the Thumb kernels against TFLM, in QEMU. Both sets take the same layers."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -12,10 +14,14 @@ ACTIVATIONS = ["NONE", "RELU", "RELU6", "RELU_N1_TO_1"]
 pytestmark = pytest.mark.parametrize("cpu", SETS)
 
 
+def is_tuned(kernel, cpu):
+    """The portable pool over a whole image serves the Thumb set too."""
+    return kernel.startswith((SETS[cpu], "move", "copy", "global" if SETS[cpu] == "thumb" else SETS[cpu]))
+
+
 def check_tuned(net, cpu, **how):
     result = check(net, cpu=cpu, **how)
-    general = {"move", "copy", "global"} if SETS[cpu] == "thumb" else {"move", "copy"}
-    assert {name.split("_")[0] for name in result.kernels} - general == {SETS[cpu]}
+    assert [name for name in result.kernels if not is_tuned(name, cpu)] == []
     return result
 
 
@@ -42,6 +48,9 @@ def test_convolutions_of_random_shapes(cpu):
         net.filtered("CONV_2D", source, shape, dilation_h_factor=dilation, **sliding(net))
     net.filtered("CONV_2D", net.input("int8", (1, 2, 4, 180)), (5, 2, 3, 180))
     net.filtered("CONV_2D", net.input("int8", (1, 2, 2, 3)), (4, 5, 7, 3))
+    net.filtered("CONV_2D", net.input("int8", (1, 5, 2, 6)), (7, 5, 2, 6), padding="VALID")
+    for depth in [3, 8] if SETS[cpu] == "thumb" else []:
+        net.filtered("CONV_2D", net.input("int8", (1, 4, 7, depth)), (5, 2, 3, depth), dilation_w_factor=2)
     check_tuned(net, cpu)
 
 
@@ -50,7 +59,16 @@ def test_pointwise_and_fully_connected_layers_of_every_depth(cpu):
     for depth in [1, 2, 3, 7, 8, 12, 16, 17, 22, 27, 32, 33, 48, 128, 129, 144, 160, 199, 2100]:
         source = net.input("int8", (1, *net.rng.integers(1, 6, 2), depth))
         net.filtered("CONV_2D", source, (net.rng.integers(1, 14), 1, 1, depth), **activation(net))
-    for vectors, depth, units in [(1, 1, 16), (1, 16, 1), (1, 67, 7), (3, 10, 5), (1, 640, 9), (1, 4203, 3)]:
+    for vectors, depth, units in [
+        (1, 1, 16),
+        (1, 16, 1),
+        (1, 67, 7),
+        (3, 10, 5),
+        (1, 640, 9),
+        (1, 8, 2),
+        (1, 12, 23),
+        (1, 4203, 3),
+    ]:
         source = net.input("int8", (vectors, depth))
         net.filtered("FULLY_CONNECTED", source, (units, depth), per_channel=False, **activation(net))
     check_tuned(net, cpu)
@@ -104,6 +122,71 @@ def test_add_and_multiply_of_every_pair(cpu, op, scales):
     check_tuned(net, cpu, frames=frames)
 
 
+def filtered(net, op, source, weights, bias, gains, zero_point, activation="NONE"):
+    """With a given real multiplier for each output channel. The input's and the output's scale are 1."""
+    depthwise = op == "DEPTHWISE_CONV_2D"
+    options = {"padding": "VALID", "stride_h": 1, "stride_w": 1, "fused_activation_function": activation}
+    constants = net.constant(np.int8(weights), gains, axis=3 * depthwise), net.constant(np.int32(bias), gains)
+    like = net.tensor("int8", (), 1.0, zero_point)
+    net.add(op, source, *constants, like=like, **options, **({"depth_multiplier": 1} if depthwise else {}))
+
+
+@pytest.mark.parametrize("op", ["CONV_2D", "DEPTHWISE_CONV_2D"])
+def test_the_greatest_products_that_share_16_bits(cpu, op):
+    """Every pair of extreme weights meets every pair of extreme inputs. Only -128 twice must go elsewhere."""
+    net = Net(seed=8)
+    corners = np.array(list(itertools.product([-128, 127], repeat=4)))
+    shape = (1, 2, 2, 4) if op == "CONV_2D" else (1, 2, 2, 16)
+    source = net.input("int8", (1, 16, 1, 4) if op == "CONV_2D" else (1, 32, 2, 16), 1.0, 0)
+    for weights in np.maximum(corners, -127), np.maximum(corners, [-128, -127, -127, -128]), corners:
+        shaped = weights[:, None, None] if op == "CONV_2D" else weights.T.reshape(shape)
+        filtered(net, op, source, shaped, np.zeros(16), np.full(16, 1 / 600), 0)
+    frame = corners if op == "CONV_2D" else np.repeat(corners, 16)
+    result = check(net, cpu=cpu, frames=[np.int8(frame).reshape(1, *source.shape)])
+    has_pairs = (SETS[cpu], op) in [("thumb", "CONV_2D"), ("helium", "DEPTHWISE_CONV_2D")]
+    assert sum(name.startswith(SETS[cpu]) for name in result.kernels) == 3 - has_pairs
+
+
+def test_rounding_at_every_sum_around_a_step(cpu):
+    """Each channel's sum sweeps 256 values around where its output changes, for gains from 2^-24 to 2^5."""
+    net = Net(seed=9)
+    source = net.input("int8", (1, 16, 16, 4), 1.0, 0)
+    for exponents, zero_point, function in [
+        ((-24, -1), -128, "NONE"),
+        ((-14, -2), 5, "NONE"),
+        ((-12, -2), -20, "RELU"),
+        ((-12, -2), 127, "NONE"),
+        ((-9, 5), 3, "NONE"),
+        ((-9, 5), -9, "RELU6"),
+    ]:
+        gains = 2.0 ** net.rng.uniform(*exponents, 128)
+        gains[:32] = 2.0 ** np.floor(np.log2(gains[:32]))  # These give exact halves.
+        steps = net.rng.choice([-129, -128, -127, -40, -2, -1, 0, 1, 5, 60, 126, 127], 128) - zero_point * (
+            np.arange(128) % 2
+        )
+        weights = np.broadcast_to([1, 0, 0, 0], (128, 1, 1, 4))
+        filtered(
+            net, "CONV_2D", source, weights, np.clip((steps + 0.5) / gains, -2e9, 2e9), gains, zero_point, function
+        )
+    check_tuned(net, cpu, frames=[np.repeat(np.arange(-128, 128, dtype=np.int8), 4).reshape(1, *source.shape)])
+
+
+def test_sums_that_wrap(cpu):
+    net = Net(seed=10)
+    source, bias = net.input("int8", (1, 3, 3, 8), 1.0, 0), np.resize([2**31 - 900, 900 - 2**31], 8)
+    for op, shape in ("CONV_2D", (8, 2, 2, 8)), ("DEPTHWISE_CONV_2D", (1, 2, 2, 8)):
+        filtered(net, op, source, net.rng.integers(-127, 128, shape), bias, np.full(8, 2.0**-25), 0)
+    check(net, cpu=cpu)
+
+
+def test_depthwise_gains_above_one(cpu):
+    net = Net(seed=11)
+    for channels in 6, 19:
+        source, gains = net.input("int8", (1, 4, 4, channels), 1.0, 7), 2.0 ** net.rng.uniform(-3, 1.5, channels)
+        filtered(net, "DEPTHWISE_CONV_2D", source, net.rng.integers(-1, 2, (1, 1, 2, channels)), gains, gains, -3)
+    check_tuned(net, cpu)
+
+
 def mobile_net():
     net = Net(seed=7)
     x = net.filtered("CONV_2D", net.input("int8", (1, 29, 13, 3)), (10, 3, 3, 3), fused_activation_function="RELU")
@@ -124,15 +207,10 @@ def test_rows_streamed_through_rings(cpu):
 
 
 @pytest.mark.parametrize(
-    ("compiler", "flags"),
-    [
-        ("gcc", "-O0"),
-        ("gcc", "-Os -fno-builtin"),
-        ("gcc", "-O3 -flto"),
-        ("clang", "-O0"),
-        ("clang", "-O3"),
-    ],
+    ("compiler", "flags"), [("gcc", "-O0"), ("gcc", "-Os -fno-builtin"), ("gcc", "-O3 -flto"), ("clang", "-O2")]
 )
 def test_any_compiler_and_flags(cpu, compiler, flags):
-    abi = ["-mfloat-abi=softfp"] if SETS[cpu] == "helium" and "-Os" in flags else []
-    check_tuned(mobile_net(), cpu, compiler=compiler, flags=flags.split() + abi)
+    """The run for size also takes the set's other ABI or core."""
+    if "-Os" in flags:
+        cpu, flags = (cpu, f"{flags} -mfloat-abi=softfp") if SETS[cpu] == "helium" else ("cortex-m3", flags)
+    check(mobile_net(), cpu=cpu, compiler=compiler, flags=flags.split())

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from mcucc.kernels import forms, offers
-from mcucc.kernels.helium.scaling import fixes_signs, output_params, scalable, stream
+from mcucc.kernels.helium.scaling import output_params, rounding, scalable, scaling, stream, variant
 from mcucc.kernels.layers import Convolution, Depthwise
 from mcucc.kernels.steps import Params, pointwise_step, window_step
 from mcucc.step import Kernel, Step, forward_lead
@@ -29,9 +29,9 @@ class Matmul:
 
     @property
     def kernel(self) -> Kernel:
-        flags = {"ragged": int(self.layer.output_channels % FILTERS > 0), "sign_fix": fixes_signs(self.layer)}
-        variant = "_".join([str(self.depth), *(name for name, value in flags.items() if value)])
-        return Kernel("helium/matmul", variant, {"depth": self.depth, **flags}, stack=120)
+        flags = {"ragged": int(self.layer.output_channels % FILTERS > 0)}
+        bindings: dict[str, int | str] = {"depth": self.depth, "rounding": rounding(self.layer), **flags}
+        return Kernel("helium/matmul", variant(str(self.depth), self.layer, flags), bindings, stack=120)
 
     @property
     def params(self) -> Params:
@@ -40,10 +40,7 @@ class Matmul:
         groups = np.resize(np.arange(layer.output_channels), (-(-layer.output_channels // FILTERS), FILTERS))
         weights, whole = layer.filters[groups], self.depth - self.depth % VECTOR
         turns = weights[..., :whole].reshape(len(groups), FILTERS, whole // VECTOR, VECTOR).transpose(0, 2, 1, 3)
-        bias, multipliers, shifts = (
-            values[groups].astype("<i4") for values in (layer.folded_bias(), layer.multipliers, layer.shifts)
-        )
-        packed = stream(bias, turns, weights[..., whole:], multipliers, shifts)
+        packed = stream(layer.folded_bias()[groups].astype("<i4"), turns, weights[..., whole:], scaling(layer, groups))
         return {"stream": packed, "filters": layer.output_channels, **output_params(layer)}
 
     def cycles(self, pixels: int) -> int:
@@ -54,7 +51,7 @@ class Matmul:
 
 @offers(Isa.HELIUM, Convolution)
 def convolution(given: Convolution, target: Target) -> Step | None:
-    layer = scalable(given)
+    layer = scalable(forms.flattened(given))
     if layer is None or layer.columns.span > layer.columns.kernel:
         return None
     matmul = Matmul(layer)

@@ -6,7 +6,7 @@ import numpy as np
 
 from mcucc.kernels import bounds, channelwise, offers
 from mcucc.kernels.helium.runs import Groups
-from mcucc.kernels.helium.scaling import fixes_signs, output_params, scalable, stream
+from mcucc.kernels.helium.scaling import output_params, rounding, scalable, scaling, stream, variant
 from mcucc.kernels.layers import Depthwise
 from mcucc.kernels.steps import Params
 from mcucc.step import Kernel, Step
@@ -27,21 +27,19 @@ def depthwise(given: Depthwise, target: Target) -> Step | None:
     ):
         return None
     # Two products by -128 overflow 16 bits, and half of the sums saturate where TFLM's wrap.
-    if layer.weights.min() == -128 or not bounds.never_wraps(layer).all():
+    weights = channelwise.by_columns(layer)
+    if (np.maximum(weights[:, :-1:2], weights[:, 1::2]) == -128).any() or not bounds.fits(layer, 32).all():
         return None
     groups = min((Groups(layer, lanes) for lanes in SUMS), key=lambda each: each.count * _group_cycles(each))
-    flags = {"masked": groups.masked, "sign_fix": fixes_signs(layer), "clamps": int(bounds.needs_clamp(layer))}
-    variant = "_".join([f"{groups.taps}x{groups.lanes}", *(name for name, value in flags.items() if value)])
+    flags = {"masked": groups.masked, "clamps": int(bounds.needs_clamp(layer))}
     sizes = {"taps": groups.taps, "lanes": groups.lanes, "lane_bits": 128 // groups.lanes}
+    name = variant(f"{groups.taps}x{groups.lanes}", layer, flags)
+    body = Kernel("helium/depthwise", name, {**sizes, **flags, "rounding": rounding(layer)})
 
     summed = groups.channels[:, SUMS[groups.lanes]]
-    packed = stream(
-        layer.folded_bias()[summed].astype("<i4"),
-        channelwise.by_columns(layer)[groups.channels].transpose(0, 2, 1),
-        np.stack([layer.multipliers[summed], layer.shifts[summed]], axis=2).astype("<i4"),
-    )
+    bias = layer.folded_bias()[summed].astype("<i4")
+    packed = stream(bias, weights[groups.channels].transpose(0, 2, 1), scaling(layer, summed))
     params: Params = {"groups": groups.params(packed), **output_params(layer)}
-    body = Kernel("helium/depthwise", variant, {**sizes, **flags})
     return groups.step(body, params, layer.input.zero_point, _group_cycles(groups))
 
 

@@ -14,15 +14,23 @@ Layer = TypeVar("Layer", bound=Filtering)
 
 
 def scalable(layer: Layer) -> Layer | None:
-    """The layer as `requantize` of macros.h needs it: no shift goes left, and none is 0 if signs are fixed."""
-    if layer.input.dtype is not DType.INT8 or layer.output.dtype is not DType.INT8:
-        return None
-    layer = bounds.settled(layer)
-    return layer if layer.shifts.max() <= -fixes_signs(layer) else None
+    return bounds.settled(layer) if layer.input.dtype is layer.output.dtype is DType.INT8 else None
 
 
-def fixes_signs(layer: Filtering) -> int:
-    return int(bounds.needs_sign_fix(layer).any())
+def rounding(layer: Filtering) -> str:
+    """The cheapest way of macros.h that is exact."""
+    signed = bounds.needs_sign_fix(layer).any()
+    return "CAREFUL" if layer.shifts.max() > -int(signed) else "SIGNED" if signed else "PLAIN"
+
+
+def scaling(layer: Filtering, channels: Array) -> Array:
+    """What `requantize` reads for vectors of these channels, which are along the last axis."""
+    parts = [np.maximum(layer.shifts, 0), layer.multipliers, np.minimum(layer.shifts, 0)]
+    return np.stack([part[channels] for part in parts[rounding(layer) != "CAREFUL" :]], axis=-2).astype("<i4")
+
+
+def variant(size: str, layer: Filtering, flags: dict[str, int]) -> str:
+    return "_".join([size, rounding(layer).lower(), *(name for name, value in flags.items() if value)])
 
 
 def output_params(layer: Spatial) -> dict[str, int]:

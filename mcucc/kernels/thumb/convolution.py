@@ -7,16 +7,17 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from mcucc.graph import Array
 from mcucc.kernels import forms, offers
 from mcucc.kernels.layers import Convolution, Depthwise
 from mcucc.kernels.steps import Params, pointwise_step, window_step
 from mcucc.kernels.thumb.blocks import best_block, block_count
 from mcucc.kernels.thumb.scaling import channel_params, clamp_variant, scalable
-from mcucc.step import Kernel, Step, forward_lead
+from mcucc.step import Kernel, Read, Step, Write, forward_lead
 from mcucc.target import Isa, Target
 
 UNROLLED = 8
-OFFSETS = np.array([128, 128, 128, 0], np.uint8)
+DENSE_FILTERS = 4
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,23 @@ class Product:
         """Whether pixels are widened from where they are, and not from a patch."""
         return self.layer.is_pointwise and self.depth >= 4
 
+    @property
+    def pieces(self) -> int:
+        """A dilated window is gathered column by column."""
+        return self.layer.columns.kernel if self.layer.columns.dilation > 1 else 1
+
     @cached_property
-    def params(self) -> Params:
-        filters, spare = self.layer.filters, -self.depth % 4
+    def fours(self) -> Array:
+        """Each filter's weights, in the order in which widen.h takes the values."""
+        layer, spare = self.layer, -self.depth % 4
+        filters = layer.weights.transpose(0, 2, 1, 3).reshape(-1, self.depth) if self.pieces > 1 else layer.filters
         # Zeros meet the rest of a patch's last word, or the values that a ragged pixel has twice.
         where = 4 - spare if self.is_direct else self.depth
-        fours = np.insert(filters, [where] * spare, 0, axis=1).reshape(len(filters), -1, 4)[:, ::-1]
-        packed = fours[..., [2, 3, 0, 1]].view(np.uint8) + OFFSETS
-        return {"channels": channel_params(self.layer, packed.reshape(len(filters), -1)), "words": self.words}
+        return np.insert(filters, [where] * spare, 0, axis=1).reshape(len(filters), -1, 4)[:, ::-1]
+
+    @cached_property
+    def params(self) -> Params:
+        return {"channels": channel_params(self.layer, _packed(self.fours, [128, 128, 128, 0])), "words": self.words}
 
     def kernels(self, pixels: int) -> dict[str, Kernel]:
         words, (suffix, clamp) = self.words * (self.words <= UNROLLED), clamp_variant(self.layer)
@@ -64,17 +74,45 @@ class Product:
 
 @offers(Isa.THUMB, Convolution)
 def convolution(given: Convolution, target: Target) -> Step | None:
-    layer = scalable(given)
-    if layer is None or layer.weights.min() == -128 or layer.columns.span > layer.columns.kernel:
+    layer = scalable(forms.flattened(given))
+    if layer is None or not pairs_fit((product := Product(layer)).fours):
         return None
-    product = Product(layer)
+    if layer.is_pointwise and layer.output.size == layer.output_channels and product.depth % 4 == 0:
+        return _dense(product)
     return best_block(partial(_pointwise if product.is_direct else _gathering, product), target)
 
 
 @offers(Isa.THUMB, Depthwise)
 def few_channels(layer: Depthwise, target: Target) -> Step | None:
     multiplies = layer.output_channels > layer.input_channels
-    return convolution(forms.as_convolution(layer), target) if multiplies and layer.input_channels <= 4 else None
+    return convolution(forms.as_convolution(layer), target) if multiplies and layer.input_channels <= 8 else None
+
+
+def pairs_fit(fours: Array) -> bool:
+    """Whether the sums of two products keep to 16 bits. Only -128 twice times -128 twice does not."""
+    return not (np.maximum(fours[..., :2], fours[..., 2:]) == -128).any()
+
+
+def _packed(fours: Array, offsets: list[int]) -> Array:
+    """In a pair of weights the halves are the other way round than in a pair of values."""
+    return (fours[..., [2, 3, 0, 1]].view(np.uint8) + np.array(offsets, np.uint8)).reshape(len(fours), -1)
+
+
+def _dense(product: Product) -> Step:
+    layer, (suffix, clamp) = product.layer, clamp_variant(product.layer)
+
+    def cycles(filters: int) -> int:
+        return 100 + -(-layer.output_channels // filters) * (20 + 40 * filters + product.words * (13 + 14 * filters))
+
+    filters = min(range(1, DENSE_FILTERS + 1), key=cycles)
+    channels = channel_params(layer, _packed(product.fours[:, ::-1], [128] * 4), filters)
+    return Step(
+        Kernel("thumb/dense", f"{filters}{suffix}", {"filters": filters, **clamp}, stack=112),
+        {"channels": channels, "depth": product.depth},
+        (Read(layer.input), Write(layer.output)),
+        cycles=cycles(filters),
+        macs=layer.macs,
+    )
 
 
 def _pointwise(product: Product, pixels: int) -> Step:
@@ -98,14 +136,16 @@ def _pointwise(product: Product, pixels: int) -> Step:
 def _gathering(product: Product, pixels: int) -> Step:
     layer, parts = product.layer, product.kernels(pixels)
     rows, columns, channels = layer.rows, layer.columns, layer.input_channels
-    run, unit = columns.kernel * channels, 1 if channels % 4 else 4
+    run, unit = columns.kernel // product.pieces * channels, 1 if channels % 4 else 4
     gather = Kernel("thumb/gather", f"{run // unit}x{unit}", {"run": run, "unit": unit})
-    bindings: dict[str, int | Kernel] = {**parts, "gather": gather, "pixels": pixels}
+    bindings: dict[str, int | Kernel] = {**parts, "gather": gather, "pixels": pixels, "pieces": product.pieces}
     params: Params = {
         "rows": asdict(rows),
         "first_offset": -columns.padding * channels,
         "step": columns.stride * channels,
         "end_offset": (columns.output * columns.stride - columns.padding) * channels,
+        "piece_step": columns.dilation * channels,
+        "piece_bytes": rows.kernel * run,
         "gather": {
             "rows": rows.kernel,
             "line_bytes": columns.input * channels,
@@ -113,11 +153,12 @@ def _gathering(product: Product, pixels: int) -> Step:
         },
         "multiply": product.params,
     }
-    pixel = 110 + rows.kernel * (9 + run // unit * (4 if run <= 16 * unit else 7)) + 15 * product.words
+    piece = 50 + rows.kernel * (9 + run // unit * (4 if run <= 16 * unit else 7))
+    pixel = 60 + product.pieces * piece + 15 * product.words
     row = 80 + 18 * rows.kernel + columns.output * pixel
     return window_step(
         layer,
-        Kernel("thumb/conv", f"{gather.variant}_{parts['multiply'].variant}", bindings, stack=192),
+        Kernel("thumb/conv", f"{product.pieces}x{gather.variant}_{parts['multiply'].variant}", bindings, stack=192),
         params,
         lambda count: 70 + count * row + block_count(layer, count, pixels) * product.block_cycles(pixels),
         scratch=(8 * pixels + 4) * product.words + 4 * rows.kernel,

@@ -7,7 +7,6 @@ import math
 from mcucc.kernels import offers
 from mcucc.kernels.layers import Add, Multiply, Pairwise
 from mcucc.kernels.steps import Params, pairwise_step
-from mcucc.kernels.thumb.scaling import sure_bits
 from mcucc.step import Kernel, Step
 from mcucc.target import Isa, Target
 
@@ -34,7 +33,7 @@ def add(layer: Add, target: Target) -> Step | None:
     constant = -left * layer.left.zero_point - right * layer.right.zero_point
     # Each factor is off by up to a half, and TFLM's rounding of each operand by less than 1.
     error = FARTHEST + 2 * scale * 2**bits
-    return _step(layer, "add", (left, right, constant), bits, error, (layer.left_scaling, layer.right_scaling))
+    return _step(layer, "add", (left, right, 0, constant), bits, error, (layer.left_scaling, layer.right_scaling))
 
 
 @offers(Isa.THUMB, Multiply)
@@ -42,18 +41,19 @@ def multiply(layer: Multiply, target: Target) -> Step | None:
     scale = _real(layer.output_scaling)
     bits = _fraction_bits(FARTHEST**2 * scale)
     factor = round(scale * 2**bits)
-    return _step(layer, "multiply", (factor, 0, 0), bits, FARTHEST**2 * abs(factor - scale * 2**bits), ((0, 0),) * 2)
+    terms = layer.left.zero_point, layer.right.zero_point, factor, 0
+    return _step(layer, "multiply", terms, bits, FARTHEST**2 * abs(factor - scale * 2**bits), ((0, 0),) * 2)
 
 
 def _step(
     layer: Pairwise,
     variant: str,
-    terms: tuple[int, int, int],
+    terms: tuple[int, int, int, int],
     bits: int,
     error: float,
     scalings: tuple[tuple[int, int], ...],
 ) -> Step | None:
-    """`terms` give the distance from the output's zero point with `bits` fraction bits, to within `error`."""
+    """The terms of estimate.h and a constant give the output less its zero point, to within `error` of 2^`bits`."""
     if bits < LEAST_FRACTION_BITS:
         return None
     (low, high), step, shift = map(int, layer.clamp), 1 << bits, layer.output_scaling[1]
@@ -62,18 +62,20 @@ def _step(
     if error >= step // 4:
         return None
     multipliers, shifts = zip(*scalings, layer.output_scaling, strict=True)
+    multiplies, margin = int(variant == "multiply"), (2 * error).bit_length()
+    bindings = {"multiplies": multiplies, "fraction_bits": bits, "margin_bits": margin}
+    estimate = Kernel("thumb/estimate", f"{variant}_{bits}_{margin}", bindings)
     params: Params = {
+        "estimate": {
+            "terms": terms[:3],
+            "constant": terms[3] + (layer.output.zero_point - low) * step + step // 2 + error,
+            "low": low,
+            "span": high - low,
+        },
         "period": layer.right.size,
-        "low": low,
-        "high": high,
-        "left": terms[0],
-        "right": terms[1],
-        "constant": terms[2] + (layer.output.zero_point - low) * step + step // 2 + error,
-        "fraction_bits": bits,
-        "sure": int(sure_bits(2 * error, step)),
         "zero_points": tuple(tensor.zero_point for tensor in (layer.left, layer.right, layer.output)),
         "multipliers": multipliers,
         "shifts": shifts,
     }
-    kernel = Kernel("thumb/pairwise", variant, {"multiplies": int(variant == "multiply")}, stack=160)
-    return pairwise_step(layer, kernel, params, lambda elements: 60 + 32 * elements)
+    kernel = Kernel("thumb/pairwise", estimate.variant, {"multiplies": multiplies, "estimate": estimate}, stack=160)
+    return pairwise_step(layer, kernel, params, lambda elements: 23 * elements + 110 * -(-elements // layer.right.size))

@@ -18,19 +18,13 @@ STEP = 1 << 24
 
 
 def scalable(layer: Layer) -> Layer | None:
-    """The layer as finish.h needs it: no shift goes left, and no sum wraps, not even less another."""
+    """The layer as finish.h needs it: no sum wraps, not even less another, and no shift goes far left."""
     if layer.input.dtype is not DType.INT8 or layer.output.dtype is not DType.INT8:
         return None
     layer = bounds.settled(layer)
     least, greatest = layer.accumulator_range()
-    in_range = bounds.never_wraps(layer) & (greatest - least < 1 << 29) & (layer.shifts <= 0)
+    in_range = bounds.never_wraps(layer) & (greatest - least < 1 << 29) & (layer.shifts <= 7)
     return layer if in_range.all() else None
-
-
-def sure_bits(error: Array | float, step: int) -> Array:
-    """The bits of a fraction of which any one makes it greater than `error`. There are none past half a step."""
-    margin = 2 ** np.ceil(np.log2(np.clip(error + 1, 1, step))).astype(np.int64)
-    return np.asarray(step - margin)
 
 
 def records(layer: Filtering) -> Array:
@@ -48,7 +42,8 @@ def records(layer: Filtering) -> Array:
     top = np.ceil(((high - low) * STEP - fewest) / slope)
     lag = (slope - np.floor(slope)) * ((high - low + 1) * STEP / slope + 2)
     base = np.floor((-most - lag) / slope)
-    sure = sure_bits(-(slope * base + fewest), STEP)
+    excess = np.clip(1 - slope * base - fewest, 1, STEP)
+    sure = STEP - 2 ** np.ceil(np.log2(excess)).astype(np.int64)
 
     # Where that cannot be used, the sums that can occur are few enough to keep their differences from wrapping.
     usable = (sure > 0) & (base > least - (1 << 29)) & (top < greatest + (1 << 29))
@@ -58,12 +53,16 @@ def records(layer: Filtering) -> Array:
     return np.stack([field.astype(np.int64) for field in fields], axis=1)
 
 
-def channel_params(layer: Filtering, weights: Array) -> Params:
-    """A `struct mcucc_channels`. `weights` has a row of whole words for each channel."""
+def channel_params(layer: Filtering, weights: Array, group: int = 1) -> Params:
+    """A `struct mcucc_channels`. `weights` has a row of whole words for each channel.
+
+    The channels of a group take turns at each word. The last group is filled up with the first channels.
+    """
+    groups = np.resize(np.arange(layer.output_channels), (-(-layer.output_channels // group), group))
     finishing = records(layer)
-    bias = layer.folded_bias() - finishing[:, -1]
-    words = np.ascontiguousarray(weights).view("<i4")
-    stream = np.column_stack([bias, words, finishing]).astype("<i4").ravel()
+    bias, words = layer.folded_bias() - finishing[:, -1], np.ascontiguousarray(weights).view("<i4")
+    parts = bias[groups], words[groups].transpose(0, 2, 1), finishing[groups]
+    stream = np.column_stack([part.reshape(len(groups), -1) for part in parts]).astype("<i4").ravel()
     return {"stream": stream, "count": layer.output_channels, "zero_point": layer.output.zero_point}
 
 

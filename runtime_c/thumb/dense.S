@@ -1,0 +1,96 @@
+/* Two products to a multiply, as in multiply.S, but the values are made into pairs on the way, like the weights.
+
+   r0 input   r1 stream   r2, r3 values   r4, r5 weights   r6 to r9 constants   r10 to r12, lr sums */
+#include "thumb/finish.h"
+
+.equ PIXELS, 1
+.equ FILTERS, $filters
+.equ LOW, $low
+.equ HIGH, $high
+.equ INPUT, OWN
+.equ INPUT_END, OWN + 4
+.equ SUMS, OWN + 8
+.equ FRAME, OWN + 24
+
+.macro each_filter action
+    .set FILTER, 0
+    .irp sum, r10, r11, r12, lr
+    .if FILTER < FILTERS
+    \action \sum
+    .endif
+    .set FILTER, FILTER + 1
+    .endr
+.endm
+
+/* From a word whose bytes are all 128 too large. */
+.macro pairs even, odd
+    lsrs \odd, \even, #8
+    ands \even, r6
+    ands \odd, r6
+    add \even, r9
+    add \odd, r9
+.endm
+
+.macro start sum
+    ldm r1!, {r4}
+    mov \sum, r4
+.endm
+
+.macro products sum
+    ldm r1!, {r4}
+    pairs r4, r5
+    muls r4, r2, r4
+    muls r5, r3, r5
+    add_top_halves \sum, r4, r5, r8
+.endm
+
+.macro save sum
+    mov r4, \sum
+    str r4, [sp, #SUMS + 4 * (FILTERS - 1 - FILTER)]
+.endm
+
+begin_function $kernel
+    begin_channels FRAME
+    str r1, [sp, #INPUT]
+    ldr r0, [r0]
+    adds r0, r1
+    str r0, [sp, #INPUT_END]
+    ldr r6, =0x00FF00FF
+    ldr r7, =0x80808080
+    ldr r4, =-0x00800080
+    mov r9, r4
+.Lgroup:
+    mov r1, r8
+    adds r1, #RECORD
+    each_filter start
+    ldr r0, [sp, #INPUT]
+    ldr r4, =1 << 15
+    mov r8, r4
+1:  ldm r0!, {r2}
+    eors r2, r7
+    pairs r2, r3
+    each_filter products
+    ldr r2, [sp, #INPUT_END]
+    cmp r0, r2
+    bne 1b
+
+    each_filter save
+    mov r8, r1
+    add r4, sp, #SUMS + 4 * (FILTERS - 1)
+.Lnext:
+    mov r10, r4
+    ldr r5, [r4]
+    finish r5
+    beq 2f
+    add r3, sp, #SUMS
+    cmp r3, r10
+    bne 3f
+    b .Lgroup
+3:  movs r4, #RECORD
+    add r8, r4
+    mov r4, r10
+    subs r4, #4
+    b .Lnext
+2:  end_channels FRAME, r5
+    .ltorg
+.size $kernel, . - $kernel

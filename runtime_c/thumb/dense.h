@@ -1,0 +1,9 @@
+/* A fully connected layer on one int8 vector, $filters filters at a time. It needs no scratch. */
+#include "thumb/finish.h"
+
+struct $kernel {
+    struct mcucc_channels channels;
+    int32_t depth; /* a multiple of 4 */
+};
+
+void $kernel(const struct $kernel *p, const mcucc_s8 *input, mcucc_s8 *output);
