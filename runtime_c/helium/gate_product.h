@@ -1,5 +1,4 @@
 /* portable/product.h for int8. */
-#include "helium/cpu.h"
 #include "portable/common.h"
 
 struct $kernel {

@@ -1,5 +1,4 @@
 /* portable/lstm_cells.h for int8, four cells at a time. */
-#include "helium/cpu.h"
 #include "portable/common.h"
 
 /* Assembly loads these fields in this order. */
