@@ -20,10 +20,17 @@
 .endm
 
 /* A sum to an int8, with TFLM's two roundings. `multiplier` holds the fraction less 1, and `divisor` 2^(32 - shift).
-   A careful divisor has a left shift in its low byte. A quick one may have 1 there, which rounds negative halves down. */
-.macro requantize careful, sum, multiplier, divisor, zero_point
+   Care 0, quick:      a 1 in the divisor's low byte rounds negative halves down.
+   Care 1, careful:    that byte is a left shift between the roundings, and negative values lose 1.
+   Care 2, amplifying: also, its second byte is a left shift before them. */
+.macro requantize care, sum, multiplier, divisor, zero_point
+    .if \care == 2
+    ror \divisor, \divisor, #8
+    lsl \sum, \sum, \divisor
+    ror \divisor, \divisor, #24
+    .endif
     smmlar \sum, \sum, \multiplier, \sum
-    .if \careful
+    .if \care
     lsl \sum, \sum, \divisor
     add \sum, \sum, \sum, asr #31
     .endif

@@ -3,12 +3,12 @@
 
 struct $kernel {
     uint32_t left, right; /* minus each zero point, in both halves */
-    int32_t zero_point;
+    int32_t gain, zero_point;
     struct mcucc_dsp_scale scale;
 };
 
 MCUCC_INLINE int8_t mcucc_dsp_product(const struct $kernel *p, uint32_t a, uint32_t b) {
-    return mcucc_dsp_saturate(mcucc_dsp_add_scaled(p->zero_point, (int16_t)a * (int16_t)b, &p->scale));
+    return mcucc_dsp_saturate(mcucc_dsp_add_scaled(p->zero_point, (int16_t)a * (int16_t)b * p->gain, &p->scale));
 }
 
 MCUCC_INLINE void $kernel(const struct $kernel *p, uint32_t a, uint32_t b, int8_t *output, bool all_four) {

@@ -7,7 +7,7 @@
 #include "dsp/assembly.h"
 
     .equ PAIRED, $paired
-    .equ CAREFUL, $careful
+    .equ CARE, $care
     .equ WIDTH, $width /* the channels that a block stores */
     .equ STEPS, $steps /* 0 if only the matrix says */
     .equ UNROLLED, 16
@@ -94,8 +94,8 @@
 
 .macro store_channel channel, left, right, multiplier, divisor
     .if \channel <= WIDTH
-    requantize CAREFUL, \left, \multiplier, \divisor, r3
-    requantize CAREFUL, \right, \multiplier, \divisor, r3
+    requantize CARE, \left, \multiplier, \divisor, r3
+    requantize CARE, \right, \multiplier, \divisor, r3
     .endif
     .if \channel < WIDTH
     strb \left, [r0, #\channel]

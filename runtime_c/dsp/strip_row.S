@@ -15,7 +15,7 @@
     .equ TAPS, $taps /* the weights that are in registers at once. With STRIP, at most 9 */
     .equ LEFT, $left /* the first strip's columns before this one are padding */
     .equ RIGHT, $right /* and so are the last strip's from this one on */
-    .equ CAREFUL, $careful
+    .equ CARE, $care
     .equ ROW_PAIRS, HEIGHT / 2
     .equ TIGHT, $tight /* a 3x3 filter whose odd row is in the spare bytes of its bias and of its last pair */
 
@@ -282,11 +282,11 @@ function $kernel
     load_next 4, r7
     .irp output, 5, 4, 3, 2, 1
     .if \output < STRIP
-    requantize CAREFUL, sum\output, r6, r7, r3
+    requantize CARE, sum\output, r6, r7, r3
     strb sum\output, [r2, #\output * CHANNELS * MULTIPLIER]
     .endif
     .endr
-    requantize CAREFUL, sum0, r6, r7, r3
+    requantize CARE, sum0, r6, r7, r3
     strb sum0, [r2], #MULTIPLIER
     str r2, [sp, #OUTPUT]
     add upper, r4

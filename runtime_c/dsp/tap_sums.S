@@ -5,7 +5,7 @@
 #include "dsp/assembly.h"
 
     .equ ODD, $odd /* the number of taps is odd */
-    .equ CAREFUL, $careful
+    .equ CARE, $care
 
     .equ TAPS, 0
     .equ OUTPUT, 4
@@ -28,8 +28,8 @@
     ldr r6, [r0], #4
     ldr r7, [r0], #4
     ldr lr, [r0], #4
-    requantize CAREFUL, \first, r5, r6, r4
-    requantize CAREFUL, \second, r7, lr, r4
+    requantize CARE, \first, r5, r6, r4
+    requantize CARE, \second, r7, lr, r4
 .endm
 
 function $kernel

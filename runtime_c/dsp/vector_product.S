@@ -6,7 +6,7 @@
 #include "dsp/assembly.h"
 
     .equ PAIRED, $paired
-    .equ CAREFUL, $careful
+    .equ CARE, $care
     .equ WIDTH, $width /* the channels that a block stores */
     .equ WIDENED, $widened
     .equ SHARED_SCALE, $shared_scale /* one multiplier and divisor come before the blocks, which then have none */
@@ -65,7 +65,7 @@
     ldr r5, [r1], #4
     .endif
     .if \channel < WIDTH
-    requantize CAREFUL, \sum, r4, r5, r6
+    requantize CARE, \sum, r4, r5, r6
     strb \sum, [lr], #1
     .endif
 .endm

@@ -43,8 +43,8 @@ def depthwise(layer: Depthwise, target: Target) -> Step | None:
         words_of(pairs, "i1"),
         words_of(scaling.words[blocks], "<u4"),
     ]
-    variant = "_".join(["odd"] * odd + ["careful"] * scaling.careful)
-    sums = Kernel("dsp/tap_sums", variant, {"odd": odd, "careful": int(scaling.careful)})
+    variant = "_".join(["odd"] * odd + scaling.traits)
+    sums = Kernel("dsp/tap_sums", variant, {"odd": odd, "care": int(scaling.care)})
     is_padded = any(axis.padding or axis.padding_after for axis in (rows, columns))
     kernel = Kernel("dsp/depthwise", variant, {"sums": sums}, stack=144)
     params: Params = {

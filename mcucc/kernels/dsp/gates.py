@@ -20,7 +20,7 @@ from mcucc.target import Isa, Target
 def matrix_of(layer: Convolution) -> Matrix:
     multiplier, shift = int(layer.multipliers[0]), int(layer.shifts[0])
     words = np.array([2 * multiplier, -(1 << 32 + shift) if shift < 0 else 0]).astype(np.uint32)
-    return Matrix(layer, Scaling(words, careful=False), zero_filled(as_widened(layer.filters), 4))
+    return Matrix(layer, Scaling(words), zero_filled(as_widened(layer.filters), 4))
 
 
 def fields(matrix: Matrix, steps: int) -> dict[str, Field]:

@@ -47,13 +47,13 @@ class Matrix:
     @property
     def bindings(self) -> dict[str, int]:
         width = min(self.layer.output_channels, BLOCK)
-        return {"paired": int(self.paired), "careful": int(self.scaling.careful), "width": width}
+        return {"paired": int(self.paired), "care": int(self.scaling.care), "width": width}
 
     @property
     def traits(self) -> list[str]:
         """What tells its kernel from the usual one."""
         width = self.bindings["width"]
-        return ["unpaired"] * (not self.paired) + ["careful"] * self.scaling.careful + [f"to{width}"] * (width < BLOCK)
+        return ["unpaired"] * (not self.paired) + self.scaling.traits + [f"to{width}"] * (width < BLOCK)
 
     def words(self) -> Array:
         """The biases and weights of each block."""

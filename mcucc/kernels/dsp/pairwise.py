@@ -19,6 +19,8 @@ ADD_SHIFT = 20
 FRACTION = 21
 STEEPENINGS = (0, 2**-22, 2**-20, 2**-18)
 """Halves round away from zero. Where the scales give exact halves, a plane must be a little steeper to do the same."""
+MOST_GAIN = 12
+"""A product stays below 2^28 after a left shift of this much."""
 
 
 @offers(Isa.DSP, Add)
@@ -65,13 +67,15 @@ def add(layer: Add, target: Target) -> Step | None:
 
 @offers(Isa.DSP, Multiply)
 def multiply(layer: Multiply, target: Target) -> Step | None:
+    multiplier, shift = layer.output_scaling
     operands: Params = {
         "left": in_both_halves(-layer.left.zero_point),
         "right": in_both_halves(-layer.right.zero_point),
         "zero_point": layer.output.zero_point,
-        "scale": careful_scale(*layer.output_scaling),
+        "gain": 1 << max(shift, 0),
+        "scale": careful_scale(multiplier, min(shift, 0)),
     }
-    return _step(layer, "multiply", operands, 45) if operands["scale"] else None
+    return _step(layer, "multiply", operands, 49) if operands["scale"] and shift <= MOST_GAIN else None
 
 
 def _step(layer: Pairwise, operator: str, operands: Params, word_cycles: int) -> Step:

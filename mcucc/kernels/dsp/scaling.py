@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import TypeVar
 
 import numpy as np
@@ -20,18 +21,32 @@ NUDGED_SHIFT = 12
 """1 more in the divisor moves an unsaturated result by less than 2^(shift - 24), and that must be under 2^-shift."""
 CAREFUL_SHIFT = 24
 """Past this, the divisor needs its own low byte."""
+AMPLIFYING_SHIFT = 16
+"""And past this, its second byte."""
+
+
+class Care(IntEnum):
+    """The forms of `requantize`, cheapest first. A layer takes the first that is right for all its channels."""
+
+    QUICK = 0
+    CAREFUL = 1
+    AMPLIFYING = 2
 
 
 @dataclass(frozen=True)
 class Scaling:
     words: Array
     """A multiplier and a divisor for each channel."""
-    careful: bool
+    care: Care = Care.QUICK
 
     @property
     def cycles(self) -> int:
         """For one output, with its store."""
-        return 6 if self.careful else 4
+        return (4, 6, 9)[self.care]
+
+    @property
+    def traits(self) -> list[str]:
+        return [self.care.name.lower()] if self.care else []
 
 
 def prepared(layer: Layer) -> tuple[Layer, Scaling] | None:
@@ -39,15 +54,15 @@ def prepared(layer: Layer) -> tuple[Layer, Scaling] | None:
     if not layer.input.dtype is layer.output.dtype is DType.INT8:
         return None
     layer = bounds.settled(layer)
-    shifts, signed = -layer.shifts, bounds.needs_sign_fix(layer)
-    if shifts.min() < 0:
-        return None
-    careful = bool(((shifts < LEAST_SHIFT) | (signed & (shifts > NUDGED_SHIFT))).any())
-    # Moved left, and less its sign, a sum must not wrap.
-    if careful and (shifts.max() > CAREFUL_SHIFT or not bounds.fits(layer, 31 - _left_shifts(shifts)).all()):
-        return None
-    divisors = _careful_divisors(shifts) if careful else (1 << 32 - shifts) + signed
-    return layer, Scaling(np.stack([2 * layer.multipliers, divisors], axis=1).astype(np.uint32), careful)
+    shifts, gains, signed = np.maximum(-layer.shifts, 0), np.maximum(layer.shifts, 0), bounds.needs_sign_fix(layer)
+    if ((shifts >= LEAST_SHIFT) & (~signed | (shifts <= NUDGED_SHIFT))).all():
+        care, divisors = Care.QUICK, (1 << 32 - shifts) + signed
+    else:
+        care, divisors = Care.AMPLIFYING if gains.any() else Care.CAREFUL, _careful_divisors(shifts) + 256 * gains
+        never_wraps = bounds.fits(layer, 31 - gains - _left_shifts(shifts)).all()
+        if not never_wraps or shifts.max() > (AMPLIFYING_SHIFT if gains.any() else CAREFUL_SHIFT):
+            return None
+    return layer, Scaling(np.stack([2 * layer.multipliers, divisors], axis=1).astype(np.uint32), care)
 
 
 def careful_scale(multiplier: int, shift: int) -> dict[str, Field] | None:

@@ -110,12 +110,12 @@ class Strips:
             "strip": self.size,
             "taps": self.taps,
         }
-        traits = ["tight"] * self.is_tight + ["careful"] * self.scaling.careful
+        traits = ["tight"] * self.is_tight + self.scaling.traits
         variant = "_".join([f"{rows.kernel}x{columns.kernel}", *map(str, shape.values()), *traits])
         more = {
             "height": rows.kernel,
             "width": columns.kernel,
-            "careful": int(self.scaling.careful),
+            "care": int(self.scaling.care),
             "tight": int(self.is_tight),
         }
         return Kernel("dsp/strip_row", variant, shape | more)
