@@ -16,7 +16,7 @@ def find(board: Board, wish: Wish) -> list[Probe]:
     if not board.pyocd_target:
         raise NotFound("the board file has no `programming.pyocd_target`")
     if importlib.util.find_spec("pyocd") is None:
-        raise NotFound("it is not installed (pip install 'mcucc[pyocd]')")
+        raise NotFound("it is not installed (pip install pyocd)")
     from pyocd.core.helpers import ConnectHelper
     from pyocd.target import TARGET
     from pyocd.target.pack.pack_target import ManagedPacks
