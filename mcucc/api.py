@@ -81,11 +81,9 @@ class Build:
         """For the build's board. Left alone, the firmware runs the model on `demo_inputs`, or on a fixed pattern."""
         from mcucc.toolchain.firmware import build_firmware
 
-        options = self.options
-        assert options.hardware
-        firmware = build_firmware(self.code, options.hardware, options.toolchain, demo_inputs, options.weights_section)
+        firmware = build_firmware(self.code, self.options, demo_inputs)
         code = {"code, with the harness": firmware.flash_bytes - self.weight_bytes}
-        check_flash(self.program, options, code, is_firmware=True)
+        check_flash(self.program, self.options, code, is_firmware=True)
         return firmware
 
     def write(self, folder: str | os.PathLike[str]) -> None:

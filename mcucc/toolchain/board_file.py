@@ -115,7 +115,7 @@ class _Settings:
             description=self.text("description", ""),
             family=family,
             cpu=cpu,
-            fpu=self.choice("fpu", CORES[cpu], "none"),
+            fpu=self.choice("fpu", CORES[cpu], next(iter(CORES[cpu]))),
             clock_mhz=self.number("clock_mhz", family.clocks_mhz),
             flash_origin=self.number("flash.origin", MEMORY_ORIGINS),
             flash_bytes=self.size("flash.size"),

@@ -19,7 +19,7 @@ GCC = "arm-none-eabi-gcc"
 ZIG = (sys.executable, "-m", "ziglang", "cc")
 TIME_LIMIT_SECONDS = 1800
 
-CODE_FLAGS = ("-std=c99", "-O2", "-ffp-contract=off")
+CODE_FLAGS = ("-std=c99", "-ffp-contract=off")
 FIRMWARE_FLAGS = ("-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections,-e,reset_handler")
 
 
@@ -42,15 +42,15 @@ class Compiler:
             raise ToolError(f"{self.name} failed:\n{done.stderr.decode(errors='replace')[-4000:].rstrip()}")
 
 
-def cross_compiler(board: Board, toolchain: str | None = None) -> Compiler:
+def cross_compiler(board: Board, toolchain: str | None, level: str) -> Compiler:
     """The toolchain that is named, else GCC if it is on PATH, else Zig."""
     core, is_hard_float = CORES[board.cpu][board.fpu], board.fpu != "none"
     if toolchain != "zig" and (gcc := shutil.which(GCC)):
-        flags = ("-mthumb", *core.gcc.split(), f"-mfloat-abi={'hard' if is_hard_float else 'soft'}", *CODE_FLAGS)
+        flags = ("-mthumb", *core.gcc.split(), f"-mfloat-abi={'hard' if is_hard_float else 'soft'}", level, *CODE_FLAGS)
         return Compiler(GCC, (gcc,), flags, (*FIRMWARE_FLAGS, "-nostartfiles", "--specs=nano.specs", "-lm"))
     if toolchain != "gcc" and _has_zig():
         target = f"--target=thumb-freestanding-{'eabihf' if is_hard_float else 'eabi'}"
-        return Compiler("zig cc", ZIG, (target, f"-mcpu={core.zig}", *CODE_FLAGS), (*FIRMWARE_FLAGS, "-g0"))
+        return Compiler("zig cc", ZIG, (target, f"-mcpu={core.zig}", level, *CODE_FLAGS), (*FIRMWARE_FLAGS, "-g0"))
     cures = {"gcc": f"put {GCC} on PATH (Debian: gcc-arm-none-eabi)", "zig": "run `pip install ziglang`"}
     cure = cures[toolchain] if toolchain else ", or ".join(cures.values())
     raise ToolError(f"Firmware needs a C compiler for Arm: {cure}.")
@@ -58,9 +58,9 @@ def cross_compiler(board: Board, toolchain: str | None = None) -> Compiler:
 
 def host_compiler(toolchain: str | None = None) -> Compiler:
     if toolchain != "zig" and (cc := shutil.which("cc")):
-        return Compiler("cc", (cc,), CODE_FLAGS, ("-lm",))
+        return Compiler("cc", (cc,), ("-O2", *CODE_FLAGS), ("-lm",))
     if _has_zig():
-        return Compiler("zig cc", ZIG, CODE_FLAGS, ("-g0", "-lm"))
+        return Compiler("zig cc", ZIG, ("-O2", *CODE_FLAGS), ("-g0", "-lm"))
     raise ToolError("Running a model on this computer needs a C compiler: put cc on PATH, or `pip install ziglang`.")
 
 

@@ -11,7 +11,7 @@ class Core(NamedTuple):
     """With every feature spelt out, or Zig silently uses soft float and no MVE."""
 
 
-# By CPU, then by FPU.
+# By CPU, then by FPU, with the default first.
 CORES = {
     "cortex-m0": {"none": Core("-mcpu=cortex-m0", "cortex_m0")},
     "cortex-m0plus": {"none": Core("-mcpu=cortex-m0plus", "cortex_m0plus")},

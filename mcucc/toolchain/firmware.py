@@ -14,6 +14,8 @@ from mcucc.emit.literals import string
 from mcucc.emit.templates import fill
 from mcucc.errors import BudgetError
 from mcucc.graph import Array, Tensor
+from mcucc.options import Options
+from mcucc.target import Goal
 from mcucc.toolchain.board import HARNESS_STACK_BYTES, Board
 from mcucc.toolchain.compilers import Compiler, cross_compiler, host_compiler
 from mcucc.toolchain.harness import ModelCode, write_sources
@@ -61,15 +63,11 @@ class Firmware:
         return {f"firmware/{name}.elf": self.elf, f"firmware/{name}.bin": self.bin, f"firmware/{name}.hex": self.hex}
 
 
-def build_firmware(
-    code: ModelCode,
-    board: Board,
-    toolchain: str | None = None,
-    demo_inputs: Sequence[Array] | None = None,
-    weights_section: str | None = None,
-) -> Firmware:
-    """Raises BudgetError if the firmware does not fit the board."""
-    compiler = cross_compiler(board, toolchain)
+def build_firmware(code: ModelCode, options: Options, demo_inputs: Sequence[Array] | None = None) -> Firmware:
+    """For the board that `options` name. Raises BudgetError if the firmware does not fit it."""
+    board = options.hardware
+    assert board
+    compiler = cross_compiler(board, options.toolchain, "-Os" if options.optimize == Goal.FLASH else "-O2")
     program = code.program
     needed_stack = _aligned(program.stack_bytes + HARNESS_STACK_BYTES)
     unused_ram = board.model_ram_bytes - program.arena_bytes - program.state_bytes - program.stack_bytes
@@ -80,9 +78,8 @@ def build_firmware(
     with tempfile.TemporaryDirectory(prefix="mcucc-") as name:
         folder = Path(name)
         arguments = write_sources(folder, code, macros, samples)
-        script = fill(
-            "firmware/link.ld", board=board, stack_bytes=needed_stack + spare_stack, weights_section=weights_section
-        )
+        stack_bytes = needed_stack + spare_stack
+        script = fill("firmware/link.ld", board=board, stack_bytes=stack_bytes, weights_section=options.weights_section)
         (folder / "link.ld").write_text(script, encoding="utf-8")
         arguments += ["-iquote", "harness", "harness/cortex_m.c", "harness/timer.c", str(board.family.source.resolve())]
         compiler.run([*arguments, "-T", "link.ld", "-o", "firmware.elf"], folder)

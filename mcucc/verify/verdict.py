@@ -25,11 +25,11 @@ class Difference:
     frame: int
     output: int
     mismatch: Mismatch
-    trace: Trace | None
-    """None if no reference has the layers' values."""
+    trace: Trace | str
+    """Or why there is none."""
 
     def as_json(self) -> dict[str, object]:
-        layer = self.trace and self.trace.as_json()
+        layer = self.trace.as_json() if isinstance(self.trace, Trace) else None
         return {"frame": self.frame, "output": self.output, **self.mismatch.as_json(), "first_layer": layer}
 
 
@@ -65,7 +65,7 @@ class Verdict:
             [
                 f"Frame {found.frame} differs from {reference}: output {found.output} has {found.mismatch}.",
                 f"Of its values, {found.mismatch.count:,} differ{f' by more than {tolerance:.3g}' * bool(tolerance)}.",
-                str(found.trace or "No reference can run the model, so the first layer that differs is unknown."),
+                str(found.trace),
             ]
         )
 
@@ -107,9 +107,9 @@ class Trial:
                     return Difference(frame, output, mismatch, self._trace(session, frame))
         return None
 
-    def _trace(self, session: Session, frame: int) -> Trace | None:
+    def _trace(self, session: Session, frame: int) -> Trace | str:
         first = 0 if session.program.state_bytes else frame
         try:
             return trace(session, self.subject, self.options, [each[first : frame + 1] for each in self.inputs], first)
-        except McuccError:  # the difference stands, whatever befalls the search for its cause
-            return None
+        except McuccError as error:  # the difference stands, whatever befalls the search for its cause
+            return f"The first layer that differs is unknown. {error}"

@@ -68,6 +68,18 @@ def test_refuses_what_does_not_fit(command, model, tmp_path, key, size, figure):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize(("cpu", "fpu"), [("m4", "none"), ("m7", "single"), ("m33", "none"), ("m85", "double")])
+def test_cores_that_no_built_in_board_has(model, tmp_path, cpu, fpu):
+    (tmp_path / "core.toml").write_text(f'extends = "mps2-an385"\ncpu = "cortex-{cpu}"\nfpu = "{fpu}"\n')
+    assert mcucc.build(model, board=tmp_path / "core.toml").firmware.bin
+
+
+def test_other_options_of_a_build(command, model):
+    options = ["--optimize", "flash", "--weights-section", ".weights", "--stepwise", "--name", "net"]
+    done = command("verify", model, "--board", "stm32", "--qemu", "--frames", 1, "--json", *options)
+    assert done.status == 0 and "-Os" in json.loads(done.out)["flags"], done.err
+
+
 def test_own_board_with_own_start_up_code(command, model, tmp_path):
     (tmp_path / "chip.c").write_text((BOARDS_FOLDER / "families/cmsdk.c").read_text())
     (tmp_path / "base.toml").write_text('format = 1\nextends = "MPS2-AN385"\nfamily = "chip.c"\n')

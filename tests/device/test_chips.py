@@ -14,6 +14,9 @@ import mcucc
 from mcucc.device.session import open_session
 from support import random_frames, tflm
 
+CYCLE_COUNTER, CYCLES_BETWEEN_READS = 0xE0001004, 3_000_000_000
+CACHES = {0xE000ED78: 3, 0xE000ED80: 127 << 13 | 3 << 3}
+
 
 @dataclass
 class Chip:
@@ -49,6 +52,8 @@ class Chip:
             return 1 << 7 | bool(self.received) << 5
         if address == self.uart + data:
             return self.received.pop(0)
+        if address == CYCLE_COUNTER and self.field(0xE000EDFC, 24, 1) and self.field(0xE0001000, 0, 1):
+            self.registers[address] = value = (value + CYCLES_BETWEEN_READS) % 2**32
         if address == self.rcc:
             return value | (value & (1 << 24 | 1 << 8)) << 1 | (value & 1 << 8) << 2
         if address == self.rcc + self.switch:
@@ -107,10 +112,10 @@ def h7_clocks(chip):
 
 
 F4 = Chip(0x40023800, 8, 2, 0x40023C00, 0x40020000, 0x40004400, {0x40007004: 3 << 16}, has_old_uart=True)
-F7 = Chip(0x40023800, 8, 2, 0x40023C00, 0x40020C00, 0x40004800, {0x40007004: 3 << 16})
+F7 = Chip(0x40023800, 8, 2, 0x40023C00, 0x40020C00, 0x40004800, {0x40007004: 3 << 16, **CACHES})
 G0 = Chip(0x40021000, 8, 3, 0x40022000, 0x50000000, 0x40004400, {})
 L4 = Chip(0x40021000, 8, 2, 0x40022000, 0x48001800, 0x40008000, {})
-H7 = Chip(0x58024400, 16, 3, 0x52002000, 0x58020C00, 0x40004800, {0x58024804: 1 << 13, 0x58024818: 1 << 13})
+H7 = Chip(0x58024400, 16, 3, 0x52002000, 0x58020C00, 0x40004800, {0x58024804: 1 << 13, 0x58024818: 1 << 13, **CACHES})
 
 
 @pytest.mark.parametrize(
@@ -133,7 +138,11 @@ def test_start_up(model, board, chip, clocks, mhz, wait_states, tx, function):
     with open_session(chip, build.code, mhz, patience=60) as session:
         assert session.identity.clock_hz == mhz * 1_000_000
         np.testing.assert_array_equal(session.infer([frames[0][0]])[0], tflm(model.read_bytes(), frames)[0][0])
+        if chip is not G0:
+            assert session.run([frames[0][0]]).ticks == CYCLES_BETWEEN_READS
 
+    if chip in (F7, H7):
+        assert chip.field(0xE000ED14, 16, 2) == 3 and chip.registers[0xE000EF60] == 3 << 30 | 127 << 5
     cpu_mhz, uart_mhz = clocks(chip)
     assert cpu_mhz == mhz and chip.field(chip.flash, 0, 3) == wait_states
     assert uart_mhz * 1e6 / chip.registers[chip.uart + (8 if chip.has_old_uart else 12)] == pytest.approx(115200, 0.005)

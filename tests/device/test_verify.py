@@ -9,6 +9,7 @@ import mcucc
 from device.models import one_layer, small_network
 from mcucc.formats import load, write_tflite
 from mcucc.graph import Model, Signature
+from mcucc.step import Chain
 from mcucc.verify.compare import first_mismatch
 from mcucc.verify.frames import generate_inputs
 from mcucc.verify.interpreters import LITERT, TFLM, Interpreter
@@ -61,6 +62,20 @@ def test_names_the_first_wrong_layer(verify, model, sabotage, monkeypatch, inter
     assert ("and not the compiler" in done.err) == (not interpreters)
     layer = verdict["difference"]["first_layer"]
     assert layer["position"] == [0, 0, 1, 3] and abs(layer["actual"] - layer["expected"]) == 128
+
+
+def test_names_a_streamed_layer(verify, sabotage):
+    net = small_network(size=24)
+    program = mcucc.build(net.file(), cpu="cortex-m4", optimize="ram").program
+    assert any(isinstance(each, Chain) and program.steps[1] in each.steps for each in program.instructions)
+    wanted = 13 * 24 * 8 + 5  # row 13, channel 5
+    sabotage(
+        f"static size_t done; size_t at = {wanted} - done % (24 * 24 * 8);"
+        "if (layer == 1) { done += bytes; if (at < bytes) ((uint8_t *)output)[at] ^= 0x80; }"
+    )
+    done, verdict = verify(net, "--board", "stm32", "--qemu", "--optimize", "ram")
+    layer = verdict["difference"]["first_layer"]
+    assert (layer["name"], layer["position"]) == ("layer 1 (DEPTHWISE_CONV_2D)", [0, 13, 0, 5])
 
 
 def test_litert_stands_in(verify, model, monkeypatch):
