@@ -27,7 +27,7 @@ class WrongLayer:
     frame: int
     mismatch: Mismatch
     unseen: tuple[str, ...]
-    """The layers that lead to it whose values no reference has, since mcucc rewrote them."""
+    """The layers just before it that are nested or rewritten, so that no reference has their values."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,8 @@ class Trace:
             f"its {wrong.step.output} has {wrong.mismatch}."
         )
         if wrong.unseen:
-            text += f" The cause may also lie in {', '.join(wrong.unseen)}, whose values cannot be compared."
+            more = f" or {len(wrong.unseen) - 3} more" if wrong.unseen[3:] else ""
+            text += f" The cause may also lie in {', '.join(wrong.unseen[:3])}{more}, whose values cannot be compared."
         return text
 
 

@@ -27,7 +27,7 @@ class Fault:
 
 
 def _has_zero_point(node: Node) -> bool:
-    return any(tensor.zero_point for tensor in (node.inputs[0], node.output))
+    return any(tensor.zero_point for tensor in node.inputs)
 
 
 def _changes_quantization(node: Node) -> bool:
@@ -104,22 +104,36 @@ FAULTS = (
 def known_faults(graph: Graph) -> dict[Interpreter, str]:
     """One fault of each interpreter that has any in this graph, in words that follow its name."""
     graph = graph.copy()
-    nodes = [node for each in graph.walk() for node in each.nodes]
-    stored_shapes = {tensor: tensor.shape for node in nodes for tensor in node.outputs}
-    hybrid = set(filter(is_hybrid, nodes))
+    in_file = _nodes(graph)
+    nested = set(in_file) - set(graph.nodes)
+    stored_shapes = {tensor: tensor.shape for node in in_file for tensor in node.outputs}
+    hybrid = list(filter(is_hybrid, in_file))
     resolve(graph, {})
-    live = {node for each in graph.walk() for node in each.nodes}
+    # Resolving folds some nodes, and rewrites those in loops whose shapes change from one trip to the next.
+    kept = dict.fromkeys([*_nodes(graph), *(node for node in in_file if node.outputs and node.output.is_constant)])
 
-    found: dict[Interpreter, str] = {}
-    for node in nodes:
-        where = f"is known to be wrong in {node.origins[0] if node.origins else node.op}"
-        if any(without_ones(tensor.shape) != without_ones(stored_shapes[tensor]) for tensor in node.outputs):
-            found.setdefault(TFLM, f"{where}: it trusts a stale shape in the file")
-        if node not in live and not (node.outputs and node.output.is_constant):
-            continue
-        if node in hybrid:
-            found.setdefault(TFLM, f"{where}: it has no kernels for quantised weights in a float layer")
-        for fault in FAULTS:
-            if node.op in fault.ops and fault.applies(node):
-                found = dict.fromkeys(fault.interpreters, f"{where}: {fault.effect}") | found
-    return found
+    def has_stale_shape(node: Node) -> bool:
+        varies = node in nested and node not in kept and any(tensor.dynamic_axes for tensor in node.outputs)
+        return varies or any(
+            without_ones(each.shape) != without_ones(stored_shapes.get(each, each.shape)) for each in node.outputs
+        )
+
+    found = [
+        *((TFLM, node, "it trusts a stale shape in the file") for node in in_file if has_stale_shape(node)),
+        *((TFLM, node, "it has no kernels for quantised weights in a float layer") for node in hybrid),
+        *(
+            (interpreter, node, fault.effect)
+            for node in kept
+            for fault in FAULTS
+            if node.op in fault.ops and fault.applies(node)
+            for interpreter in fault.interpreters
+        ),
+    ]
+    return {
+        interpreter: f"is known to be wrong in {node.origins[0] if node.origins else node.op}: {effect}"
+        for interpreter, node, effect in reversed(found)
+    }
+
+
+def _nodes(graph: Graph) -> list[Node]:
+    return [node for each in graph.walk() for node in each.nodes]
