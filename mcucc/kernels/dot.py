@@ -19,6 +19,11 @@ ASSEMBLY_STACK = 144
 Binding: TypeAlias = str | int | Kernel
 
 
+def assembly_run(source: str, itemsize: int) -> Kernel:
+    """An instruction set's dot.S, for inputs of this many bytes."""
+    return Kernel(source, str(8 * itemsize), {"bytes": itemsize})
+
+
 @dataclass(frozen=True)
 class Dot:
     """An offer is an inline function like runtime_c/portable/dot.h, with the binding `lanes`.
@@ -56,7 +61,7 @@ class Dot:
         kernel = Kernel(
             source,
             variant,
-            {**self.arithmetic.bindings, "lanes": lanes, **own},
+            {**self.arithmetic.blocked(lanes), **own},
             stack=ASSEMBLY_STACK if "run" in own else 0,
         )
         blocks = -(-self.arithmetic.channels // lanes)
@@ -70,5 +75,5 @@ class Dot:
         arithmetic, size = self.arithmetic, self.arithmetic.source.dtype.itemsize
         part = "int32_t" if arithmetic.wide else arithmetic.sum_type
         own: dict[str, Binding] = {"Part": part, "Weight": "float" if arithmetic.is_float else "int8_t"}
-        own["run"] = Kernel(source, str(8 * size), {"bytes": size})
+        own["run"] = assembly_run(source, size)
         return self.step("portable/assembly_dot", 8, arithmetic.stored(self.blocks(8)), cycles, "", **own)

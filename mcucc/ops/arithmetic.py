@@ -192,6 +192,11 @@ class Arithmetic:
         source = "portable/float_arithmetic" if self.is_float else "portable/integer_arithmetic"
         return {**types, "math": self.variant, "arithmetic": Kernel(source, self.variant, own)}
 
+    def blocked(self, lanes: int) -> dict[str, str | int | Kernel]:
+        """The bindings for a kernel that sums this many channels at once, and gives them to $finish."""
+        bindings = {**self.bindings, "lanes": lanes}
+        return {**bindings, "finish": Kernel("portable/finish", f"{self.variant}_x{lanes}", bindings)}
+
     @property
     def params(self) -> dict[str, Field]:
         low, high = self.clamp

@@ -63,7 +63,7 @@ def general(
     pixels = (layer.input if transposed else layer.output).size // (
         layer.input_channels if transposed else layer.output_channels
     )
-    source = ReadWindow(layer.input, window)
+    source = ReadWindow(layer.input, window, lead=None if transposed else layer.lead())
     return Step(
         kernel,
         params,

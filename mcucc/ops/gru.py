@@ -40,9 +40,13 @@ def shape(node: Node) -> Shape:
     return node.output.shape if node.output.size == math.prod(sizes) else sizes
 
 
-def thirds(tensor: Tensor | None, *row: int) -> list[Tensor]:
-    parts = np.split(as_float(tensor).value.reshape(-1, *row), 3) if tensor else []
-    return [Tensor.constant("gate", part) for part in parts]
+def thirds(tensor: Tensor | None, axes: int) -> list[Tensor]:
+    """Each gate's share of weights, with 2 axes, or of a bias, with 1."""
+    if tensor is None:
+        return []
+    whole = as_float(tensor) if tensor.quantization and len(tensor.quantization.scales) > 1 else tensor
+    parts = np.split(whole.value if axes == 2 else whole.value.ravel(), 3)
+    return [replace(whole, shape=part.shape, data=part) for part in parts]
 
 
 def lower(node: Node, target: Target) -> Iterator[Step]:

@@ -67,7 +67,7 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
     }
     lanes = LANES if columns >= LANES and target.goal is not Goal.FLASH else 1
     yield Step(
-        Kernel("portable/matmul", f"{arithmetic.variant}_x{lanes}", {**arithmetic.bindings, "lanes": lanes}, stack=224),
+        Kernel("portable/matmul", f"{arithmetic.variant}_x{lanes}", arithmetic.blocked(lanes), stack=224),
         params,
         (Read(left), operand(arithmetic.weights), Write(output)),
         cycles=output.size * (40 + depth * (5 + 8 // lanes)),

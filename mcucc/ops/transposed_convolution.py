@@ -16,7 +16,7 @@ from mcucc.ops.sliding import axis, banded_window
 from mcucc.step import Step
 from mcucc.target import Target
 
-MAX_BAND = 1 << 15
+MAX_ROWS = 65535
 
 
 def stated_shape(node: Node, channels: int) -> Shape:
@@ -61,7 +61,7 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
     rows, columns = axes(node, output.shape)
     layer = Spatial(source, output, source.shape[0], rows, columns, source.shape[3], output.shape[3], arithmetic.clamp)
     band = rows.stride if rows.output % rows.stride == 0 else rows.output
-    require(band <= MAX_BAND, f"its output has {rows.output} rows, and the limit is {MAX_BAND}")
+    require(rows.output <= MAX_ROWS, f"its output has {rows.output} rows, and the limit is {MAX_ROWS}")
     spread = np.arange(rows.output) + rows.padding
     window = banded_window(rows.input, (spread - rows.kernel) // rows.stride + 1, spread // rows.stride, band, 1)
     yield general(layer, arithmetic, target, window, band=band, transposed=True)

@@ -27,9 +27,9 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const $T *input, int32_t ring
             const int32_t run_step = columns.position_step * p->input_channels, run_taps = columns.k_step * p->tap_step;
             const int32_t corner = (rows.k * p->columns.kernel + columns.k) * p->tap_step;
             const $T *group = input + columns.position * p->input_channels;
-            for (int32_t channel = 0, group_end = p->group_outputs; channel < p->output_channels;) {
+            for (int32_t channel = 0, group_end = p->group_outputs; channel < p->output_channels; channel += $lanes) {
                 if (channel == group_end) group += p->group_inputs, group_end += p->group_outputs;
-                $Sum sums[$lanes], totals[$lanes];
+                $Sum sums[$lanes];
                 MCUCC_UNROLL
                 for (int32_t lane = 0; lane < $lanes; lane++) sums[lane] = 0;
 
@@ -39,12 +39,9 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const $T *input, int32_t ring
                         $dot(&p->arithmetic, sums, group + i, weights, at, length);
                     if ((row += row_step) >= ring_size) row -= ring_size;
                 }
-
-                /* Only this copy is indexed by a variable, so the sums can stay in registers. */
-                MCUCC_UNROLL
-                for (int32_t lane = 0; lane < $lanes; lane++) totals[lane] = sums[lane];
-                for (int32_t lane = 0; lane < $lanes && channel < p->output_channels; lane++, channel++)
-                    *output++ = mcucc_finish_$math(&p->arithmetic, totals[lane], bias, channel);
+                const int32_t filled = mcucc_min(p->output_channels - channel, $lanes);
+                $finish(&p->arithmetic, sums, bias, channel, filled, output);
+                output += filled;
             }
         }
     }

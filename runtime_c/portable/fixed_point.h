@@ -29,6 +29,9 @@ MCUCC_INLINE int32_t mcucc_requantize(int32_t x, int32_t multiplier, int32_t shi
 /* The same for a 64-bit sum: rounded once, with the multiplier cut to 16 bits, for a shift of -31 to 14. */
 MCUCC_INLINE int32_t mcucc_requantize_wide(int64_t x, int32_t multiplier, int32_t shift) {
     const int32_t reduced = multiplier < 0x7FFF0000 ? (multiplier + (1 << 15)) >> 16 : 0x7FFF;
+    /* Most shifts can move into the multiplier, which leaves the result in the upper word. */
+    if (shift >= -17 && shift <= 0)
+        return (int32_t)(((uint64_t)x * ((uint32_t)reduced << (17 + shift)) + (1u << 31)) >> 32);
     const int64_t doubled = (int64_t)((uint64_t)x * (uint32_t)reduced) >> (14 - shift);
     return (int32_t)((doubled >> 1) + (doubled & 1));
 }

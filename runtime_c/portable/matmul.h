@@ -15,7 +15,7 @@ MCUCC_INLINE void mcucc_matmul_row_$variant(const struct $kernel *p, const $T *l
     const int32_t left_step = p->left_steps[1], right_step = p->right_steps[0], lane_step = p->right_steps[1];
     for (int32_t next = 0; next < p->columns; next += $lanes) {
         const int32_t column = mcucc_min(next, p->columns - $lanes);
-        $Sum sums[$lanes], totals[$lanes];
+        $Sum sums[$lanes];
         MCUCC_UNROLL
         for (int32_t lane = 0; lane < $lanes; lane++) sums[lane] = 0;
         for (int32_t n = p->depth, i = 0, at = start + column * lane_step; n > 0;
@@ -25,10 +25,7 @@ MCUCC_INLINE void mcucc_matmul_row_$variant(const struct $kernel *p, const $T *l
                 sums[lane] += ($Sum)(mcucc_centre_$math(&p->arithmetic, left[i]) *
                                      mcucc_weight_$math(&p->arithmetic, right, at + lane * lane_step));
         }
-        MCUCC_UNROLL
-        for (int32_t lane = 0; lane < $lanes; lane++) totals[lane] = sums[lane];
-        for (int32_t lane = 0; lane < $lanes; lane++)
-            output[column + lane] = mcucc_finish_$math(&p->arithmetic, totals[lane], NULL, column + lane);
+        $finish(&p->arithmetic, sums, NULL, column, $lanes, output + column);
     }
 }
 

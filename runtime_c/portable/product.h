@@ -14,15 +14,12 @@ struct $kernel {
 MCUCC_KERNEL void $kernel(const struct $kernel *p, const $T *input, $Out *output, void *work) {
     (void)work;
     for (const struct mcucc_gate_$variant *gate = p->gates; gate < p->gates + p->count; gate++) {
-        for (int32_t row = 0; row < p->rows;) {
-            $Sum sums[$lanes], totals[$lanes];
+        for (int32_t row = 0; row < p->rows; row += $lanes) {
+            $Sum sums[$lanes];
             MCUCC_UNROLL
             for (int32_t lane = 0; lane < $lanes; lane++) sums[lane] = 0;
             $dot(&gate->arithmetic, sums, input, gate->weights, row * p->depth, p->depth);
-            MCUCC_UNROLL
-            for (int32_t lane = 0; lane < $lanes; lane++) totals[lane] = sums[lane];
-            for (int32_t lane = 0; lane < $lanes && row < p->rows; lane++, row++)
-                output[row] = mcucc_finish_$math(&gate->arithmetic, totals[lane], gate->bias, row);
+            $finish(&gate->arithmetic, sums, gate->bias, row, p->rows - row, output + row);
         }
         output += (p->rows + 3) & ~3;
     }

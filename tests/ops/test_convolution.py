@@ -75,18 +75,22 @@ def test_random_layers_on_a_cortex_m(cpu):
 def test_int16_sums_at_the_edge_of_32_bits(cpu):
     """The magnitudes of the first layer's weights add up to 65535, which is the most that 32 bits can take."""
     net = Net()
-    for last in (-127, -128):
+    for pixels, last in ((1, -127), (3, -127), (3, -128)):
         for depth in (512, 2048):
-            source = net.input("int16", (1, depth), scale=1 / 32768)
+            source = net.input("int16", (pixels, depth), scale=1 / 32768)
             weights = np.full((5, depth), -128, np.int8)
             weights[:, -1] = last
             bias = net.constant(np.int64([0, 1 << 33, -(1 << 33), 5, -5]), 2.0**-22)
             net.add(
-                "FULLY_CONNECTED", source, net.constant(weights, 1 / 128), bias, output=net.tensor("int16", (1, 5), 0.2)
+                "FULLY_CONNECTED",
+                source,
+                net.constant(weights, 1 / 128),
+                bias,
+                output=net.tensor("int16", (pixels, 5), 0.2),
             )
     frames = [np.stack([np.full(each.shape, value, np.int16) for value in (-32768, 32767)]) for each in net.inputs]
     kernels = check(net, frames=frames, cpu=cpu).kernels
-    assert sum("wide" in name for name in kernels) == 1 and sum("long" in name for name in kernels) == 3
+    assert sum("wide" in name for name in kernels) == 2 and sum("long" in name for name in kernels) == 4
 
 
 def test_int32_biases_int4_weights_and_weights_from_an_input():

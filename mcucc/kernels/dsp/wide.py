@@ -1,0 +1,62 @@
+"""Convolutions of int16 values, two pixels at a time."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+
+import numpy as np
+
+from mcucc.graph import Array
+from mcucc.kernels import offers
+from mcucc.kernels.dsp.packing import BLOCK, zero_filled
+from mcucc.kernels.layers import Convolution
+from mcucc.kernels.steps import window_step
+from mcucc.step import Field, Kernel, Step
+from mcucc.target import Isa, Target
+
+KERNEL = Kernel("dsp/wide_conv", bindings={"sums": Kernel("dsp/wide_sums")}, stack=160)
+MOST_WEIGHT = 1 << 16
+"""While a filter's magnitudes add up to less, its sum fits 32 bits."""
+MOST_BIAS = 1 << 46
+"""With less, and a 15-bit multiplier, TFLM's product does not wrap."""
+
+
+def channel_records(layer: Convolution) -> Array:
+    """Each `struct mcucc_dsp_wide_channel`. TFLM divides by 2^(15 - shift), which a larger multiplier makes 2^32."""
+    reduced = np.minimum((layer.multipliers + (1 << 15)) >> 16, 0x7FFF)
+    multipliers, shifts = reduced << np.maximum(17 + layer.shifts, 0), np.maximum(-17 - layer.shifts, 0)
+    offsets = layer.bias * multipliers + (1 << 31 + shifts)
+    return np.stack([offsets, offsets >> 32, multipliers, shifts], axis=1).astype(np.uint32)
+
+
+@offers(Isa.DSP, Convolution)
+def wide(layer: Convolution, target: Target) -> Step | None:
+    pixels = layer.rows.output * layer.columns.output
+    # A single pixel has nothing to share its weights with.
+    if not layer.wide or layer.shifts.max() >= 0 or pixels < 2:
+        return None
+    if (
+        np.abs(layer.filters.astype(np.int32)).sum(axis=1).max() >= MOST_WEIGHT
+        or np.abs(layer.bias * 1.0).max() >= MOST_BIAS
+    ):
+        return None
+    filters = zero_filled(zero_filled(layer.filters, 8).T, BLOCK).T
+    (channels, length), (low, high) = filters.shape, layer.clamp
+    params: dict[str, Field] = {
+        "rows": asdict(layer.rows),
+        "columns": asdict(layer.columns),
+        "input_channels": layer.input_channels,
+        "output_channels": layer.output_channels,
+        "length": length,
+        "low": low,
+        "high": high,
+        "weights": np.ascontiguousarray(filters.reshape(-1, 2, 2, length // 2, 2).transpose(0, 3, 1, 4, 2)),
+        "channels": channel_records(layer),
+    }
+    gathering = 40 + 25 * layer.rows.kernel * layer.columns.kernel + length * (11 if layer.input_channels % 2 else 4)
+    pair = 2 * gathering + 100 + channels * (5 * length // 2 + 42)
+
+    def cycles(rows: int) -> int:
+        return int(60 + -(-rows * layer.columns.output // 2) * pair)
+
+    return window_step(layer, KERNEL, params, cycles, scratch=4 * length + 8 * channels)

@@ -1,0 +1,39 @@
+"""The gate products of int8 recurrent layers."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mcucc.kernels import offers
+from mcucc.kernels.dot import assembly_run
+from mcucc.kernels.recurrent import Product, gate_stride
+from mcucc.step import Field, Kernel, Scratch, Step
+from mcucc.target import Isa, Target
+
+LANES = 8
+
+
+@offers(Isa.THUMB, Product)
+def gate_product(product: Product, target: Target) -> Step | None:
+    if not product.is_plain_int8:
+        return None
+    layers, stride, depth = product.layers(), gate_stride(product.rows), product.depth
+    spare = 0, stride - product.rows
+    filters = np.concatenate([np.pad(layer.filters, (spare, (0, 0))) for layer in layers])
+    blocks = np.pad(filters, ((0, -len(filters) % LANES), (0, 0))).reshape(-1, LANES, depth)
+    params: dict[str, Field] = {
+        "count": len(layers),
+        "stride": stride,
+        "depth": depth,
+        "zero_point": layers[0].input.zero_point,
+        "weights": np.ascontiguousarray(blocks.transpose(0, 2, 1)),
+        "biases": np.concatenate([np.pad(layer.bias, spare) for layer in layers]).astype(np.int32),
+        "scalings": tuple((int(layer.multipliers[0]), int(layer.shifts[0])) for layer in layers),
+    }
+    return Step(
+        Kernel("thumb/gate_product", bindings={"dot": assembly_run("thumb/dot", 2)}, stack=128),
+        params,
+        (Scratch(4 * LANES * len(blocks) + 2 * depth),),
+        cycles=60 + 10 * depth + len(blocks) * (85 + 35 * depth) + 60 * product.outputs,
+        macs=product.macs,
+    )

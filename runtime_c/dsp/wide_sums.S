@@ -1,0 +1,44 @@
+/* Four filters by two pixels of int16 values. A step is 16 multiply-accumulates in 18 cycles.
+
+   r0 windows   r1 weights   r2, r3 values   r4, r5 weights   r6 to r12, lr sums */
+#include "dsp/assembly.h"
+
+    /* The frame has the windows, their end, the end of the sums, and the next sums. */
+    .equ WINDOWS_END, 4
+    .equ SUMS, 12
+
+.macro filter left, right, rotation
+    sxtb16 r5, r4, ror #\rotation
+    smlad \left, r2, r5, \left
+    smlad \right, r3, r5, \right
+.endm
+
+function $kernel
+    push {r2, r4-r11, lr}
+    push {r0, r2, r3}
+.Lblock:
+    .irp sum, r6, r7, r8, r9, r10, r11, r12, lr
+    mov \sum, #0
+    .endr
+1:  .rept 4
+    ldr r4, [r1], #4
+    ldr r2, [r0], #4
+    ldr r3, [r0], #4
+    filter r6, r7, 0
+    filter r8, r9, 8
+    ldr r4, [r1], #4
+    filter r10, r11, 0
+    filter r12, lr, 8
+    .endr
+    ldr r2, [sp, #WINDOWS_END]
+    cmp r0, r2
+    bne 1b
+
+    ldm sp, {r0, r2-r4}
+    stm r4!, {r6-r12, lr}
+    str r4, [sp, #SUMS]
+    cmp r4, r3
+    blo .Lblock
+    add sp, #16
+    pop {r4-r11, pc}
+end_function $kernel
