@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -54,8 +55,8 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
     units = recurrent.shape[1]
     params = {"units": units, "stride": gate_stride(units)}
     cells = Step(Kernel("portable/gru_cells", stack=96), params, (), cycles=250 * units)
-    from_input = product_of(source, thirds(weights, source.shape[-1]), thirds(node.optional(2)))
-    from_hidden = product_of(state, thirds(recurrent, units), thirds(node.optional(4)))
+    from_input = product_of(source, thirds(weights, 2), thirds(node.optional(2), 1))
+    from_hidden = product_of(state, thirds(recurrent, 2), thirds(node.optional(4), 1))
     layer = Recurrence(source, state, None, from_input, from_hidden, cells)
     yield from recur(layer, layout_of(node), node.output, target, keeps_steps=node.options["return_sequences"])
 

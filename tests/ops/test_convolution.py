@@ -71,6 +71,17 @@ def test_random_layers_on_a_cortex_m(cpu):
     check(net, cpu=cpu)
 
 
+@pytest.mark.parametrize(("cpu", "compiler", "level"), [("cortex-m4", "gcc", "-O0"), ("cortex-m55", "clang", "-Os")])
+def test_other_compilers_and_levels(cpu, compiler, level):
+    net = Net(seed=9)
+    for dtype in TYPES:
+        image = net.input(dtype, (1, 3, 3, 8))
+        transposed(net, image, 7, (3, 3), (2, 2), (6, 6), "SAME")
+        net.filtered("CONV_2D", image, (6, 3, 3, 8))
+    net.filtered("FULLY_CONNECTED", net.input("int16", (1, 2000)), (5, 2000))
+    check(net, cpu=cpu, compiler=compiler, flags=[level])
+
+
 @pytest.mark.parametrize("cpu", ["host", "cortex-m0plus", "cortex-m4", "cortex-m55"])
 def test_int16_sums_at_the_edge_of_32_bits(cpu):
     """The magnitudes of the first layer's weights add up to 65535, which is the most that 32 bits can take."""
@@ -194,8 +205,7 @@ def test_matrix_products(dtype):
         shape = (*np.broadcast_shapes(left_batch, right_batch), rows, columns)
         output = net.tensor(dtype, shape, {"int8": 0.5, "int16": 0.002}.get(dtype))
         net.add("BATCH_MATMUL", left, right, output=output, adj_x=adj_x, adj_y=adj_y)
-    # TFLM mishandles a right operand that is broadcast along its innermost batch axis, and LiteRT rounds alike.
-    check(net, litert)
+    check(net)
 
 
 @pytest.mark.parametrize(

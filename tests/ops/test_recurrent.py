@@ -124,7 +124,7 @@ def test_int8_lstms_at_their_extremes(cpu):
     frames = random_frames(net.inputs, FRAMES)
     for each in frames:
         each[0], each[2] = -128, 127
-    check(net, frames=frames, cpu=cpu)
+    check(net, frames=frames, cpu=cpu, compiler="clang", flags=["-Os"])
 
 
 def everything_in_float():
