@@ -27,6 +27,8 @@ def build(
     program = result.program
     say_notes(*result.notes)
     say(f"Wrote {output / 'src'}: {len(program.steps)} layers for {result.options.cpu}.")
+    if package := result.options.package:
+        say(f"{output} is also a package for {package}, with an example.")
     limit = result.options.max_flash
     within = "" if limit is None or result.firmware else f" of {limit:,} (--max-flash counts constants only, not code)"
     say(f"Constants: {result.constant_bytes:,} bytes{within}")
