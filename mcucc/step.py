@@ -161,6 +161,8 @@ class Step:
     """If set, the kernel returns false on failure, and the run returns this one of `ERRORS`."""
     is_copy: bool = False
     """It only copies its Read to its Write, so the planner may put both at one address and drop the call."""
+    roomy: Callable[[int], Step | None] | None = None
+    """Gives a Step for the same work that may be faster, with up to this many bytes of scratch."""
     origins: tuple[Origin, ...] = ()
     """The operators that it stands for. Lowering fills this in."""
 
@@ -280,7 +282,7 @@ def renamed(instructions: Iterable[Instruction], names: Mapping[Tensor, Tensor])
             replace(each, tensor=names[each.tensor]) if isinstance(each, Access) and each.tensor in names else each
             for each in instruction.arguments
         )
-        return replace(instruction, arguments=tuple(arguments))
+        return replace(instruction, arguments=tuple(arguments), roomy=None)
 
     return tuple(map(rename, instructions))
 

@@ -9,6 +9,7 @@ from mcucc.graph import Tensor
 from mcucc.plan.checker import check_plan
 from mcucc.plan.choice import Planner
 from mcucc.plan.layout import Layout
+from mcucc.plan.roomy import with_roomy_kernels
 from mcucc.plan.timeline import Timeline
 from mcucc.program import Program
 from mcucc.step import Instruction
@@ -27,8 +28,11 @@ def plan(
     extra_stack: int = 0,
 ) -> Program:
     """The goal's own plan, or if that is over budget the fastest that is not."""
-    planner = Planner(Timeline(inputs, outputs, instructions, extra_stack))
+    timeline = Timeline(inputs, outputs, instructions, extra_stack)
+    planner = Planner(timeline)
     layout = {Goal.SPEED: planner.balanced, Goal.RAM: planner.smallest, Goal.FLASH: planner.plainest}[goal]()
+    if goal is Goal.SPEED:
+        layout = with_roomy_kernels(planner, timeline, layout, budget)
     if budget is not None and layout.program.ram_bytes > budget:
         layout = planner.fastest_within(budget)
         if layout.program.ram_bytes > budget:

@@ -31,7 +31,17 @@ MCUCC_KERNEL void $kernel(const struct mcucc_dsp_geometry *p, const int8_t *inpu
             source = input + mcucc_ring_slot(row, ring) * line, source_step = step * CHANNELS;
         mcucc_u32 *pairs = side + ky * (CHANNELS & ~1);
         mcucc_s16 *odd = (mcucc_s16 *)(side + HEIGHT * (CHANNELS & ~1) + (ky & ~1)) + (ky & 1);
-        for (int32_t n = columns; n; n--, source += source_step, pairs += PITCH, odd += 2 * PITCH) {
+        int32_t n = columns;
+        for (; CHANNELS < 4 && n > 1; n -= 2) { /* two at a time, since the loop would be much of the cost */
+            const int8_t *const next = source + source_step;
+            const int16_t a = source[0], b = source[CHANNELS / 2], c = source[CHANNELS - 1];
+            const int16_t d = next[0], e = next[CHANNELS / 2], f = next[CHANNELS - 1];
+            mcucc_s16 *const halves = (mcucc_s16 *)pairs;
+            if (CHANNELS & 2) halves[0] = a, halves[1] = b, halves[2 * PITCH] = d, halves[2 * PITCH + 1] = e;
+            if (CHANNELS & 1) odd[0] = c, odd[2 * PITCH] = f;
+            source = next + source_step, pairs += 2 * PITCH, odd += 4 * PITCH;
+        }
+        for (; n; n--, source += source_step, pairs += PITCH, odd += 2 * PITCH) {
             const int16_t last = source[CHANNELS - 1];
             mcucc_dsp_widen_any(source, CHANNELS & ~1, pairs, 2);
             if (CHANNELS & 1) *odd = last;

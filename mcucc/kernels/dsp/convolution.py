@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from mcucc.kernels.dsp.chunks import least_chunk, pieces
 from mcucc.kernels.dsp.matrix import Matrix, as_widened
 from mcucc.kernels.dsp.packing import zero_filled
 from mcucc.kernels.dsp.scaling import activation, activation_cycles, prepared
+from mcucc.kernels.dsp.winograd import winograd
 from mcucc.kernels.layers import Convolution, Depthwise
 from mcucc.kernels.steps import Params, window_step
 from mcucc.step import Kernel, Step
@@ -39,7 +41,7 @@ def convolution(layer: Convolution, target: Target) -> Step | None:
     column_step = columns.dilation if columns.kernel > 1 else columns.stride
     # Windows can share gathered columns only if they all fall on the same ones.
     advance, off_grid = divmod(columns.stride, column_step)
-    run_cycles = 2 * (depth & ~3) + 3 * (depth & 3) + 6
+    run_cycles = 13 * (depth & ~3) // 8 + 3 * (depth & 3) + (3 if depth < 4 else 6)
 
     def gathered(pairs: int) -> int:
         return (pairs - 1) * advance + columns.kernel
@@ -73,9 +75,10 @@ def convolution(layer: Convolution, target: Target) -> Step | None:
         "activation": activation(layer),
     }
     scratch = gathered(pairs) * column_bytes
-    return window_step(
+    step = window_step(
         layer, kernel, params, lambda count: cycles(count, pairs), scratch=scratch, late=layer.lead(2) - layer.lead()
     )
+    return replace(step, roomy=partial(winograd, layer, scaling))
 
 
 @offers(Isa.DSP, Depthwise)

@@ -22,7 +22,7 @@ def pointwise(layer: Convolution, target: Target) -> Step | None:
     layer, scaling = ready
     product = pair_product.PairProduct(Matrix(layer, scaling, zero_filled(as_widened(layer.filters), 2)))
     depth, pair_bytes = layer.input_channels, pair_product.STEP_BYTES * product.steps
-    widening = 4 * depth + (50 if depth % 4 else 0)
+    widening = 13 * depth // 4 + (60 if depth % 4 else 0)
 
     def cycles(count: int, pairs: int) -> int:
         chunks = pieces(count, 2 * pairs)

@@ -1,0 +1,75 @@
+"""3x3 convolutions by Winograd's F(2x2, 3x3) in integers, which is faster but needs kilobytes of scratch."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, replace
+
+import numpy as np
+
+from mcucc.graph import Array
+from mcucc.kernels import bounds
+from mcucc.kernels.dsp.chunks import pieces
+from mcucc.kernels.dsp.packing import BLOCK, blocks_of, words_of
+from mcucc.kernels.dsp.scaling import Care, Scaling, activation, activation_cycles
+from mcucc.kernels.layers import Convolution
+from mcucc.kernels.steps import Params, window_step
+from mcucc.step import Kernel, Step
+
+MOST_CHANNELS = 256
+BATCHES = range(4, 17, 2)
+SUM_BITS = 30
+"""The terms add up to four times a filter's sum."""
+# Among the 18 pairs of weights of four input channels, as 9 * (channels 1 and 3) + tap: the two in each word.
+WORD_PAIRS = [(0, 1), (2, 6), (7, 8), (3, 4), (5, 14), (9, 10), (11, 15), (16, 17), (12, 13)]
+
+
+def winograd(layer: Convolution, scaling: Scaling, most_scratch: int) -> Step | None:
+    rows, columns, depth, channels = layer.rows, layer.columns, layer.input_channels, layer.output_channels
+    is_3x3 = all(axis.kernel == axis.span == 3 and axis.stride == 1 for axis in (rows, columns))
+    if not is_3x3 or depth % 4 or depth > MOST_CHANNELS or channels < BLOCK or scaling.care is not Care.QUICK:
+        return None
+    tiles = -(-columns.output // 2)
+
+    def scratch(batch: int) -> int:
+        return (batch + 4) * 32 * depth + 512 + 12 * batch + channels
+
+    def cycles(count: int, batch: int) -> int:
+        term = 8 * depth + (19 if depth <= 32 else 24 + 8 * -(-depth // 32))
+        pair = 16 * term + 730
+        blocks = sum(
+            n * (145 + 119 * depth + -(-size // 2) * pair) for n, size in pieces(-(-count // 2) * tiles, batch)
+        )
+        patches = -(-count // 2) * (tiles * (220 + 54 * depth) + 2 * (150 + 36 * depth))
+        return (
+            80 + patches + -(-channels // BLOCK) * blocks + activation_cycles(layer, count * columns.output * channels)
+        )
+
+    # More than one row of tiles would be wasted when rows are streamed.
+    batches = [batch for batch in BATCHES if scratch(batch) <= most_scratch and batch <= max(tiles + 1, BATCHES[0])]
+    if not batches or not bounds.fits(replace(layer, bias=layer.bias - layer.folded_bias()), SUM_BITS).all():
+        return None
+    batch = min(batches, key=lambda batch: cycles(2, batch))
+    product = Kernel("dsp/tile_product", str(depth), {"channels": depth})
+    kernel = Kernel("dsp/winograd", str(depth), {"channels": depth, "product": product}, stack=296)
+    params: Params = {
+        "rows": asdict(rows),
+        "columns": asdict(columns),
+        "output_channels": channels,
+        "zero_point": layer.output.zero_point,
+        "batch": batch,
+        "blocks": _blocks(layer, scaling),
+        "padding": np.full(4 * depth, layer.input.zero_point, np.int8),
+        "activation": activation(layer),
+    }
+    late = layer.lead(2) - layer.lead()
+    step = window_step(layer, kernel, params, lambda count: cycles(count, batch), scratch=scratch(batch), late=late)
+    return replace(step, row_multiple=2)
+
+
+def _blocks(layer: Convolution, scaling: Scaling) -> Array:
+    blocks = blocks_of(layer.output_channels)
+    # By block, four channels, filter, pair of weights, and weight.
+    weights = layer.weights[blocks].reshape(len(blocks), BLOCK, 9, -1, 2, 2).transpose(0, 3, 1, 5, 2, 4)
+    words = weights.reshape(len(blocks), -1, 18, 2)[:, :, WORD_PAIRS].swapaxes(3, 4)
+    scales = np.column_stack([layer.folded_bias(), scaling.words])[blocks]
+    return np.hstack([words_of(words, "i1"), words_of(scales, "<u4")]).ravel()

@@ -1,0 +1,183 @@
+/* A step takes two channels of one term, and is 16 multiply-accumulates in 16 cycles.
+
+   r0 input terms     r2, r3 inputs     r6 to r9          the first tile's sums
+   r1 filter terms    r4, r5 weights    r10 to r12, lr    the second's
+
+   Then a line of sums (a, b, c, d) gives twice the outputs, (2a + b + c, b - c - 2d): along the rows, and then down. */
+#include "dsp/assembly.h"
+
+    .equ STEPS, $channels / 2
+    .equ UNROLLED, 16
+    .equ INPUT_TERM, 8
+    .equ FILTER_TERM, 16
+    .equ SUMS_TERM, 32
+
+    .equ SCALING, 0
+    .equ CHANNEL, 4
+    .equ FILTER_TERMS, 8
+    .equ INPUT_TERMS, 12
+    .equ SUMS, 16
+    .equ TILE, 20
+    .equ TILES_END, 24
+    .equ ZERO_POINT, 28
+    .equ SUMS_END, 32
+    .equ CURSOR, 36
+    .equ INPUTS_END, 40
+    .equ FRAME, 44
+
+.macro filter first_sum, second_sum, weights, starts
+    .if \starts
+    smuad \first_sum, r2, \weights
+    smuad \second_sum, r3, \weights
+    .else
+    smlad \first_sum, r2, \weights, \first_sum
+    smlad \second_sum, r3, \weights, \second_sum
+    .endif
+.endm
+
+.macro step index, starts
+    ldr r2, [r0, #16 * INPUT_TERM * \index]
+    ldr r3, [r0, #16 * INPUT_TERM * \index + 4]
+    ldr r4, [r1, #16 * FILTER_TERM * \index]
+    ldr r5, [r1, #16 * FILTER_TERM * \index + 4]
+    filter r6, r10, r4, \starts
+    filter r7, r11, r5, \starts
+    ldr r4, [r1, #16 * FILTER_TERM * \index + 8]
+    ldr r5, [r1, #16 * FILTER_TERM * \index + 12]
+    filter r8, r12, r4, \starts
+    filter r9, lr, r5, \starts
+.endm
+
+/* From the line (a, b, c, d), to a and d. */
+.macro outputs a, b, c, d
+    add \a, \b, \a, lsl #1
+    add \a, \c
+    sub \d, \b, \d, lsl #1
+    sub \d, \c
+.endm
+
+.macro load_row row, a, b, c, d
+    ldr \a, [r0, #SUMS_TERM * (4 * \row)]
+    ldr \b, [r0, #SUMS_TERM * (4 * \row + 1)]
+    ldr \c, [r0, #SUMS_TERM * (4 * \row + 2)]
+    ldr \d, [r0, #SUMS_TERM * (4 * \row + 3)]
+.endm
+
+.macro finish sum
+    add \sum, r6, \sum, asr #2
+    requantize 0, \sum, r7, r8, r9
+.endm
+
+function $kernel
+    push {r4-r11, lr}
+    ldm r0, {r3-r8}
+    add r9, r5, #16 * SUMS_TERM
+    sub sp, #FRAME - CURSOR
+    push {r1-r9}
+
+.Lpair:
+    ldr r0, [sp, #INPUT_TERMS]
+    ldr r1, [sp, #FILTER_TERMS]
+    ldr r2, [sp, #SUMS]
+.Lterm:
+    str r2, [sp, #CURSOR]
+    step 0, 1
+    .if STEPS <= UNROLLED
+    .set index, 1
+    .rept STEPS - 1
+    step index, 0
+    .set index, index + 1
+    .endr
+    adds r0, #INPUT_TERM
+    adds r1, #FILTER_TERM
+    .else
+    .equ SKIPPED, UNROLLED - (STEPS - 1) % UNROLLED
+    add r2, r0, #16 * INPUT_TERM * STEPS
+    str r2, [sp, #INPUTS_END]
+    sub r0, #16 * INPUT_TERM * (SKIPPED - 1)
+    sub r1, #16 * FILTER_TERM * (SKIPPED - 1)
+    b .Lentry
+.Lround:
+    .set index, 0
+    .rept UNROLLED
+    .if index == SKIPPED
+.Lentry:
+    .endif
+    step index, 0
+    .set index, index + 1
+    .endr
+    ldr r2, [sp, #INPUTS_END]
+    add r0, #16 * INPUT_TERM * UNROLLED
+    add r1, #16 * FILTER_TERM * UNROLLED
+    cmp r0, r2
+    bne .Lround
+    sub r0, #16 * INPUT_TERM * STEPS
+    sub r1, #16 * FILTER_TERM * STEPS
+    adds r0, #INPUT_TERM
+    adds r1, #FILTER_TERM
+    .endif
+    ldr r3, [sp, #SUMS_END]
+    ldr r2, [sp, #CURSOR]
+    stm r2!, {r6-r12, lr}
+    cmp r2, r3
+    bne .Lterm
+    add r0, #16 * INPUT_TERM * (STEPS - 1)
+    str r0, [sp, #INPUT_TERMS]
+
+    ldr r0, [sp, #SUMS]
+.Ltile:
+    ldr r2, [sp, #TILE]
+    ldr r3, [sp, #CHANNEL]
+    ldr r1, [sp, #SCALING]
+    ldr r10, [r2], #4
+    ldr r11, [r2], #4
+    ldr r12, [r2], #4
+    str r2, [sp, #TILE]
+    add r10, r3
+    add r3, r0, #16
+    str r3, [sp, #CURSOR]
+.Lfilter:
+    load_row 1, r2, r3, r4, r5
+    load_row 2, r6, r7, r8, r9
+    outputs r2, r3, r4, r5
+    outputs r6, r7, r8, r9
+    subs r4, r2, r6
+    add r2, r6
+    add r3, r5, r9
+    sub r5, r9
+    load_row 0, r6, r7, r8, r9
+    outputs r6, r7, r8, r9
+    add r2, r2, r6, lsl #1
+    add r3, r3, r9, lsl #1
+    load_row 3, r6, r7, r8, r9
+    outputs r6, r7, r8, r9
+    sub r4, r4, r6, lsl #1
+    sub r5, r5, r9, lsl #1
+    ldr r6, [r1], #4
+    ldr r7, [r1], #4
+    ldr r8, [r1], #4
+    ldr r9, [sp, #ZERO_POINT]
+    ldr lr, [sp, #CURSOR]
+    finish r2
+    finish r3
+    finish r4
+    finish r5
+    add r6, r10, r12 /* Backwards, so that an output which does not exist is overwritten. */
+    strb r5, [r6, r11]
+    strb r4, [r6]
+    strb r3, [r10, r11]
+    strb r2, [r10], #1
+    adds r0, #4
+    cmp r0, lr
+    bne .Lfilter
+    ldr r2, [sp, #SUMS]
+    ldr r3, [sp, #TILE]
+    ldr r4, [sp, #TILES_END]
+    adds r2, #SUMS_TERM
+    cmp r0, r2
+    bne .Ltile
+    cmp r3, r4
+    bne .Lpair
+    add sp, #FRAME
+    pop {r4-r11, pc}
+end_function $kernel
