@@ -1,5 +1,4 @@
 /* Packed filters, four to a block: their biases, their weights step by step, and their multipliers and divisors. */
-#include "dsp/cpu.h"
 #include "portable/common.h"
 
 /* Assembly loads these fields in this order. */

@@ -1,5 +1,4 @@
 /* The DSP extension's instructions on bytes and halfwords. */
-#include "dsp/cpu.h"
 #include "portable/common.h"
 
 struct __attribute__((packed, may_alias)) mcucc_dsp_unaligned {

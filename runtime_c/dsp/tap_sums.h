@@ -1,5 +1,4 @@
 /* One output pixel of a depthwise convolution, from the address of each tap's input pixel. */
-#include "dsp/cpu.h"
 #include "portable/common.h"
 
 /* `fields` are the zero point, the packed filters, and the numbers of channels and of taps. */

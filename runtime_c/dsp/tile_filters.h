@@ -1,5 +1,4 @@
 /* Four 3x3 filters to their 16 Winograd terms each, as words by pair of channels, term and filter. */
-#include "dsp/cpu.h"
 #include "portable/common.h"
 
 /* `quads` is a quarter of the input channels. */

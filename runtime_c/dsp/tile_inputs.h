@@ -1,5 +1,4 @@
 /* A 4x4 patch of the input to its 16 Winograd terms, as every other word, by pair of channels and term. */
-#include "dsp/cpu.h"
 #include "portable/common.h"
 
 /* `rows` has the address of each of the patch's rows. */

@@ -1,5 +1,4 @@
 /* Tiles of 2x2 outputs, which Winograd's convolution computes at once. */
-#include "dsp/cpu.h"
 #include "portable/common.h"
 
 /* A step is 0 where the tile juts out of the image. */

@@ -58,7 +58,7 @@ class Strips:
         only_ends_pad = not any(lefts[1:]) and all(right == self.span for right in rights[:-1])
         reach = max(self.span, lefts[0], layer.columns.stride) * layer.input_channels, self.size * layer.output_channels
         is_near = max(reach) <= MOST_OFFSET and layer.columns.output < 1 << 16
-        return only_ends_pad and rights[-1] > 0 and is_near and self.loop_bytes <= MOST_LOOP_BYTES
+        return only_ends_pad and lefts[0] < rights[-1] and is_near and self.loop_bytes <= MOST_LOOP_BYTES
 
     @cached_property
     def _loads(self) -> tuple[int, int]:
