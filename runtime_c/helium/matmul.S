@@ -87,7 +87,7 @@
     .endr
     .else
     str r11, [sp, #SAVED]
-    movw r11, #WHOLE / 4
+    ldr r11, =WHOLE / 4
 3:  .rept 4
     turn \pixels, 16
     .endr

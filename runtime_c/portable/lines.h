@@ -12,7 +12,7 @@ MCUCC_INLINE bool mcucc_find_lines(const struct mcucc_axis *rows, int32_t y, con
     int32_t slot = row < 0 ? row : mcucc_ring_slot(row, ring);
     const bool inside = row >= 0 && row + (rows->kernel - 1) * dilation < height;
     do {
-        while (slot >= ring) slot -= ring;
+        while (slot >= ring && row < height) slot -= ring;
         *lines++ = (uint32_t)row < (uint32_t)height ? input + slot * line_bytes : NULL;
         row += dilation, slot += dilation;
     } while (lines != end);

@@ -89,6 +89,15 @@ def test_depthwise_layers_of_random_shapes(cpu):
     check_tuned(net, cpu)
 
 
+def test_padding_wider_than_the_window(cpu):
+    net = Net(seed=12)
+    for op, channels in itertools.product(["CONV_2D", "DEPTHWISE_CONV_2D"], [5, 8, 20]):
+        source = image(net, 3, channels)
+        padded = net.add("PAD", source, [[0, 0], *net.rng.integers(0, 7, (2, 2)).tolist(), [0, 0]], like=source)
+        net.filtered(op, padded, (6 if op == "CONV_2D" else 1, 3, 2, channels), **sliding(net))
+    check_tuned(net, cpu)
+
+
 def test_pools_of_random_shapes(cpu):
     net = Net(seed=4)
     for op in ["MAX_POOL_2D", "AVERAGE_POOL_2D"]:
