@@ -8,18 +8,22 @@
 .equ MASKED, $masked
 .equ ROUNDING, $rounding
 .equ CLAMPS, $clamps
+.equ RESIDENT, $resident /* nine taps on whole groups of 16, whose pointers stay in registers */
 
 .macro load_tap pointer
+    .if RESIDENT
+    vldrb.u8 q4, [\pointer], #16
+    .elseif LANES == 16
     add \pointer, r8
-    .if LANES == 16
     access MASKED, vldrb, u8, q4, [\pointer]
     .else
+    add \pointer, r8
     access MASKED, vldrb, s16, q4, [\pointer]
     .endif
 .endm
 
-.macro first_tap
-    load_tap r4
+.macro first_tap pointer
+    load_tap \pointer
     .if LANES == 16
     vldrb.u8 q5, [r6], #16
     vmullb.s8 q6, q4, q5
@@ -30,8 +34,8 @@
     .endif
 .endm
 
-.macro second_tap
-    load_tap r5
+.macro second_tap pointer
+    load_tap \pointer
     .if LANES == 16
     vldrb.u8 q5, [r6]
     vmullb.s8 q5, q4, q5
@@ -53,74 +57,113 @@
     vadd.i32 \bottoms, \bottoms, \products
 .endm
 
-.macro accumulate
+.macro add_taps first, second
+    first_tap \first
+    .ifnb \second
+    second_tap \second
+    .endif
     widen q6, q0, q1
     .if LANES == 16
     widen q7, q2, q3
     .endif
 .endm
 
-.macro two_taps
-    ldrd r4, r5, [r7], #8
-    first_tap
-    second_tap
-    accumulate
-.endm
-
-.macro narrow bottoms, tops
-    requantize r6, q4, r4, \bottoms
-    requantize r6, q4, r4, \tops
-    vqmovnb.s32 \bottoms, \bottoms
-    vqmovnt.s32 \bottoms, \tops
-    vqadd.s16 \bottoms, \bottoms, r12
-.endm
-
-begin_function $kernel
+.macro start_sums
     mov r11, #1 << 15
-    ldr r12, [r0, #OWN]
-    begin_groups MASKED, $lane_bits
     vldrw.u32 q0, [r6], #16
     vldrw.u32 q1, [r6], #16
     .if LANES == 16
     vldrw.u32 q2, [r6], #16
     vldrw.u32 q3, [r6], #16
     .endif
+.endm
+
+.macro scale bottoms, tops
+    requantize r6, q4, r11, \bottoms
+    requantize r6, q4, r11, \tops
+    vqmovnb.s32 \bottoms, \bottoms
+    vqmovnt.s32 \bottoms, \tops
+.endm
+
+.macro clamp instruction, limit
+    ldr r11, [r0, #\limit]
+    vdup.8 q4, r11
+    \instruction q0, q0, q4
+.endm
+
+/* Leaves the outputs in q0. */
+.macro finish_sums
+    .if ROUNDING != PLAIN
+    mov r11, #1
+    .endif
+    scale q0, q1
+    .if LANES == 16
+    scale q2, q3
+    .endif
+    ldr r11, [r0, #OWN]
+    vqadd.s16 q0, q0, r11
+    vqmovnb.s16 q0, q0
+    .if LANES == 16
+    vqadd.s16 q2, q2, r11
+    vqmovnt.s16 q0, q2
+    .endif
+    .if CLAMPS
+    clamp vmax.s8, (OWN + 4)
+    clamp vmin.s8, (OWN + 8)
+    .endif
+.endm
+
+begin_function $kernel
+    .if RESIDENT
+    push {r3}
+    ldm r1, {r1, r3-r5, r7-r10, r12}
+1:  ldm r0, {r6, r11, lr}
+2:  start_sums
+    add_taps r1, r3
+    add_taps r4, r5
+    add_taps r7, r8
+    add_taps r9, r10
+    add_taps r12
+    finish_sums
+    vstrb.8 q0, [r2], #16
+    le lr, 2b
+    ldr r6, [r0, #SKIP]
+    cbz r6, 3f
+    .irp pointer, r1, r3, r4, r5, r7, r8, r9, r10, r12
+    add \pointer, r6
+    .endr
+3:  ldr r6, [sp]
+    subs r6, #1
+    str r6, [sp]
+    bne 1b
+    pop {r3}
+    return
+
+    .else
+    begin_groups MASKED, $lane_bits
+    start_sums
     mov r7, r1
     .if TAPS < 12
     .rept TAPS / 2
-    two_taps
+    ldrd r4, r5, [r7], #8
+    add_taps r4, r5
     .endr
     .else
     movw lr, #TAPS / 2
-1:  two_taps
+1:  ldrd r4, r5, [r7], #8
+    add_taps r4, r5
     le lr, 1b
     .endif
     .if TAPS % 2
     ldr r4, [r7]
-    first_tap
-    accumulate
+    add_taps r4
     .endif
-
-    .if ROUNDING != PLAIN
-    movs r4, #1
-    .endif
-    narrow q0, q1
-    vqmovnb.s16 q0, q0
-    .if LANES == 16
-    narrow q2, q3
-    vqmovnt.s16 q0, q2
-    .endif
-    .if CLAMPS
-    ldrd r4, r5, [r0, #OWN + 4]
-    vdup.8 q4, r4
-    vmax.s8 q0, q0, q4
-    vdup.8 q4, r5
-    vmin.s8 q0, q0, q4
-    .endif
+    finish_sums
     .if LANES == 16
     access MASKED, vstrb, 8, q0, [r2]
     .else
     access MASKED, vstrb, 16, q0, [r2]
     .endif
     end_groups LANES
+    .endif
 .size $kernel, . - $kernel

@@ -84,8 +84,10 @@ def test_depthwise_layers_of_random_shapes(cpu):
         net.filtered("DEPTHWISE_CONV_2D", source, (1, *kernel, channels), **options)
     for channels, multiplier in [(1, 8), (1, 1), (2, 1), (3, 2)]:
         net.filtered("DEPTHWISE_CONV_2D", image(net, 4, channels), (1, 4, 3, channels * multiplier), **sliding(net))
-    for shape in [(1, 2, 90, 8), (1, 1, 1, 20), (1, 2, 3, 530), (1, 7, 1, 6)]:
-        net.filtered("DEPTHWISE_CONV_2D", net.input("int8", shape), (1, 3, 3, shape[3]))
+    for shape in [(1, 2, 90, 8), (1, 1, 1, 20), (1, 2, 3, 530), (1, 7, 1, 6), (1, 3, 40, 16), (1, 4, 9, 48)]:
+        for stride in 1, 2:
+            options = {"stride_w": stride, **activation(net)}
+            net.filtered("DEPTHWISE_CONV_2D", net.input("int8", shape), (1, 3, 3, shape[3]), **options)
     check_tuned(net, cpu)
 
 
@@ -111,6 +113,20 @@ def test_pools_of_random_shapes(cpu):
     check_tuned(net, cpu)
 
 
+def test_means_next_to_a_half_in_the_largest_windows(cpu):
+    """A reciprocal errs most on the greatest values, and matters most where their mean is nearest to a half."""
+    net, frames = Net(seed=13), []
+    for height, width, stride in [(15, 193, 1), (16, 181, 1), (15, 17, 17), (16, 16, 16)]:
+        size = height * width
+        moved = np.arange(size)[:, None] < size // 2 + np.array([-1, 0, 1])
+        window = np.hstack([moved - 128, 127 - moved]).reshape(1, 1, height, width, 6)
+        frames.append(np.int8(np.tile(window, (1, 1 + (stride > 1), 1))))
+        source = net.input("int8", frames[-1].shape[1:])
+        options = {"filter_height": height, "filter_width": width, "stride_h": 1, "stride_w": stride}
+        net.add("AVERAGE_POOL_2D", source, like=source, padding="VALID", **options)
+    check_tuned(net, cpu, frames=frames)
+
+
 def test_add_and_multiply_with_a_repeating_operand(cpu):
     net = Net(seed=5)
     for op in ["ADD", "MUL"]:
@@ -121,7 +137,13 @@ def test_add_and_multiply_with_a_repeating_operand(cpu):
 
 @pytest.mark.parametrize(
     ("op", "scales"),
-    [("ADD", (0.1, 0.1, 0.2)), ("ADD", (0.013, 0.7, 0.05)), ("MUL", (0.5, 0.25, 4.0)), ("MUL", (0.1, 0.3, 0.02))],
+    [
+        ("ADD", (0.1, 0.1, 0.2)),
+        ("ADD", (0.013, 0.7, 0.05)),
+        ("MUL", (0.5, 0.25, 4.0)),
+        ("MUL", (0.1, 0.3, 0.02)),
+        ("MUL", (0.03, 0.02, 0.07)),
+    ],
 )
 def test_add_and_multiply_of_every_pair(cpu, op, scales):
     net = Net(seed=6)

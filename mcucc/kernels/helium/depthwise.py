@@ -14,7 +14,7 @@ from mcucc.target import Isa, Target
 
 # By lanes: the lanes that each vector of sums holds, and the instructions for two taps and for the rest of a group.
 SUMS = {8: np.arange(8).reshape(4, 2).T, 16: np.arange(16).reshape(4, 4).T[[0, 2, 1, 3]]}
-COSTS = {8: (13, 17), 16: (20, 32)}
+COSTS = {8: (13, 19), 16: (20, 34)}
 
 
 @offers(Isa.HELIUM, Depthwise)
@@ -31,7 +31,7 @@ def depthwise(given: Depthwise, target: Target) -> Step | None:
     if (np.maximum(weights[:, :-1:2], weights[:, 1::2]) == -128).any() or not bounds.fits(layer, 32).all():
         return None
     groups = min((Groups(layer, lanes) for lanes in SUMS), key=lambda each: each.count * _group_cycles(each))
-    flags = {"masked": groups.masked, "clamps": int(bounds.needs_clamp(layer))}
+    flags = {"masked": groups.masked, "resident": _resident(groups), "clamps": int(bounds.needs_clamp(layer))}
     sizes = {"taps": groups.taps, "lanes": groups.lanes, "lane_bits": 128 // groups.lanes}
     name = variant(f"{groups.taps}x{groups.lanes}", layer, flags)
     body = Kernel("helium/depthwise", name, {**sizes, **flags, "rounding": rounding(layer)})
@@ -43,6 +43,10 @@ def depthwise(given: Depthwise, target: Target) -> Step | None:
     return groups.step(body, params, layer.input.zero_point, _group_cycles(groups))
 
 
+def _resident(groups: Groups) -> int:
+    return int(groups.taps == 9 and groups.lanes == groups.first_step == 16)
+
+
 def _group_cycles(groups: Groups) -> int:
     pair, rest = COSTS[groups.lanes]
-    return rest + groups.taps * (pair + 2 * groups.masked) // 2
+    return rest + groups.taps * (pair + 2 * groups.masked) // 2 - 19 * _resident(groups)

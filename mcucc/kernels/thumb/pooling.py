@@ -1,4 +1,4 @@
-"""Max and average pools of int8 values. The portable kernel for a whole image is as fast as one here would be."""
+"""Max and average pools of int8 values. A pool over the whole image is left to the portable kernel."""
 
 from __future__ import annotations
 
