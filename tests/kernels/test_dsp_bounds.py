@@ -103,7 +103,7 @@ def test_a_depthwise_bias_shares_its_word_up_to_24_bits():
     values = np.resize(EVERY_VALUE, (1, 4, 8, 2))
     for bias, trait in [(2**23 - 1, "_tight"), (2**23, "")]:
         weights = np.resize([127, -128, -3], (1, 3, 3, 2))
-        kernel = f"dsp_depthwise_strips_3x3_2_1_6_1_0_8_6_3{trait}_careful"
+        kernel = f"dsp_depthwise_strips_3x3_s1_6x2x1_by6_0to8{trait}_careful"
         edges.layer(kernel, "DEPTHWISE_CONV_2D", values, weights, [bias, -bias], 100.5 / 2**23)
     edges.check()
 

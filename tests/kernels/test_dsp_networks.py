@@ -1,7 +1,11 @@
 """All DSP kernels together: in tight plans, under other compilers and flags, and on each core."""
 
+import re
+import subprocess
+
 import pytest
 
+import mcucc
 from mcucc.kernels.dsp import strips
 from mcucc.plan import roomy
 from mcucc.step import Chain
@@ -84,3 +88,29 @@ def test_pools_and_repeating_operands():
             left, right = net.input("int8", (1, 3, 2, channels)), net.input("int8", (channels,))
             net.add(op, left, right, fused_activation_function="RELU_N1_TO_1")
     assert all(name.startswith(("dsp", "move")) for name in check(net, cpu="cortex-m4").kernels)
+
+
+def test_inner_loops_fit_a_flash_accelerator(tmp_path):
+    net = network()
+    net.outputs = None
+    for scale in (None, 1e-4):  # The second has scales above 1, and so the longest code for each output.
+        like = net.tensor("int8", (), scale)
+        for depth in (26, 28, 30, 32, 64):
+            net.filtered("CONV_2D", net.input("int8", (1, 4, 4, depth)), (4, 1, 1, depth), like=like)
+        for size, stride in [(3, 2), (5, 1), (5, 2), (7, 1), (7, 2)]:
+            source = net.input("int8", (1, 9, 36, 64))
+            net.filtered("DEPTHWISE_CONV_2D", source, (1, size, size, 64), like=like, stride_w=stride)
+    peak = net.filtered("CONV_2D", net.input("int8", (1, 64, 64, 1)), (40, 1, 1, 1))  # leaves room for Winograd
+    pooled(net, "MAX_POOL_2D", peak, (64, 64), 1, "VALID")
+    net.filtered("CONV_2D", net.input("int8", (1, 8, 8, 64)), (64, 3, 3, 64))
+    mcucc.build(net.file(), tmp_path, cpu="cortex-m4")
+    subprocess.run(
+        ["arm-none-eabi-gcc", "-mthumb", "-mcpu=cortex-m4", "-c", *tmp_path.glob("src/*.S")], cwd=tmp_path, check=True
+    )
+    assert (tmp_path / "model_dsp_tile_product_64.o").exists()
+    for compiled in tmp_path.glob("*.o"):
+        listing = subprocess.check_output(["arm-none-eabi-objdump", "-d", compiled], text=True)
+        branches = [(int(to, 16), int(at, 16)) for at, to in re.findall(r"(\w+):.*\tb\w\w\.[nw]\t(\w+)", listing)]
+        loops = [(start, end) for start, end in branches if start < end]
+        start, end = min(loops, key=lambda loop: loop[1])
+        assert end + 4 - start <= 1024, compiled.name

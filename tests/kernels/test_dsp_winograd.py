@@ -24,7 +24,7 @@ def winograd_count(program):
 def test_shapes_with_odd_edges_and_every_way_through_the_loop(compiler, monkeypatch):
     monkeypatch.setattr(roomy, "FREE_TIME", -100)  # also where it is slower
     net = with_room_to_spare(Net(seed=1))
-    shapes = [(1, 1, 4, 4), (7, 15, 16, 7), (5, 7, 32, 6), (3, 3, 36, 8), (2, 8, 64, 5), (4, 38, 68, 4), (3, 2, 96, 4)]
+    shapes = [(1, 1, 4, 4), (7, 15, 16, 7), (5, 7, 32, 6), (3, 3, 36, 8), (2, 8, 64, 5), (4, 38, 68, 4), (3, 2, 256, 4)]
     for index, (height, width, depth, filters) in enumerate(shapes):
         how = {
             "padding": ["SAME", "SAME", "VALID"][index % 3],

@@ -1,4 +1,4 @@
-"""Arrays as the words that assembly kernels read."""
+"""What the assembly kernels have in common: blocks of channels, packed in words."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ import numpy as np
 from mcucc.graph import Array
 
 BLOCK = 4
+MOST_LOOP_BYTES = 1024
+"""All that an STM32F4's flash accelerator holds."""
 
 
 def zero_filled(values: Array, multiple: int) -> Array:

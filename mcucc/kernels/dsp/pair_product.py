@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mcucc.kernels.dsp.matrix import Matrix
+from mcucc.kernels.dsp.packing import MOST_LOOP_BYTES
 from mcucc.step import Field, Kernel
 
 UNROLLED = 16
@@ -26,7 +27,8 @@ class PairProduct:
     @property
     def is_short(self) -> bool:
         """Short filters get a kernel of their own length, since entering a loop would be much of their cost."""
-        return self.steps <= UNROLLED
+        loop_bytes = self.steps * (50 if self.matrix.paired else 58) + 32 * self.matrix.scaling.cycles + 88
+        return self.steps <= UNROLLED and loop_bytes <= MOST_LOOP_BYTES
 
     @property
     def kernel(self) -> Kernel:

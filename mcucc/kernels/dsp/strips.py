@@ -10,7 +10,7 @@ import numpy as np
 from mcucc.graph import Array
 from mcucc.kernels import offers
 from mcucc.kernels.dsp import depthwise
-from mcucc.kernels.dsp.packing import in_both_halves, words_of, zero_filled
+from mcucc.kernels.dsp.packing import MOST_LOOP_BYTES, in_both_halves, words_of, zero_filled
 from mcucc.kernels.dsp.scaling import Scaling, activation, activation_cycles, prepared
 from mcucc.kernels.layers import Depthwise
 from mcucc.kernels.steps import Params, window_step
@@ -22,7 +22,6 @@ MOST_OUTPUTS = 6
 MOST_TAPS = 5
 MOST_HEIGHT = 16
 MOST_OFFSET = 4095
-MOST_LOOP_BYTES = 1024
 WORTH_A_ROUTINE = 15_000
 """The cycles that a routine must save, against the general kernel, for the 600 bytes or so that it takes."""
 
@@ -100,25 +99,25 @@ class Strips:
     @property
     def routine(self) -> Kernel:
         rows, columns = self.layer.rows, self.layer.columns
-        shape = {
-            "channels": self.layer.input_channels,
-            "multiplier": self.multiplier,
-            "columns": columns.output,
-            "stride": columns.stride,
-            "left": self.inside[0][0],
-            "right": self.inside[-1][1],
-            "strip": self.size,
-            "taps": self.taps,
-        }
-        traits = ["tight"] * self.is_tight + self.scaling.traits
-        variant = "_".join([f"{rows.kernel}x{columns.kernel}", *map(str, shape.values()), *traits])
-        more = {
+        left, right = self.inside[0][0], self.inside[-1][1]
+        bindings = {
             "height": rows.kernel,
             "width": columns.kernel,
-            "care": int(self.scaling.care),
+            "stride": columns.stride,
+            "columns": columns.output,
+            "channels": self.layer.input_channels,
+            "multiplier": self.multiplier,
+            "strip": self.size,
+            "taps": self.taps,
+            "left": left,
+            "right": right,
             "tight": int(self.is_tight),
+            "care": int(self.scaling.care),
         }
-        return Kernel("dsp/strip_row", variant, shape | more)
+        shape = "{height}x{width}_s{stride}_{columns}x{channels}x{multiplier}_by{strip}_{left}to{right}".format(
+            **bindings
+        )
+        return Kernel("dsp/strip_row", "_".join([shape, *["tight"] * self.is_tight, *self.scaling.traits]), bindings)
 
     def filters(self) -> Array:
         """For each channel: its bias, the odd row's weights, each pair of rows two taps to a word, and its scaling."""

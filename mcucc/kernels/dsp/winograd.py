@@ -7,7 +7,6 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from mcucc.graph import Array
-from mcucc.kernels import bounds
 from mcucc.kernels.dsp.chunks import pieces
 from mcucc.kernels.dsp.packing import BLOCK, blocks_of, words_of
 from mcucc.kernels.dsp.scaling import Care, Scaling, activation, activation_cycles
@@ -16,9 +15,8 @@ from mcucc.kernels.steps import Params, window_step
 from mcucc.step import Kernel, Step
 
 MOST_CHANNELS = 256
+"""The terms add up to four times a filter's sum, which is then below 2^28 whatever the weights."""
 BATCHES = range(4, 17, 2)
-SUM_BITS = 30
-"""The terms add up to four times a filter's sum."""
 # Among the 18 pairs of weights of four input channels, as 9 * (channels 1 and 3) + tap: the two in each word.
 WORD_PAIRS = [(0, 1), (2, 6), (7, 8), (3, 4), (5, 14), (9, 10), (11, 15), (16, 17), (12, 13)]
 
@@ -36,17 +34,14 @@ def winograd(layer: Convolution, scaling: Scaling, most_scratch: int) -> Step | 
     def cycles(count: int, batch: int) -> int:
         term = 8 * depth + (19 if depth <= 32 else 24 + 8 * -(-depth // 32))
         pair = 16 * term + 730
-        blocks = sum(
-            n * (145 + 119 * depth + -(-size // 2) * pair) for n, size in pieces(-(-count // 2) * tiles, batch)
-        )
-        patches = -(-count // 2) * (tiles * (220 + 54 * depth) + 2 * (150 + 36 * depth))
-        return (
-            80 + patches + -(-channels // BLOCK) * blocks + activation_cycles(layer, count * columns.output * channels)
-        )
+        tile_rows, outputs = -(-count // 2), count * columns.output * channels
+        block = sum(n * (145 + 119 * depth + -(-size // 2) * pair) for n, size in pieces(tile_rows * tiles, batch))
+        patches = tile_rows * (tiles * (220 + 54 * depth) + 2 * (150 + 36 * depth))
+        return 80 + patches + -(-channels // BLOCK) * block + activation_cycles(layer, outputs)
 
     # More than one row of tiles would be wasted when rows are streamed.
     batches = [batch for batch in BATCHES if scratch(batch) <= most_scratch and batch <= max(tiles + 1, BATCHES[0])]
-    if not batches or not bounds.fits(replace(layer, bias=layer.bias - layer.folded_bias()), SUM_BITS).all():
+    if not batches:
         return None
     batch = min(batches, key=lambda batch: cycles(2, batch))
     product = Kernel("dsp/tile_product", str(depth), {"channels": depth})
