@@ -17,7 +17,7 @@ MAX_LABELS = 100_000
 MAX_LABELS_BYTES = 4 * MIB
 MAX_TABLES = 200_000
 """Tensors, operators, buffers and other records in a file."""
-MAX_OPERATORS = 10_000
+MAX_OPERATORS = 4_000
 """A subgraph's operators count once for each place that calls it."""
 MAX_OPERANDS = 200_000
 """The inputs and outputs of all those operators together."""
@@ -31,11 +31,11 @@ MAX_CONSTANT_BYTES = 128 * MIB
 """All constants together, once they are unpacked."""
 MAX_FOLDED_BYTES = 256 * MIB
 """All that constant folding may compute for one model."""
-MAX_WEIGHT_BYTES = 32 * MIB
+MAX_WEIGHT_BYTES = 16 * MIB
 """The constants that are left after folding, and again once they are packed."""
-MAX_PACKED_BYTES = 64 * MIB
+MAX_PACKED_BYTES = 32 * MIB
 """The same, counted at each layer that uses them."""
-MAX_STEPS = 20_000
+MAX_STEPS = 10_000
 MAX_RAM_BYTES = 1024 * MIB
 """So that every offset is an int32."""
 

@@ -10,6 +10,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 from mcucc.graph import Tensor
 from mcucc.program import Program, Region
@@ -204,8 +205,10 @@ class _Replay:
         ring = place.ring or height
         _require(ring * size <= place.nbytes, use.tensor, "has too little room for its rows")
         _require(is_window or first % ring + count <= ring, use.tensor, "has rows of one call at both ends of its ring")
+        cuts = [rows.start, *range(rows.start - rows.start % ring + ring, rows.stop, ring), rows.stop] if rows else []
         return [
-            _Part(use, use.tensor, row * size, size, place.region, place.offset + row % ring * size) for row in rows
+            _Part(use, use.tensor, row * size, (stop - row) * size, place.region, place.offset + row % ring * size)
+            for row, stop in pairwise(cuts)
         ]
 
 

@@ -22,17 +22,21 @@ FREE_TIME = 0.03
 WORTH_MOVING = 1.02
 """Moves are tried on a plan that is this far above its lower bound."""
 BUDGET_ROUNDS = 4
+WORK = 700_000
+"""For all proposals together. A layout counts 100 for each moment, and 1 for each tensor that lives through it."""
 
 
 class Planner:
     def __init__(self, timeline: Timeline) -> None:
         timeline = without_reshapes(timeline)
-        self.orders = [timeline, *filter(None, [reordered(timeline)])]
+        lifetimes = sum(last - first for first, last in timeline.spans.values())
+        self._layouts_left = WORK // (100 * len(timeline.moments) + lifetimes) - 1
+        self.orders = [timeline, *filter(None, [reordered(timeline) if self._layouts_left > 0 else None])]
         self._layouts: dict[tuple[Timeline, tuple[Stretch, ...]], list[Layout]] = {}
 
     @cached_property
     def streamings(self) -> list[Streaming]:
-        return [Streaming(order) for order in self.orders]
+        return [Streaming(order) for order in self.orders if self._layouts_left > 0]
 
     def plainest(self) -> Layout:
         """With no tables of turns and no further kernel."""
@@ -45,7 +49,7 @@ class Planner:
         for share in (1, 0.6, 0.3, 0):  # moves and copies take time too, and chains may have to leave them some
             proposals += self._least_for(share * allowance)
             affordable = [layout for layout in proposals if cycles(layout.program) <= fastest + allowance]
-            if min(proposals, key=_size_then_time) in affordable or (share < 1 and affordable):
+            if not proposals or min(proposals, key=_size_then_time) in affordable or (share < 1 and affordable):
                 break
         return min([*affordable, self._plain], key=_size_then_time)
 
@@ -81,6 +85,8 @@ class Planner:
         if chains is None:
             return []
         if (key := (streaming.timeline, chains)) not in self._layouts:
+            if self._layouts_left <= 0:
+                return []
             timeline = streaming.applied(chains)
             self._layouts[key] = layouts = [lay_out(timeline)]
             if layouts[0].program.arena_bytes > WORTH_MOVING * layouts[0].lower_bound:
@@ -88,6 +94,7 @@ class Planner:
                 shared = {time: pressure.best_overlap(time) for time in range(len(timeline.moments))}
                 inputs = {time: source for time, (saved, source) in shared.items() if saved and source}
                 layouts.append(lay_out(with_moves(timeline, inputs)))
+            self._layouts_left -= len(layouts)
         return self._layouts[key]
 
 

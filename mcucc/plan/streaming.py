@@ -18,7 +18,7 @@ from mcucc.step import Chain, Instruction, Step, WriteRows, substituted
 TURN_ROWS = (1, 2, 4)
 LONGEST_CHAIN = 40
 WORK = 250_000
-"""The turns that may be tried in all. A graph that would need more gets shorter chains."""
+"""The turns that may be tried in all. A graph that would need more gets shorter chains, or none."""
 
 
 class Stretch(NamedTuple):
@@ -42,8 +42,8 @@ class Streaming:
         self.steps = {time: step for time in range(len(loads)) if (step := self._row_step(time))}
         floor = max(load for time, load in enumerate(loads) if time not in self.steps)
         turns = sum(step.rows // turn_size(step, rows) + 8 for step in self.steps.values() for rows in TURN_ROWS)
-        longest = max(1, min(LONGEST_CHAIN, WORK // (turns + 1)))
-        for last in self.steps:
+        longest = min(LONGEST_CHAIN, WORK // (turns + 1))
+        for last in self.steps if longest else ():
             if max(loads[max(0, last - 2) : last + 1]) > floor:
                 first = self._earliest_start(last, longest)
                 for rows in TURN_ROWS:

@@ -61,7 +61,7 @@ def small_models(files):
         for graph in pieces(model.graphs[0]):
             kind = frozenset((node.op, *(tensor.dtype for tensor in node.inputs[:2])) for node in graph.nodes)
             size = sum(tensor.nbytes for each in graph.walk() for tensor in each.tensors())
-            if graph.inputs and size <= MAX_BYTES and alike[kind] < (MAX_ALIKE if len(kind) == 1 else 1):
+            if graph.nodes and size <= MAX_BYTES and alike[kind] < (MAX_ALIKE if len(kind) == 1 else 1):
                 alike[kind] += 1
                 yield writer_of(file)(Model([graph]))
 
