@@ -20,7 +20,7 @@ from mcucc.target import Target
 
 
 def _kernel(source: str, moved: Tensor, indices: Tensor) -> Kernel:
-    return mover(source, moved.dtype.itemsize, f"by_{suffix(indices.dtype)}", stack=96, Index=index_type(indices))
+    return mover(source, moved.dtype.itemsize, f"by_{suffix(indices.dtype)}", Index=index_type(indices))
 
 
 def _runs(shape: Shape, strides: Sequence[int]) -> dict[str, Field]:

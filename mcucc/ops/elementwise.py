@@ -122,14 +122,10 @@ def formula_step(
     params = {**formula.params, **({} if formula.zero is None else {"zero": formula.zero})}
     fails = "false" if formula.zero is None else f"b == ({types['B']})p->zero"
     bindings = {**types, "code": formula.code, "fields": declarations(params), "fails": fails}
-    kernel = Kernel("portable/binary", variant, {**bindings, "header": needs(formula.header)}, stack=_stack(formula))
+    stack = 216 if formula.cycles > 30 else 152
+    kernel = Kernel("portable/binary", variant, {**bindings, "header": needs(formula.header)}, stack=stack)
     error = None if formula.zero is None or operands[1].is_constant else "DIVISION"
     return broadcast_step(kernel, initializers(params), operands, output, formula.cycles, shapes=shapes, error=error)
-
-
-def _stack(formula: Formula) -> int:
-    """The C library's sine and cosine take much to reduce a large angle."""
-    return 640 if formula.name in ("sin", "cos") else 144 if formula.cycles > 30 else 112
 
 
 def _unary_step(
@@ -145,8 +141,10 @@ def _unary_step(
     }
     rows, params = row_count(output), initializers(formula.params)
     arguments = (_in_order(source, output), WriteRows(output), RowCount(output.size // rows))
+    # The C library's sine and cosine take much to reduce a large angle.
+    stack = {"sin": 640, "cos": 640, "table": 48, "flip_sign": 48}.get(formula.name, 144)
     return Step(
-        Kernel("portable/unary", variant, bindings, stack=_stack(formula)),
+        Kernel("portable/unary", variant, bindings, stack=stack),
         params or None,
         arguments if params else (None, *arguments),
         cycles=CALL_CYCLES + output.size * (formula.cycles + (3 if unrolled else 6)),

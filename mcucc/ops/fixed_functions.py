@@ -91,7 +91,7 @@ def _sigmoid_at(values: Array, bits: int, beyond: int) -> Array:
 def logistic_q15(values: Array) -> Array:
     """`mcucc_logistic_q15`."""
     upper = (_sigmoid_at(values, 9, 0x7FFF << 10) + 512) >> 10
-    return np.where(values < 0, 32768 - upper, upper)
+    return np.asarray(np.where(values < 0, 32768 - upper, upper))
 
 
 def tanh_q15(values: Array) -> Array:

@@ -140,7 +140,7 @@ def _lower_lookup(node: Node, target: Target) -> list[Step]:
             "portable/embedding",
             f"{stored_name(table)}_by_{suffix(indices.dtype)}",
             {"stored": stored_name(table), "Index": index_type(indices)},
-            stack=80,
+            stack=96,
         ),
         {
             "picks": indices.size,

@@ -182,7 +182,8 @@ _LSTM = Operator(
     constants=(*range(1, HIDDEN), *range(20, 24)),
     rescales=True,
     note="Only float32 has coupled gates, peepholes, a projection or layer normalisation, and may have float16 or "
-    "int8 (hybrid) weights, where TFLM gives NaN",
+    "int8 (hybrid) weights",
+    difference="With hybrid weights, TFLM gives NaN. mcucc gives the float result",
     check=_FORWARD.check,
     shape=_FORWARD.shape,
     lower=_FORWARD.lower,

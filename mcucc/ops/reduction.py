@@ -201,7 +201,7 @@ def _lower(node: Node, target: Target) -> Iterator[Step]:
             "portable/reduce",
             f"{rule.name}_{suffix(source.dtype)}",
             {**rule.bindings(source), "Out": c_type(output.dtype)},
-            stack=128,
+            stack=216 if rule.total is DType.UINT64 else 168,
         ),
         {
             **{"lines": line_count, "run": run.size, "step": run.strides[0]},
@@ -219,7 +219,7 @@ def _pooling(rule: Rule, source: Tensor, output: Tensor) -> Step:
     low, high = (-math.inf, math.inf) if output.dtype is DType.FLOAT32 else output.dtype.limits
     image = {"height": height, "width": source.size // height // channels, "channels": channels}
     return Step(
-        Kernel("portable/global_pool", f"reduce_{rule.name}_{suffix(source.dtype)}", rule.bindings(source), stack=112),
+        Kernel("portable/global_pool", f"reduce_{rule.name}_{suffix(source.dtype)}", rule.bindings(source), stack=128),
         {**image, "low": low, "high": high, **initializers(rule.params)},
         (ReadRows(source), Scratch(4 * channels, kept=True), Write(output), FirstRow(), RowCount()),
         cycles=CALL_CYCLES + 7 * source.size // 2 + 50 * channels,

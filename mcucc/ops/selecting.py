@@ -24,7 +24,7 @@ Operands: TypeAlias = list[tuple[Tensor, Shape]]
 def _select_step(operands: Operands, output: Tensor) -> Step:
     tensors, shapes = zip(*operands, strict=True)
     return broadcast_step(
-        mover("portable/select", output.dtype.itemsize, stack=96), {}, tensors, output, 5, shapes=shapes
+        mover("portable/select", output.dtype.itemsize, stack=104), {}, tensors, output, 5, shapes=shapes
     )
 
 
@@ -95,7 +95,8 @@ _IS_AT = Formula("is_at", "(int64_t)a == b", np.equal)
 
 def _fold_one_hot(node: Node) -> Array:
     mask = _IS_AT.value(*(tensor.value.reshape(shape) for tensor, shape in _hot_operands(node)))
-    return np.where(mask, *(tensor.value.ravel()[0] for tensor in node.inputs[2:]))
+    on, off = (tensor.value.reshape(()) for tensor in node.inputs[2:])
+    return np.where(mask, on, off)
 
 
 def _lower_one_hot(node: Node, target: Target) -> Iterator[Step]:

@@ -163,7 +163,7 @@ register(
         (U32,),
         lambda node: (node.inputs[0].size // 2,),
         lower_energy,
-        note="Bins outside the range are 0; TFLM leaves them unset",
+        difference="TFLM leaves the bins outside the range unset. mcucc writes 0",
     ),
     signal_operator(
         "FilterBank",

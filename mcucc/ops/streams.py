@@ -162,7 +162,7 @@ register(
             types=(DType.INT16,),
             outputs=2,
             keeps_type=False,
-            note="A frame that is not valid is all 0; TFLM leaves it unset",
+            difference="TFLM leaves a frame that is not valid unset. mcucc writes 0",
             shape=frames_shapes,
             lower=lower_frames,
         )

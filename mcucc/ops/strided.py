@@ -31,7 +31,7 @@ def unit_for(*lengths: int) -> int:
     return math.gcd(4, *lengths)
 
 
-def mover(source: str, unit: int, variant: str = "", stack: int = 80, **bindings: str | int) -> Kernel:
+def mover(source: str, unit: int, variant: str = "", stack: int = 96, **bindings: str | int) -> Kernel:
     """A kernel that moves words of `unit` bytes, whatever they mean."""
     word = f"u{8 * unit}"
     return Kernel(source, f"{variant}_{word}".lstrip("_"), {"T": f"mcucc_{word}", **bindings}, stack)

@@ -103,7 +103,7 @@ def _lower_running(node: Node, target: Target) -> Iterator[Step]:
             "portable/cumsum",
             suffix(source.dtype),
             {**bindings, "T": c_type(source.dtype), "fields": declarations(params)},
-            stack=144,
+            stack=184,
         ),
         {
             **{"outer": math.prod(source.shape[:axis]), "length": length, "inner": inner},

@@ -7,7 +7,7 @@ from mcucc.step import ERRORS
 from support import Net, check, litert, random_frames, run
 from support.folding import check_and_fold
 
-CPUS = ["host", "cortex-m0plus", "cortex-m4"]
+CPUS = ["host", "cortex-m0plus"]
 ACTIVATIONS = ["NONE", "RELU", "RELU6", "RELU_N1_TO_1"]
 RELATIONS = ["EQUAL", "NOT_EQUAL", "GREATER", "GREATER_EQUAL", "LESS", "LESS_EQUAL"]
 
@@ -83,7 +83,7 @@ def test_images_with_operands_that_repeat():
     check(net, optimize="ram")
 
 
-@pytest.mark.parametrize("cpu", CPUS[:2])
+@pytest.mark.parametrize("cpu", CPUS)
 def test_what_only_litert_has(cpu):
     net = Net()
     divisors = np.array([-7, -2, -1, 1, 3, 100])

@@ -97,7 +97,7 @@ FAILING = {
 }
 
 
-@pytest.mark.parametrize(("op", "index"), zip(FAILING, [4, -1, 1 << 32, 4, -(1 << 63)], strict=True))
+@pytest.mark.parametrize(("op", "index"), [*zip(FAILING, [4, -1, 1 << 32, 4, -(1 << 63)], strict=True)])
 def test_an_index_out_of_range_is_an_error(op, index):
     net = Net()
     x, indices = net.input("float32", (4, 3)), net.input("int64", (2,))

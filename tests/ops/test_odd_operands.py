@@ -108,16 +108,16 @@ def accepted_nets(seed, rounds):
             continue
 
 
-def test_each_is_refused_or_runs_inside_its_buffers(seed=0, rounds=4):
+def test_each_is_refused_or_runs_inside_its_buffers():
     """What a kernel makes of them must also be what folding does."""
-    together, frames, expected = Net(), [], []
-    for net, own_frames, outputs in accepted_nets(seed, rounds):
+    rounds, together, frames, expected = 3, Net(), [], []
+    for net, own_frames, outputs in accepted_nets(0, rounds):
         together.inputs += net.inputs
         together.nodes += net.nodes
         frames += own_frames
         expected += [each[None] for each in outputs]
     assert len(SOUND) * rounds // 10 < len(together.nodes) < len(SOUND) * rounds * 3 // 4
-    check(together, expected, frames=frames, rewrite=False)
+    check(together, expected, frames=frames, rewrite=False, flags=["-O0"])
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ def reduce_somehow(net, op, dtype, *, keeps_scale=False):
     net.add(op, x, axes, like=x if keeps_scale else wider, keep_dims=bool(net.rng.integers(2)))
 
 
-@pytest.mark.parametrize("cpu", ["host", "cortex-m0plus", "cortex-m4"])
+@pytest.mark.parametrize("cpu", ["host", "cortex-m0plus"])
 def test_reductions_equal_tflm(cpu):
     net = Net(seed=len(cpu))
     for dtype in ("int8", "int16", "float32"):

@@ -125,7 +125,7 @@ def test_casts():
         x = net.add("MUL", net.add("ABS", x), 20.0) if source == "float32" else x
         for target in types:
             net.add("CAST", x, like=net.tensor(target, scale=0))
-    check_and_fold(net, litert)
+    check_and_fold(net, litert, flags=["-O0"])
 
 
 @pytest.mark.parametrize("cpu", CPUS)
