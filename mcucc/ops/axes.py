@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mcucc.graph import Shape, Tensor
-from mcucc.ops.operator import require
+from mcucc.ops.operator import MANY, require
 
 
 def require_integers(tensor: Tensor, role: str) -> None:
@@ -14,6 +14,7 @@ def integers(tensor: Tensor, role: str, count: int | None = None) -> Shape:
     """The values of a constant."""
     require_integers(tensor, role)
     require(count in (None, tensor.size), f"it has {tensor.size} values for its {role}, and needs {count}")
+    require(tensor.size <= MANY, f"it has {tensor.size} values for its {role}, and the limit is {MANY}")
     return tuple(tensor.value.ravel().tolist())
 
 

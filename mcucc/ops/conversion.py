@@ -29,14 +29,14 @@ class Quantizer:
 def _from_float(output: Tensor) -> Formula:
     scale, zero_point, bits = output.scale, output.zero_point, 8 * output.dtype.itemsize
     require(1e-37 < scale < 1e37, f"its output has the scale {scale:g}; quantise the model again")
-    low, high = output.dtype.limits
+    steps = f"mcucc_quantize(&p->to, a, {bits})"
     return Formula(
         "quantize",
-        f"mcucc_clamp(mcucc_quantize(&p->to, a, {bits}), {low}, {high})",
+        f"mcucc_clamp({steps}, 0, 255)" if output.dtype is DType.UINT8 else f"MCUCC_SATURATE({steps}, {bits})",
         lambda a: saturated(round_half_away(a / f32(scale)) + zero_point, output.dtype),
         {"to": Quantizer(scale, 1 / scale, zero_point + 0.5 + (3 << bits + 1), zero_point)},
         "quantize",
-        cycles=8,
+        cycles=10,
     )
 
 

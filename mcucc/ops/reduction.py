@@ -94,7 +94,7 @@ def _product(node: Node) -> Rule:
         return Rule("product", DType.UINT64, "1", "total * (uint64_t)value", lambda rows: rows.prod(axis=1))
 
     # Each factor brings its share of the output's scale, which keeps the running product in range.
-    require(_count(node), "it multiplies no values")
+    require(0 < _count(node) <= 1024, f"it multiplies {_count(node)} quantised values, and can take 1 to 1024")
     out = Rescaling.of(output, source.scale / output.scale ** (1 / _count(node)))
     require(out.shift < 8, "its output's scale is too small for its input's; quantise the model again")
 

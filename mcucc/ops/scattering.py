@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mcucc.graph import Array, DType, Node, Shape, Tensor
-from mcucc.ops.axes import integers, require_type, sizes
+from mcucc.ops.axes import require_integers, require_type, sizes
 from mcucc.ops.c_types import c_type, suffix
 from mcucc.ops.formula import QUANTIZED
 from mcucc.ops.gathering import INDEX_NOTE, bounds_field, check_indices, index_type, narrowed
@@ -69,7 +69,8 @@ def _segments(node: Node) -> Scatter:
     (data, ids), combination = node.inputs[:2], node.op.rpartition("_")[2].lower()
     require(data.shape[: ids.rank] == ids.shape, f"the segment numbers {ids} do not fit {data}")
     is_sorted = node.op == "SEGMENT_SUM"
-    count = max(integers(ids, "segments"), default=-1) + 1 if is_sorted else sizes(node.inputs[2], "count", 1)[0]
+    require_integers(ids, "segment numbers")
+    count = int(ids.value.astype(np.int64).max(initial=-1)) + 1 if is_sorted else sizes(node.inputs[2], "count", 1)[0]
     most = float(np.finfo(np.float32).max)
     least, greatest = (-most, most) if data.dtype is DType.FLOAT32 else data.dtype.limits
     filler = _scalar({"sum": 0, "prod": 1, "max": least, "min": greatest}[combination], data)

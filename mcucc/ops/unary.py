@@ -30,7 +30,7 @@ def _clamp(low: float, high: float) -> Formula:
 
 
 def _gelu(a: Array) -> Array:
-    return np.asarray(0.5 * a * np.vectorize(math.erfc, otypes=[f32])(-a * math.sqrt(0.5)))
+    return np.asarray(0.5 * a * np.fromiter(map(math.erfc, (-a * math.sqrt(0.5)).flat), f32).reshape(a.shape))
 
 
 def _tanh_gelu(a: Array) -> Array:

@@ -1,6 +1,18 @@
 /* Floats to integers. */
 #include "portable/float_math.h"
 
+#if defined(__GNUC__) && defined(__ARM_FEATURE_SAT)
+#define MCUCC_SATURATE(x, bits) (int32_t)__builtin_arm_ssat(x, bits)
+#else
+#define MCUCC_SATURATE(x, bits) mcucc_clamp(x, -(1 << ((bits) - 1)), (1 << ((bits) - 1)) - 1)
+#endif
+
+#if defined(__GNUC__)
+#define MCUCC_SELDOM(condition) __builtin_expect(condition, 0)
+#else
+#define MCUCC_SELDOM(condition) (condition)
+#endif
+
 struct mcucc_quantizer {
     float scale, inverse;
     float offset; /* the zero point, a half, and 3 << (bits + 1), which fixes the exponent of the sum */
@@ -17,5 +29,6 @@ MCUCC_KERNEL int32_t mcucc_quantize_by_division(const struct mcucc_quantizer *q,
 MCUCC_INLINE int32_t mcucc_quantize(const struct mcucc_quantizer *q, float x, int32_t bits) {
     const int32_t fraction = 21 - bits, origin = ((129 + bits) << (23 - fraction)) + (2 << bits);
     const uint32_t sum = mcucc_float_bits(x * q->inverse + q->offset);
-    return sum << (32 - fraction) ? ((int32_t)sum >> fraction) - origin : mcucc_quantize_by_division(q, x);
+    if (MCUCC_SELDOM(sum << (32 - fraction) == 0)) return mcucc_quantize_by_division(q, x);
+    return ((int32_t)sum >> fraction) - origin;
 }
