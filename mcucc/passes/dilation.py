@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from mcucc.graph import Node, Shape
+from mcucc.graph import Node
 from mcucc.passes.editing import keeps_values, like, reshape, rewired
 from mcucc.passes.families import CONVOLUTIONS
 from mcucc.passes.padding import as_pairs, pads_like_convolution
@@ -22,28 +22,25 @@ def dilate_convolution(node: Node, links: Links) -> Replacement:
     options = convolution.options
     if options["padding"] != "VALID" or "extra_padding" in options or any(options[step] != 1 for step in _STEPS):
         return None
-    shapes = (_as_image(spread.output.shape), _as_image(node.inputs[0].shape))
-    if shapes != (convolution.inputs[0].shape, convolution.output.shape):
-        return None
     block = spread.inputs[1].value.ravel().tolist()
-    if block != node.inputs[1].value.ravel().tolist() or len(block) != node.output.rank - 2 or len(block) > 2:
+    if block != node.inputs[1].value.ravel().tolist() or len(block) > 2:
+        return None
+    if {spread.output.rank, node.output.rank} != {len(block) + 2}:
         return None
     # Cropping the output is the same as padding the input less.
-    extra = np.zeros((2, 2), np.int64)
-    extra[: len(block)] = spread.inputs[2].value.reshape(-1, 2) - node.inputs[2].value.reshape(-1, 2)
-    if extra.min() < 0:
+    amounts = spread.inputs[2].value.reshape(-1, 2).astype(np.int64) - node.inputs[2].value.reshape(-1, 2)
+    shapes = [tensor.shape for tensor in (spread.inputs[0], spread.output, node.inputs[0], node.output)]
+    if len(block) == 1 or (block[0] == 1 and all(shape[1] == 1 for shape in shapes)):
+        # time_rows.py has already turned a one-dimensional convolution upright.
+        block, amounts = block[-1:], np.array([amounts[-1], (0, 0)])
+        shapes = [(shape[0], shape[-2], 1, shape[-1]) for shape in shapes]
+    if shapes[1:3] != [convolution.inputs[0].shape, convolution.output.shape] or amounts.min() < 0:
         return None
-    source = like(spread.inputs[0], _as_image(spread.inputs[0].shape))
-    output = like(node.output, _as_image(node.output.shape))
+    source, output = like(spread.inputs[0], shapes[0]), like(node.output, shapes[3])
     dilations = dict(zip(_STEPS[2:], block, strict=False))
     inputs = [source, *convolution.inputs[1:]]
     return [
         reshape(spread.inputs[0], source, spread.origins),
-        rewired(convolution, inputs, output, spread, node, extra_padding=as_pairs(extra), **dilations),
+        rewired(convolution, inputs, output, spread, node, extra_padding=as_pairs(amounts), **dilations),
         reshape(output, node.output, node.origins),
     ]
-
-
-def _as_image(shape: Shape) -> Shape:
-    """time_rows.py has already turned a one-dimensional convolution upright."""
-    return (*shape[:2], 1, shape[2]) if len(shape) == 3 else shape

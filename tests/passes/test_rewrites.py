@@ -95,6 +95,13 @@ def dilation_in_time(net):
     moved(net, "BATCH_TO_SPACE_ND", x, [2], [(0, 1)])
 
 
+@leaves("DEPTHWISE_CONV_2D", reference=litert)
+def dilation_along_a_single_row(net):
+    x = moved(net, "SPACE_TO_BATCH_ND", image(net, (1, 1, 14, 4)), [1, 3], [(0, 0), (3, 4)])
+    x = net.filtered("DEPTHWISE_CONV_2D", x, (1, 1, 3, 4), like=x, padding="VALID")
+    moved(net, "BATCH_TO_SPACE_ND", x, [1, 3], [(0, 0), (0, 1)])
+
+
 @leaves("SPACE_TO_BATCH_ND", "CONV_2D", "BATCH_TO_SPACE_ND", reference=litert)
 def blocks_that_differ(net):
     x = moved(net, "SPACE_TO_BATCH_ND", image(net), [2, 1], [(0, 1), (0, 0)])
