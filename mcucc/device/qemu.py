@@ -9,12 +9,12 @@ import signal
 import subprocess
 import sys
 import tempfile
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from mcucc.device.line import SerialLine, open_port
+from mcucc.device.watchdog import killed_after
 from mcucc.errors import ToolError, UsageError
 from mcucc.toolchain.board import Board, Qemu
 
@@ -69,16 +69,12 @@ def open_qemu(board: Board, image: bytes) -> Iterator[SerialLine]:
 
 def _announced_port(process: subprocess.Popen[bytes]) -> int:
     assert process.stderr
-    alarm = threading.Timer(START_SECONDS, process.kill)
-    alarm.start()
     said = b""
-    try:
+    with killed_after(START_SECONDS, process):
         for line in process.stderr:
             if match := re.search(rb"waiting for connection on: .*127\.0\.0\.1:(\d+)", line):
                 return int(match[1])
             said += line
-    finally:
-        alarm.cancel()
     raise ToolError(f"QEMU did not start: {said.decode(errors='replace').strip() or 'it said nothing.'}")
 
 

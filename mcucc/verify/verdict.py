@@ -64,7 +64,7 @@ class Verdict:
         return "\n".join(
             [
                 f"Frame {found.frame} differs from {reference}: output {found.output} has {found.mismatch}.",
-                f"Of its values, {found.mismatch.count:,} differ{f' by more than {tolerance:.3g}' * bool(tolerance)}.",
+                f"Values that differ{f' by more than {tolerance:.3g}' if tolerance else ''}: {found.mismatch.count:,}.",
                 str(found.trace),
             ]
         )

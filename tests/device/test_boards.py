@@ -74,6 +74,16 @@ def test_cores_that_no_built_in_board_has(model, tmp_path, cpu, fpu):
     assert mcucc.build(model, board=tmp_path / "core.toml").firmware.bin
 
 
+@pytest.mark.parametrize(("board", "toolchain"), [("stm32", "zig"), ("microbit", "gcc")])
+def test_the_harness_leaves_what_it_says(command, model, tmp_path, sabotage, board, toolchain):
+    """With no byte to spare, and a difference to trace, since that takes the most stack."""
+    size = mcucc.build(model, cpu=load_board(board).cpu).ram_bytes + HARNESS_STATIC_BYTES + HARNESS_STACK_BYTES
+    (tmp_path / "full.toml").write_text(f'extends = "{board}"\nram.size = {size}\n')
+    sabotage("if (layer == 3) *(uint8_t *)output ^= 1;")
+    done = command("verify", model, "--board", tmp_path / "full.toml", "--qemu", "--toolchain", toolchain)
+    assert done.status == 1 and "is layer 3 (FULLY_CONNECTED)" in done.err, done.err
+
+
 def test_other_options_of_a_build(command, model):
     options = ["--optimize", "flash", "--weights-section", ".weights", "--stepwise", "--name", "net"]
     done = command("verify", model, "--board", "stm32", "--qemu", "--frames", 1, "--json", *options)

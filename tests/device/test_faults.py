@@ -189,6 +189,6 @@ def test_no_qemu_is_left_behind(stateful_model, tmp_path, number, status):
     ) as process:
         qemu = eventually(lambda: running_qemu(process.pid))
         process.send_signal(number)
-        assert b"Traceback" not in process.stderr.read()
+        assert b"Traceback" not in process.communicate(timeout=60)[1]
     assert process.returncode == status
     eventually(lambda: not is_alive(qemu))

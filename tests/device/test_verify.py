@@ -15,6 +15,7 @@ from mcucc.verify.frames import generate_inputs
 from mcucc.verify.interpreters import LITERT, TFLM, Interpreter
 from mcucc.verify.known_faults import known_faults
 from mcucc.verify.reference import reference_results
+from passes.test_control_flow import built, listed, recurrent
 from support import Net, random_frames, tflm
 
 
@@ -98,6 +99,26 @@ def test_mcucc_is_not_blamed_for_a_fault_of_tflm(verify):
     done, verdict = verify(net)
     assert (done.status, verdict["reference"]) == (0, "litert")
     assert "known to be wrong in layer 0 (RELU6)" in done.err
+
+
+def test_an_input_that_the_model_rejects(verify, tmp_path):
+    net = Net()
+    net.add("GATHER", net.constant([1.0, 2.0]), net.input("int32", (1,)))
+    np.savez(tmp_path / "data.npz", in0=[[2]], out0=[[0.0]])
+    done, _ = verify(net, "--data", tmp_path / "data.npz")
+    assert done.status == 1 and "An index was out of range in layer 0 (GATHER)" in done.err
+
+
+@pytest.mark.parametrize(("zero_point", "faulty"), [(0, []), (3, [TFLM])])
+def test_only_the_zero_point_of_a_sum_s_input_upsets_tflm(zero_point, faulty):
+    net = Net()
+    net.add("CUMSUM", net.input("int8", (4,), 0.1, zero_point), 0, output=net.tensor("int8", (4,), 0.4, -4))
+    assert list(known_faults(load(net.file()).graphs[0])) == faulty
+
+
+def test_tflm_is_not_trusted_with_shapes_that_change_in_a_loop():
+    assert "stale shape" in known_faults(load(built(listed).file()).graphs[0])[TFLM]
+    assert not known_faults(load(built(recurrent).file()).graphs[0])
 
 
 def test_a_sound_layer_is_no_known_fault():

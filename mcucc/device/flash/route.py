@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 import subprocess
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from serial.tools import list_ports
 
+from mcucc.device.watchdog import killed_after
 from mcucc.errors import ToolError
 from mcucc.progress import Report
 from mcucc.toolchain.board import Board
@@ -64,16 +64,14 @@ def run_tool(command: Sequence[str], folder: str, report: Report, cure: str) -> 
         command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, bufsize=0
     ) as process:
         assert process.stdout
-        alarm = threading.Timer(TOOL_SECONDS, process.kill)
-        alarm.start()
         try:
-            while more := process.stdout.read(4096):
-                said = (said + more)[-4096:]
-                if percentages := re.findall(rb"(\d+)\.\d+%", more):
-                    report(int(percentages[-1]), 100)
-            process.wait()
+            with killed_after(TOOL_SECONDS, process):
+                while more := process.stdout.read(4096):
+                    said = (said + more)[-4096:]
+                    if percentages := re.findall(rb"(\d+)\.\d+%", more):
+                        report(int(percentages[-1]), 100)
+                process.wait()
         finally:
-            alarm.cancel()
             process.kill()
     if process.returncode:
         last_lines = [line for line in said.decode(errors="replace").splitlines() if line.strip()][-6:]
