@@ -100,6 +100,11 @@ class ReadWindow(Read):
 
 
 @dataclass(frozen=True)
+class ReadValue(Read):
+    """The value of an int32 scalar, in place of a pointer to it."""
+
+
+@dataclass(frozen=True)
 class Write(Access):
     """The Step writes here; several Steps may each write their share. With `rows`, the last call does."""
 

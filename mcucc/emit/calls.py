@@ -26,6 +26,7 @@ from mcucc.step import (
     Loop,
     Read,
     ReadRows,
+    ReadValue,
     ReadWindow,
     RowCount,
     Scratch,
@@ -152,6 +153,8 @@ class Calls:
                 yield str(step.rows * per_row)
             case Scratch():
                 yield f"ARENA({self.program.places[argument].offset})"
+            case ReadValue():
+                yield f"*(const {self.library.name}_s32 *){self._pointer(argument, name)}"
             case Access():
                 yield from self._access(argument, step, name, in_chain)
             case _:

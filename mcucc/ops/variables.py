@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mcucc.graph import DType, Node
+from mcucc.graph import DType, Node, Tensor
 from mcucc.ops.copy import copy
 from mcucc.ops.operator import ANY_TYPE, Operator, register, same_shape
 from mcucc.step import Step
-from mcucc.target import Target
 
 
 def check_assignment(node: Node) -> Iterator[str]:
@@ -18,9 +17,8 @@ def check_assignment(node: Node) -> Iterator[str]:
         yield f"it assigns {value} to a variable that is {variable}; a variable must keep its type and size"
 
 
-def lower_assignment(node: Node, target: Target) -> Iterator[Step]:
-    """A pass may have made the variable larger than the value, which is then shifted in at its end."""
-    variable, value = node.inputs
+def shift_in(variable: Tensor, value: Tensor) -> Iterator[Step]:
+    """A pass may have made the variable larger than the value, which then pushes its first bytes out."""
     kept = variable.nbytes - value.nbytes
     if kept:
         yield replace(copy(variable, variable, nbytes=kept, source_offset=value.nbytes), is_copy=False)
@@ -44,7 +42,7 @@ register(
         outputs=0,
         check=check_assignment,
         shape=lambda node: [],
-        lower=lower_assignment,
+        lower=lambda node, target: shift_in(*node.inputs),
     ),
     # These two leave no code.
     Operator(name="VAR_HANDLE", types=(DType.RESOURCE,), inputs=0, shape=lambda node: (), lower=lambda *_: ()),

@@ -1,7 +1,8 @@
 """Keeps a streaming layer's whole window in the state, where the layer reads it.
 
 A streaming model reads a variable, appends the new frame, slices the newest part off, and assigns that: three copies
-of the window, and two more of it in RAM. Here the frame is shifted into the window instead.
+of the window, and two more of it in RAM. Here only the frame is written: into a ring if one layer reads the
+window, and otherwise at its end, after the rest has moved up.
 
 Within this file, the node HISTORY(frame, first window) gives the window that ends with the frame.
 """
@@ -15,8 +16,10 @@ from dataclasses import replace
 import numpy as np
 
 from mcucc.graph import Graph, Node, Tensor
+from mcucc.ops.rings import STREAMING_LAYER
 from mcucc.passes.dead_nodes import drop_dead_nodes
 from mcucc.passes.editing import applied, keeps_values, like, merged_origins, subject, with_data
+from mcucc.passes.families import CONVOLUTIONS, POOLS
 from mcucc.passes.rules import Links, Replacement, apply_rules, rule
 
 _SLICES = ("SLICE", "STRIDED_SLICE")
@@ -33,7 +36,7 @@ def keep_windows_in_state(graph: Graph) -> None:
     if changes:
         graph.nodes = [new for node in graph.nodes for new in changes.get(node, [node])]
         drop_dead_nodes(graph)
-        apply_rules(graph, (_shorten, _split))
+        apply_rules(graph, (_shorten, _split, _give_to_layer))
         graph.nodes = [new for node in graph.nodes for new in (_spelt_out(node) if node.op == "HISTORY" else [node])]
 
 
@@ -108,6 +111,22 @@ def _split(node: Node, links: Links) -> Replacement:
         replace(node, inputs=[frame if each is window else each for each in node.inputs], outputs=frames),
         *(replace(history, inputs=[part, with_data(first, data)], outputs=[output]) for part, data, output in parts),
     ]
+
+
+@rule(*CONVOLUTIONS, *POOLS)
+def _give_to_layer(node: Node, links: Links) -> Replacement:
+    image = node.inputs[0]
+    history = links.sole_producer(links.unshaped(image), "HISTORY")
+    if not history or node.options["padding"] != "VALID" or "extra_padding" in node.options:
+        return None
+    (frame, first), (batches, rows) = history.inputs, image.shape[:2]
+    height = node.options["filter_height"] if node.op in POOLS else node.inputs[1].shape[1]
+    span = (height - 1) * node.options.get("dilation_h_factor", 1) + 1
+    if batches != 1 or span != rows or frame.size % (image.size // rows):
+        return None
+    window = replace(with_data(first, first.value.reshape(image.shape)), is_variable=True)
+    inputs, options = [window, frame, *node.inputs[1:]], node.options | {"layer": node.op}
+    return [Node(STREAMING_LAYER, inputs, node.outputs, options, merged_origins(node, history))]
 
 
 def _spelt_out(history: Node) -> list[Node]:

@@ -45,6 +45,22 @@ def more_new_than_kept(net, first_values):
     return [net.filtered("CONV_2D", stream.advanced(), (4, 3, 1, 5), padding="VALID")]
 
 
+def long_window(net, first_values):
+    stream = Stream(net, first_values, frames=10, new=3, channels=20)
+    return [net.filtered("DEPTHWISE_CONV_2D", stream.advanced(), (1, 7, 1, 20), padding="VALID", dilation_h_factor=2)]
+
+
+def strided(net, first_values):
+    stream = Stream(net, first_values, frames=4, new=3, channels=33)
+    return [net.filtered("CONV_2D", stream.advanced(), (4, 7, 1, 33), padding="VALID", stride_h=3)]
+
+
+def pooled(net, first_values):
+    stream = Stream(net, first_values, frames=8, channels=40)
+    window = {"filter_height": 9, "filter_width": 1, "stride_h": 1, "stride_w": 1, "padding": "VALID"}
+    return [net.add("MAX_POOL_2D", stream.advanced(), like=stream.input, **window)]
+
+
 def sliced_before(net, first_values):
     stream = Stream(net, first_values, frames=5, new=2, channels=3)
     window = stream.joined(stream.last(stream.past, 3))
@@ -93,10 +109,10 @@ def built(*cases):
 
 
 @pytest.mark.parametrize(
-    "how", [{}, {"rewrite": False}, {"cpu": "cortex-m4"}, {"cpu": "cortex-m0plus"}], ids=["on", "off", "m4", "m0"]
+    "how", [{}, {"rewrite": False}, *({"cpu": cpu} for cpu in ("cortex-m4", "cortex-m0plus", "cortex-m55"))], ids=str
 )
 def test_streams_equal_tflm(how):
-    streams = (sliced_after, more_new_than_kept, sliced_before, mixed_kernels)
+    streams = (sliced_after, more_new_than_kept, long_window, strided, pooled, sliced_before, mixed_kernels)
     net = built(*streams, past_is_read_too, oldest_is_kept, read_again, swapped)
     check(net, tflm, frames=random_frames(net.inputs, 16), **how)
 
@@ -109,6 +125,12 @@ def test_a_window_is_held_once(case, windows):
     graph = prepared(built(case))
     assert not {"CONCATENATION", "STRIDED_SLICE"} & set(working_ops(graph))
     assert sorted(tensor.size for tensor in graph.tensors() if tensor.is_variable) == windows
+
+
+@pytest.mark.parametrize(("optimize", "kernel"), [("speed", "ring_push"), ("flash", "copy")])
+def test_a_long_window_is_a_ring_unless_flash_is_short(optimize, kernel):
+    steps = mcucc.build(built(long_window).file(), cpu="cortex-m4", optimize=optimize).program.steps
+    assert {step.kernel.name for step in steps[:-1]} == {kernel}
 
 
 def test_a_variable_is_shared_with_a_branch():
