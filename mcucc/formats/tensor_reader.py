@@ -40,7 +40,8 @@ def read_tensor(table: Document, index: int) -> Tensor:
     span = math.prod(max(size, 1) for size in tensor.shape) * tensor.dtype.itemsize
     check_limit(span, limits.MAX_TENSOR_BYTES, f"bytes, in {label}, which is {tensor!r}")
 
-    tensor.quantization = _quantization(table.get("quantization", {}), tensor.shape, label)
+    if tensor.dtype.is_numeric and tensor.dtype.numpy.kind in "iu":
+        tensor.quantization = _quantization(table.get("quantization", {}), tensor.shape, label)
     return tensor
 
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 
 from mcucc import limits
-from mcucc.graph import ABSENT, DType, Node, Shape, Tensor
+from mcucc.graph import ABSENT, DType, Graph, Node, Shape, Tensor
 from mcucc.ops.operator import MANY, Operator
 
 QUANTIZED = (DType.INT4, DType.INT8, DType.UINT8, DType.INT16)
@@ -43,11 +43,21 @@ def type_causes(node: Node, operator: Operator) -> Iterator[str]:
 def quantization_causes(node: Node, operator: Operator) -> Iterator[str]:
     for role, tensors in (("input", node.inputs), ("output", node.outputs)):
         for index, tensor in enumerate(tensors):
-            if tensor.dtype in QUANTIZED and (fault := _quantization_fault(tensor, operator.rescales)):
+            if fault := _quantization_fault(tensor, rescales=operator.rescales and tensor.dtype in QUANTIZED):
                 yield f"{role} {index} {fault}; quantise the model again, with a representative data set"
 
 
-def _quantization_fault(tensor: Tensor, rescales: bool) -> str | None:
+def stored_output_causes(graph: Graph) -> Iterator[str]:
+    """A constant or a variable may be an output that no operator has vouched for."""
+    for position, tensor in enumerate(graph.outputs):
+        if tensor.is_constant or tensor.is_variable:
+            if not tensor.dtype.is_numeric:
+                yield f"Output {position} is of type {tensor.dtype}, which has no fixed size. Return numbers instead."
+            elif fault := _quantization_fault(tensor, rescales=False):
+                yield f"Output {position} {fault}. Quantise the model again."
+
+
+def _quantization_fault(tensor: Tensor, *, rescales: bool) -> str | None:
     quantization = tensor.quantization
     if quantization is None:
         return f"is {tensor.dtype} and has no scale" if rescales else None

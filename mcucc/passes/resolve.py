@@ -33,6 +33,8 @@ def resolve(graph: Graph, input_shapes: Mapping[str, Shape]) -> None:
         resolver.refusals.add(reason)
         resolver.unsure.add(tensor)
     resolver.graph(graph)
+    for reason in constraints.stored_output_causes(graph):
+        resolver.refusals.add(reason)
     resolver.refusals.raise_any()
     resolver.narrow_weights.restore(graph)
 

@@ -28,6 +28,7 @@ def main(folder, seconds):
         subprocess.run([sys.executable, "-m", "fuzz.seeds", seeds], check=True)
     corpus.mkdir(exist_ok=True)
     donors = [path.read_bytes() for path in sorted(seeds.iterdir())]
+    (corpus / "first").write_bytes(donors[0])  # The other seeds come in as they are mutated.
     campaign, start = Campaign(folder / "findings"), time.monotonic()
 
     def examine(file):
@@ -44,14 +45,12 @@ def main(folder, seconds):
     # The checks have bounds of their own on time and memory.
     flags = [
         f"-max_len={MAX_BYTES}",
-        "-timeout=1200",
+        "-timeout=3600",
         "-rss_limit_mb=0",
         "-mutate_depth=2",
         f"-artifact_prefix={folder}/",
     ]
-    atheris.Setup(
-        [sys.argv[0], *flags, f"-artifact_prefix={folder}/", str(corpus), str(seeds)], examine, custom_mutator=mutator
-    )
+    atheris.Setup([sys.argv[0], *flags, f"-artifact_prefix={folder}/", str(corpus)], examine, custom_mutator=mutator)
     atheris.Fuzz()
 
 

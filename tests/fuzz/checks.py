@@ -1,9 +1,10 @@
 """What must hold for any file. Each function raises if it does not."""
 
+import json
 import resource
 import signal
 import warnings
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -49,12 +50,16 @@ def builds_or_is_refused(file, cpu, goal):
 
 
 def converts_or_is_refused(file):
+    """And gives every kind of report."""
     with bounded():
         try:
             opened = open_model(file)
             text, binary = as_json(opened), as_tflite(opened)
         except mcucc.ModelError:
             return
+        with suppress(mcucc.ModelError):
+            report = mcucc.inspect(file, stepwise=True)
+            assert str(report) and report.as_html() and json.dumps(report.as_json(), allow_nan=False)
         assert as_json(open_model(binary)) == text or opened.schema.name == "circle" or not opened.document["version"]
 
 

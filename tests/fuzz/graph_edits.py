@@ -155,7 +155,7 @@ def change_role(graph, rng):
 
 def change_ends(graph, rng):
     tensor, node = rng.choice(graph.tensors()), rng.choice(graph.nodes)
-    match rng.randrange(7):
+    match rng.randrange(8):
         case 0:
             node.outputs.append(replace(tensor, data=None))
         case 1:
@@ -166,6 +166,10 @@ def change_ends(graph, rng):
             graph.outputs = graph.outputs[1:]
         case 4:
             tensor.name, tensor.dynamic_axes = rng.choice(TEXTS), (rng.randrange(3),) * rng.randrange(2)
+        case 5:
+            is_variable, dtype = rng.random() < 0.5, any_type(rng)
+            data = None if is_variable else np.ones(2, dtype.numpy)
+            graph.outputs.append(replace(tensor, dtype=dtype, shape=(2,), data=data, is_variable=is_variable))
         case _:
             graph.outputs.append(tensor)
 

@@ -11,6 +11,7 @@ from mcucc.formats import as_json, load, open_model
 from mcucc.formats.attachments import append_zip
 from mcucc.formats.binary_writer import write_binary
 from mcucc.formats.schema import STRUCT_CODES
+from mcucc.graph import Signature
 
 ATTEMPTS = 4
 
@@ -22,7 +23,7 @@ def mutate(file, seed, donors, change_bytes):
         # A file that cannot be read, or an edit that cannot be written, is no finding.
         with suppress(Exception), np.errstate(all="ignore"):
             choice = rng.random()
-            if choice < 0.3:  # Most of a corpus is refused early, and seldom recovers.
+            if choice < 0.4:  # Most of a corpus is refused early, and seldom recovers.
                 return as_graph(rng.choice(donors), rng, donors)
             if choice < 0.8:
                 return as_graph(file, rng, donors)
@@ -36,6 +37,10 @@ def as_graph(file, rng, donors):
     model = load(file)
     for _ in range(rng.choice([1, 1, 1, 2, 2, 4])):
         edit_graph(model.graphs[0], rng, lambda: load(rng.choice(donors)).graphs[0])
+    if rng.random() < 0.05:
+        graph = rng.choice(model.graphs)
+        keys = ({rng.choice(TEXTS): at for at in range(len(ends))} for ends in (graph.inputs, graph.outputs))
+        model.signatures.append(Signature(rng.choice(TEXTS), graph, *keys))
     return writer_of(file)(model)
 
 

@@ -8,6 +8,7 @@ import pytest
 from fuzz import checks
 from fuzz.campaign import Campaign
 from fuzz.mutation import mutate
+from mcucc.emit import library
 from support import Net
 
 FINDINGS = sorted(Path(__file__).with_name("findings").iterdir())
@@ -34,3 +35,15 @@ def test_a_short_campaign(tmp_path):
     for seed in range(150):
         campaign.examine(mutate(donors[0], seed, donors, lambda file: file[:-40]))
     assert not campaign.kinds and 150 > campaign.counts["built"] > campaign.counts["run"] > 0
+
+
+def test_a_kernel_that_overruns_is_found(monkeypatch):
+    source = library._source
+    monkeypatch.setattr(
+        library, "_source", lambda path: (text := source(path)) and text.replace("i < bins", "i <= bins")
+    )
+    net = Net()
+    net.add("SignalEnergy", net.input("int16", (8,)), output=net.tensor("uint32", (4,)), start_index=0, end_index=4)
+    program = checks.builds_or_is_refused(net.file(), "host", "speed")
+    with pytest.raises(AssertionError, match="AddressSanitizer"):
+        checks.runs_inside_its_buffers({net.file(): program}, "host", "speed")
