@@ -63,7 +63,7 @@ def run(model, frames, *, cpu="host", compiler="gcc", flags=(), sources=(), **op
         file = model.file() if isinstance(model, Net) else model
         program = mcucc.build(file, folder, cpu=cpu, name="net", **options).program
         count = len(frames[0]) if frames else 1
-        driver = jinja2.Template((HERE / "driver.c.j2").read_text())
+        driver = jinja2.Template((HERE / "driver.c.j2").read_text(), keep_trailing_newline=True)
         (folder / "driver.c").write_text(driver.render(program=program, frames=count, declared=_declared(program)))
         (folder / "in.bin").write_bytes(b"".join(array[i].tobytes() for i in range(count) for array in frames))
         sources = [*sorted(folder.glob("src/*.[cS]")), *sources]
