@@ -12,8 +12,12 @@ from mcucc.graph import DType, Graph, Node, Shape, Tensor
 from mcucc.ops.copy import copy
 from mcucc.ops.lowering import lower
 from mcucc.ops.operator import ANY_TYPE, MANY, Operator, register
+from mcucc.ops.strided import spread
 from mcucc.step import Branch, Instruction, Loop, Step, renamed
 from mcucc.target import Target
+
+# About the size of the kernel that fills.
+FILL_FROM_BYTES = 256
 
 
 def check_while(node: Node) -> Iterator[str]:
@@ -83,7 +87,16 @@ def _assigned(node: Node, sources: Sequence[Tensor], targets: Sequence[Tensor]) 
     overwritten = {new for _, new in moves}
     saved = {old: Tensor(old.name, old.dtype, old.shape, old.quantization) for old, _ in moves if old in overwritten}
     pairs = [*saved.items(), *((saved.get(old, old), new) for old, new in moves)]
-    return [replace(copy(old, new), origins=node.origins) for old, new in pairs]
+    return [replace(step, origins=node.origins) for old, new in pairs for step in _copied(old, new)]
+
+
+def _copied(source: Tensor, target: Tensor) -> list[Step]:
+    """A loop's list of results starts out as zeros, which need not all be in flash."""
+    if source.is_constant and source.nbytes >= FILL_FROM_BYTES:
+        first = source.value.ravel()[:1]
+        if first.tobytes() * source.size == source.value.tobytes():
+            return spread(Tensor.constant(source.name, first), target)
+    return [copy(source, target)]
 
 
 register(

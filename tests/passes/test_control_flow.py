@@ -161,6 +161,19 @@ def test_weights_that_a_loop_hands_on_stay_in_flash():
     assert next(each for each in node.graphs["body"].nodes if each.op == "FULLY_CONNECTED").inputs[1].is_constant
 
 
+def test_a_uniform_first_value_and_narrow_weights_stay_small_in_flash():
+    net = Net()
+    halves = np.float16(net.rng.normal(0, 0.3, (8, 8)))
+    weights = net.add("DEQUANTIZE", halves, output=net.tensor("float32", (8, 8)))
+
+    def body(inner, _, total, x, matrix):
+        return [inner.add("ADD", inner.add("FULLY_CONNECTED", total, matrix, None), x), x, matrix]
+
+    values = [net.constant(np.full((100, 8), 0.5, np.float32)), net.input("float32", (8,)), weights]
+    net.outputs = counted(net, 2, values, body)[:1]
+    assert check(net, litert).program.weight_bytes < 2 * halves.nbytes
+
+
 def test_only_the_branch_that_is_taken_is_compiled():
     assert working_ops(prepared(built(decided))) == ["TANH"]
 
