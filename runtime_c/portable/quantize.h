@@ -1,11 +1,6 @@
 /* Floats to integers. */
 #include "portable/float_math.h"
-
-#if defined(__GNUC__) && defined(__ARM_FEATURE_SAT)
-#define MCUCC_SATURATE(x, bits) (int32_t)__builtin_arm_ssat(x, bits)
-#else
-#define MCUCC_SATURATE(x, bits) mcucc_clamp(x, -(1 << ((bits) - 1)), (1 << ((bits) - 1)) - 1)
-#endif
+#include "portable/saturate.h"
 
 #if defined(__GNUC__)
 #define MCUCC_SELDOM(condition) __builtin_expect(condition, 0)

@@ -242,3 +242,13 @@ def test_a_damaged_lstm_is_refused(position, change, words, tmp_path):
     node.inputs[position] = change(net, node)
     with pytest.raises(mcucc.ModelError, match=words):
         mcucc.build(net.file(), tmp_path)
+
+
+def test_an_int8_lstm_behind_a_float_input():
+    """Both layers saturate with the same macro."""
+    net = Net(seed=7)
+    source = integer_lstm(net, "int8", (1, 3, 4), 4).inputs[0]
+    net.inputs.clear()
+    net.add("QUANTIZE", net.input("float32", source.shape), output=source)
+    net.nodes.reverse()
+    compare(net, cpu="cortex-m4")
