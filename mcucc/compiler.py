@@ -11,7 +11,8 @@ from mcucc.ops.lowering import lower
 from mcucc.options import Options
 from mcucc.passes import prepare
 from mcucc.passes.custom_ops import bind_custom_ops
-from mcucc.plan import OverBudget, plan
+from mcucc.plan import plan
+from mcucc.plan.over_budget import OverBudget
 from mcucc.program import Program
 from mcucc.target import Goal, Target
 from mcucc.workload import check_memory

@@ -12,7 +12,7 @@ A kernel touches no byte outside them, and expects nothing of what its outputs a
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias
 
@@ -35,7 +35,7 @@ class Kernel:
     source: str
     variant: str = ""
     """Tells the instances of one template apart. Equal variants have equal bindings."""
-    bindings: Mapping[str, str | int | Kernel] = field(default_factory=dict, hash=False)
+    bindings: Mapping[str, Binding] = field(default_factory=dict, hash=False)
     stack: int = 192
     """An upper bound on its stack use in an optimised build, with everything that it calls."""
 
@@ -43,6 +43,9 @@ class Kernel:
     def name(self) -> str:
         """`portable/conv` in variant `s8` is `conv_s8`, and `dsp/conv` is `dsp_conv`. In C it follows `mcucc_`."""
         return "_".join(filter(None, [*self.source.removeprefix("portable/").split("/"), self.variant]))
+
+
+Binding: TypeAlias = str | int | Kernel
 
 
 @dataclass(frozen=True)
@@ -270,39 +273,3 @@ def constants_in(step: Step) -> Iterator[Array]:
 
     for value in (step.params, *step.arguments):
         yield from arrays(value)
-
-
-def renamed(instructions: Iterable[Instruction], names: Mapping[Tensor, Tensor]) -> tuple[Instruction, ...]:
-    """The same instructions, on other tensors of the same sizes."""
-
-    def rename(instruction: Instruction) -> Instruction:
-        match instruction:
-            case Loop(condition, flag, body):
-                return Loop(renamed(condition, names), names.get(flag, flag), renamed(body, names))
-            case Branch(flag, then, otherwise):
-                return Branch(names.get(flag, flag), renamed(then, names), renamed(otherwise, names))
-            case Chain(steps, calls):
-                return Chain(tuple(steps_in(renamed(steps, names))), calls)
-        arguments = (
-            replace(each, tensor=names[each.tensor]) if isinstance(each, Access) and each.tensor in names else each
-            for each in instruction.arguments
-        )
-        return replace(instruction, arguments=tuple(arguments), roomy=None)
-
-    return tuple(map(rename, instructions))
-
-
-def substituted(
-    instructions: Iterable[Instruction], substitutes: Mapping[Step | Chain, tuple[Instruction, ...]]
-) -> tuple[Instruction, ...]:
-    """With others, or none, in place of some of the Steps and Chains, however deep they are nested."""
-    result: list[Instruction] = []
-    for instruction in instructions:
-        match instruction:
-            case Loop(first, flag, second):
-                result.append(Loop(substituted(first, substitutes), flag, substituted(second, substitutes)))
-            case Branch(flag, first, second):
-                result.append(Branch(flag, substituted(first, substitutes), substituted(second, substitutes)))
-            case _:
-                result += substitutes.get(instruction, (instruction,))
-    return tuple(result)

@@ -2,7 +2,7 @@
 
 from mcucc.graph.dtype import DType
 from mcucc.graph.model import ABSENT, Graph, Model, Node, Origin, Signature
-from mcucc.graph.tensor import Array, Quantization, Shape, Tensor
+from mcucc.graph.tensor import Array, Quantization, Shape, Tensor, like
 
 __all__ = [
     "ABSENT",
@@ -16,4 +16,5 @@ __all__ = [
     "Shape",
     "Signature",
     "Tensor",
+    "like",
 ]

@@ -31,6 +31,16 @@ def quantize_multiplier(real: float) -> tuple[int, int]:
     return (0, 0) if shift < -31 else (multiplier, shift)
 
 
+def real_multiplier(multiplier: int, shift: int) -> float:
+    """What a multiplier and its shift stand for."""
+    return math.ldexp(multiplier, shift - 31)
+
+
+def short_multiplier(multiplier: Array | int) -> Array:
+    """In Q15, as TFLM cuts it for 16- and 64-bit arithmetic."""
+    return np.asarray(np.minimum((np.asarray(multiplier, np.int64) + (1 << 15)) >> 16, 0x7FFF))
+
+
 def requantize(values: Array, multiplier: Array | int, shift: Array | int) -> Array:
     """`mcucc_requantize` on arrays: a rounding high multiply, then a second rounding in the shift."""
     left, right = np.maximum(shift, 0).astype(np.int64), np.maximum(np.negative(shift), 0).astype(np.int64)

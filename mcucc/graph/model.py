@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -72,13 +71,6 @@ class Graph:
 
     def producers(self) -> dict[Tensor, Node]:
         return {tensor: node for node in self.nodes for tensor in node.outputs}
-
-    def readers(self) -> defaultdict[Tensor, list[Node]]:
-        readers: defaultdict[Tensor, list[Node]] = defaultdict(list)
-        for node in self.nodes:
-            for tensor in node.operands:
-                readers[tensor].append(node)
-        return readers
 
     def walk(self) -> Iterator[Graph]:
         """This graph and all that it calls."""

@@ -60,6 +60,10 @@ class Tensor:
         return self.data is not None and not self.is_variable
 
     @property
+    def is_per_channel(self) -> bool:
+        return self.quantization is not None and len(self.quantization.scales) > 1
+
+    @property
     def value(self) -> Array:
         """The data of a tensor that is known to be constant."""
         assert self.data is not None
@@ -85,3 +89,8 @@ class Tensor:
     @property
     def zero_point(self) -> int:
         return self.quantization.zero_points[0] if self.quantization else 0
+
+
+def like(tensor: Tensor, shape: Shape | None = None) -> Tensor:
+    """A new tensor to be computed, with the type and quantisation of this one."""
+    return Tensor(tensor.name, tensor.dtype, tensor.shape if shape is None else shape, tensor.quantization)

@@ -6,15 +6,12 @@ A kernel may take a shortcut only where one of these shows that the result stays
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
-from mcucc.graph import Array
+from mcucc.graph import Array, DType
 from mcucc.graph.fixed_point import requantize
-from mcucc.kernels.layers import Depthwise, Filtering, Pairwise, Spatial
-
-Layer = TypeVar("Layer", bound=Filtering)
+from mcucc.kernels.layers import AnyFiltering, Depthwise, Filtering, Pairwise, Spatial
 
 
 def fits(layer: Filtering, bits: int | Array) -> Array:
@@ -50,15 +47,17 @@ def needs_clamp(layer: Spatial | Pairwise) -> bool:
     return tuple(layer.clamp) != tuple(layer.output.dtype.limits)
 
 
-def settled(layer: Layer) -> Layer:
-    """The same layer, with tame numbers in the channels whose output is constant.
+def settled(layer: AnyFiltering) -> AnyFiltering | None:
+    """The same layer, with tame numbers in the channels whose output is constant. None unless it is all int8.
 
     Training leaves such channels with biases above 2^30 and shifts past 31, which would rule out every shortcut. They
     get weights of 0, a multiplier of 2^30, a shift of -2, and the bias that then gives their value.
     """
+    if not layer.input.dtype is layer.output.dtype is DType.INT8:
+        return None
     least, greatest = output_range(layer)
     constant = least == greatest
-    if layer.wide or not constant.any():
+    if not constant.any():
         return layer
     by_weight = constant if isinstance(layer, Depthwise) else constant[:, None, None, None]
     return replace(

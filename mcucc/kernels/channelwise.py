@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
-
 import numpy as np
 
 from mcucc.graph import Array
@@ -16,10 +14,6 @@ PADDING_BYTES = 512
 """Padded taps point to a constant. Its size is a multiple of this, so that layers share it."""
 
 
-def taps(layer: Spatial) -> int:
-    return layer.rows.kernel * layer.columns.kernel
-
-
 def by_columns(layer: Depthwise) -> Array:
     """A row of weights for each channel, in the order of the table."""
     return np.transpose(layer.weights[0], (2, 1, 0)).reshape(layer.output_channels, -1)
@@ -30,15 +24,13 @@ def padding_bytes(layer: Spatial) -> int:
 
 
 def padding(layer: Spatial, value: int) -> Array | None:
-    is_padded = any(axis.padding or axis.padding_after for axis in (layer.rows, layer.columns))
-    return np.full(padding_bytes(layer), value, np.int8) if is_padded else None
+    return np.full(padding_bytes(layer), value, np.int8) if layer.is_padded else None
 
 
 def params(layer: Spatial, padding_value: int) -> Params:
     inner = forms.inner_outputs(layer.columns)
     return {
-        "rows": asdict(layer.rows),
-        "columns": asdict(layer.columns),
+        **layer.geometry,
         "channels": layer.input_channels,
         "inner_first": inner.start,
         "inner_end": inner.stop,

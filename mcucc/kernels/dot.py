@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mcucc.graph import Array, DType
-from mcucc.step import Argument, Kernel, Step
+from mcucc.step import Argument, Binding, Kernel, Step
 
 if TYPE_CHECKING:
     from mcucc.ops.arithmetic import Arithmetic
 
 RUN_CYCLES = 14
 ASSEMBLY_STACK = 144
-
-Binding: TypeAlias = str | int | Kernel
 
 
 def assembly_run(source: str, itemsize: int) -> Kernel:
@@ -76,4 +74,4 @@ class Dot:
         part = "int32_t" if arithmetic.wide else arithmetic.sum_type
         own: dict[str, Binding] = {"Part": part, "Weight": "float" if arithmetic.is_float else "int8_t"}
         own["run"] = assembly_run(source, size)
-        return self.step("portable/assembly_dot", 8, arithmetic.stored(self.blocks(8)), cycles, "", **own)
+        return self.step("portable/assembly_dot", 8, arithmetic.stored(self.blocks(8)), cycles, form="", **own)

@@ -5,12 +5,16 @@ Shapes are to be read from these fields: the tensors themselves may have any sha
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from mcucc.graph import Array, Tensor
-from mcucc.step import Window
+from mcucc.step import Field, Window
+
+ADD_SHIFT = 20
+"""The fraction bits that TFLM gives the operands of an 8-bit ADD."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,10 @@ class Axis:
         return max(0, (self.output - 1) * self.stride + self.span - self.padding - self.input)
 
     @property
+    def is_padded(self) -> bool:
+        return bool(self.padding or self.padding_after)
+
+    @property
     def window(self) -> Window:
         return Window(self.input, self.span, self.stride, self.padding)
 
@@ -49,6 +57,19 @@ class Spatial:
     output_channels: int
     clamp: tuple[float, float]
     """The fused activation, in stored values."""
+
+    @property
+    def taps(self) -> int:
+        return self.rows.kernel * self.columns.kernel
+
+    @property
+    def is_padded(self) -> bool:
+        return self.rows.is_padded or self.columns.is_padded
+
+    @property
+    def geometry(self) -> dict[str, Field]:
+        """Two `struct mcucc_axis` fields of a kernel's parameters."""
+        return {"rows": asdict(self.rows), "columns": asdict(self.columns)}
 
     @property
     def is_pointwise(self) -> bool:
@@ -104,6 +125,9 @@ class Filtering(Spatial):
         return self.bias + low * positive + high * negative, self.bias + high * positive + low * negative
 
 
+AnyFiltering = TypeVar("AnyFiltering", bound=Filtering)
+
+
 @dataclass(frozen=True)
 class Convolution(Filtering):
     """Weights are [output channels, height, width, input channels].
@@ -114,6 +138,11 @@ class Convolution(Filtering):
     @property
     def filters(self) -> Array:
         return self.weights.reshape(self.output_channels, -1)
+
+    @property
+    def depth(self) -> int:
+        """The weights of one filter."""
+        return self.weights.size // self.output_channels
 
 
 @dataclass(frozen=True)
@@ -149,7 +178,7 @@ class Pairwise:
 
 @dataclass(frozen=True)
 class Add(Pairwise):
-    """Each operand, less its zero point, is shifted left by 20 and requantised; so is their sum."""
+    """Each operand, less its zero point, is shifted left by `ADD_SHIFT` and requantised; so is their sum."""
 
     left_scaling: tuple[int, int]
     right_scaling: tuple[int, int]

@@ -26,6 +26,12 @@ RowCycles = Callable[[int], int]
 """The estimate for a call over this many rows."""
 
 
+def clamp_params(layer: Spatial | Pairwise) -> dict[str, int]:
+    """The fused activation of an integer layer."""
+    low, high = map(int, layer.clamp)
+    return {"low": low, "high": high}
+
+
 def pointwise_step(
     layer: Spatial, kernel: Kernel, params: Params, cycles: RowCycles, *, lead: int, scratch: int = 0
 ) -> Step:
@@ -54,7 +60,7 @@ def global_step(layer: Spatial, kernel: Kernel, params: Params, cycles: RowCycle
 
 
 def pairwise_step(layer: Pairwise, kernel: Kernel, params: Params, cycles: Callable[[int], int]) -> Step:
-    """For `kernel(params, left, right, output, elements)`, which goes through them in order. So does `cycles` count."""
+    """For `kernel(params, left, right, output, elements)`, which goes through them in order. `cycles` takes those."""
     rows, size = row_count(layer.output), layer.output.size
     left, right = (ReadRows(tensor, lead=0, in_place=True) for tensor in (layer.left, layer.right))
     return Step(

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from mcucc.graph import Array, DType, Node
-from mcucc.graph.fixed_point import ACTIVATION_BOUNDS, requantize
+from mcucc.graph.fixed_point import ACTIVATION_BOUNDS, requantize, short_multiplier
 from mcucc.ops import fixed_functions as fixed
 from mcucc.ops.elementwise import every_value
 from mcucc.ops.formula import Formula, Rescaling, centred, multiplier_for, round_half_away, saturated
@@ -103,7 +103,7 @@ def _hard_swish(node: Node, steps: Array) -> Array | None:
     """In 16 bits: the input on the output's scale, times a ramp that goes from 0 at -3 to 1 at 3."""
     fine = node.inputs[0].scale / 128
     (gain, gain_shift), (ramp_gain, ramp_shift) = (
-        (min((multiplier + (1 << 15)) >> 16, 32767), shift)
+        (short_multiplier(multiplier), shift)
         for multiplier, shift in map(multiplier_for, (fine / node.output.scale, fine / (3 / 32768)))
     )
     if gain_shift > 0:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,49 +12,10 @@ import numpy as np
 from mcucc.graph import Array, DType, Node, Tensor
 from mcucc.graph.fixed_point import activation_range, quantize_multiplier
 from mcucc.ops.c_types import c_type, suffix
-from mcucc.ops.fused import check_fused, fused_range
+from mcucc.ops.fused import fused_range
 from mcucc.ops.operator import require
-from mcucc.ops.weights import as_float, compact, is_float_operand, operand, stored_array, stored_name
-from mcucc.step import Argument, Field, Kernel
-
-TYPES = (DType.INT8, DType.INT16, DType.UINT8, DType.FLOAT32)
-WEIGHTS_NOTE = "int8 and int16 take int8 or int4 weights; float32 also takes float16, int8 and int4 (hybrid)"
-
-_INTEGER_WEIGHTS = {
-    DType.INT8: (DType.INT8, DType.INT4),
-    DType.INT16: (DType.INT8, DType.INT4, DType.INT16),
-    DType.UINT8: (DType.UINT8,),
-}
-
-
-def check_arithmetic(node: Node, source: Tensor, weights: Tensor, bias: Tensor | None, axis: int) -> Iterator[str]:
-    """`axis` is the weights' axis of output channels."""
-    yield from check_fused(node)
-    yield from check_operands(source, weights, bias, node.output, axis)
-
-
-def check_operands(source: Tensor, weights: Tensor, bias: Tensor | None, output: Tensor, axis: int) -> Iterator[str]:
-    channels, quantization = weights.shape[axis], weights.quantization
-    if not weights.size:
-        yield f"its weights {weights} are empty"
-    if bias and bias.size != channels:
-        yield f"bias {bias} does not match its {channels} output channels"
-    if source.dtype is DType.FLOAT32:
-        if not all(is_float_operand(tensor) for tensor in (weights, bias) if tensor):
-            yield "a float layer needs weights and bias that are float32, or constant and float16 or quantised"
-        return
-    if weights.dtype not in _INTEGER_WEIGHTS[source.dtype] or (weights.dtype is DType.INT4 and not weights.is_constant):
-        yield f"{source.dtype} input cannot be combined with {weights.dtype} weights"
-    elif quantization is None:
-        yield "its weights have no scale"
-    elif len(quantization.scales) > 1 and (len(quantization.scales), quantization.axis) != (channels, axis):
-        yield f"its weights need one scale, or one for each of the {channels} output channels"
-    elif len(set(quantization.zero_points)) > 1 or not -128 <= weights.zero_point <= 255:
-        yield "its weights need the same zero point in every channel"
-    if any(tensor.dtype is DType.INT16 and tensor.zero_point for tensor in (source, weights, output)):
-        yield "int16 tensors must have a zero point of 0"
-    if bias and bias.dtype is not DType.INT32 and (source.dtype, bias.dtype) != (DType.INT16, DType.INT64):
-        yield f"{source.dtype} input cannot be combined with a bias of {bias.dtype}"
+from mcucc.ops.weights import as_float, compact, operand, stored_array, stored_name
+from mcucc.step import Argument, Binding, Field, Kernel
 
 
 @dataclass(frozen=True)
@@ -89,7 +49,7 @@ class Arithmetic:
         clamp = activation_range("NONE", output)
         if source.dtype is DType.FLOAT32:
             weights = compact(weights, axis)
-            is_hybrid = weights.dtype.numpy.kind != "f" and weights.quantization
+            is_hybrid = weights.dtype.numpy.kind != "f"
             scales = weights.quantization.scales if is_hybrid and weights.quantization else ()
             return Arithmetic(source, weights, bias and as_float(bias), output, axis, clamp, scales, "float")
 
@@ -176,10 +136,10 @@ class Arithmetic:
         return "_".join(filter(None, parts))
 
     @property
-    def bindings(self) -> dict[str, str | int | Kernel]:
+    def bindings(self) -> dict[str, Binding]:
         """For a kernel that calls mcucc_centre_$math, mcucc_weight_$math and mcucc_finish_$math."""
         types = {"T": c_type(self.source.dtype), "Out": c_type(self.output.dtype), "Sum": self.sum_type}
-        own: dict[str, str | int] = {"stored": stored_name(self.weights)}
+        own: dict[str, Binding] = {"stored": stored_name(self.weights)}
         if self.is_float:
             own["scaled"] = int(bool(self.scales))
         else:
@@ -192,7 +152,7 @@ class Arithmetic:
         source = "portable/float_arithmetic" if self.is_float else "portable/integer_arithmetic"
         return {**types, "math": self.variant, "arithmetic": Kernel(source, self.variant, own)}
 
-    def blocked(self, lanes: int) -> dict[str, str | int | Kernel]:
+    def blocked(self, lanes: int) -> dict[str, Binding]:
         """The bindings for a kernel that sums this many channels at once, and gives them to $finish."""
         bindings = {**self.bindings, "lanes": lanes}
         return {**bindings, "finish": Kernel("portable/finish", f"{self.variant}_x{lanes}", bindings)}

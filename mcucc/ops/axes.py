@@ -1,13 +1,10 @@
-"""Operands that say where and how much: axes, sizes and indices."""
+"""Operands that say where and how much: axes, sizes and margins."""
 
 from __future__ import annotations
 
 from mcucc.graph import Shape, Tensor
+from mcucc.ops.operands import require_integers
 from mcucc.ops.operator import MANY, require
-
-
-def require_integers(tensor: Tensor, role: str) -> None:
-    require(tensor.dtype.numpy.kind in "iu", f"its {role} must be integers, and not {tensor.dtype}")
 
 
 def integers(tensor: Tensor, role: str, count: int | None = None) -> Shape:
@@ -43,12 +40,3 @@ def axis_of(axis: int, rank: int) -> int:
 def with_size(shape: Shape, axis: int, *size: int) -> Shape:
     """A shape with other sizes, or none, in place of an axis."""
     return (*shape[:axis], *size, *shape[axis + 1 :])
-
-
-def temporary(like: Tensor, shape: Shape) -> Tensor:
-    """What one Step of an operator hands to the next."""
-    return Tensor(like.name, like.dtype, shape, like.quantization)
-
-
-def require_type(tensor: Tensor, role: str, like: Tensor) -> None:
-    require(tensor.dtype is like.dtype, f"its {role} must be {like.dtype}, and not {tensor.dtype}")

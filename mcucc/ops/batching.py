@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from mcucc.graph import Array, Node, Shape
-from mcucc.ops.axes import pairs, sizes, temporary
+from mcucc.graph import Array, Node, Shape, like
+from mcucc.ops.axes import pairs, sizes
 from mcucc.ops.operator import ANY_TYPE, Operator, register, require
 from mcucc.ops.padding import Padded, pad_steps, padded, zero_of
 from mcucc.ops.rearranging import interleaved
@@ -48,7 +48,7 @@ def _to_batches(node: Node) -> View:
 def _lower_to_batches(node: Node, target: Target) -> Iterator[Step]:
     source, axes = node.inputs[0], _padding(node)
     if source.size != node.output.size:
-        source = temporary(source, tuple(axis.total for axis in axes))
+        source = like(source, tuple(axis.total for axis in axes))
         yield from pad_steps(node.inputs[0], axes, zero_of(node.output), source)
     yield from move(source, _to_batches(node), node.output)
 
@@ -82,7 +82,7 @@ def _fold_to_space(node: Node) -> Array:
 
 def _lower_to_space(node: Node, target: Target) -> Iterator[Step]:
     source, output = node.inputs[0], node.output
-    whole = output if source.size == output.size else temporary(output, _uncropped_shape(node))
+    whole = output if source.size == output.size else like(output, _uncropped_shape(node))
     yield from move(source, _to_space(node), whole)
     if whole is not output:
         yield from move(whole, _crop(node), output)

@@ -10,12 +10,13 @@ import numpy as np
 from mcucc import kernels
 from mcucc.graph import Array, DType, Node
 from mcucc.graph.fixed_point import ACTIVATION_BOUNDS, requantize
-from mcucc.kernels.layers import Add, Multiply
+from mcucc.kernels.layers import ADD_SHIFT, Add, Multiply
 from mcucc.ops.elementwise import elementwise, same_types
 from mcucc.ops.fixed_functions import high_multiply, reciprocal
-from mcucc.ops.formula import QUANTIZED, WHOLE, Formula, Rescaling, Scaling, centred
+from mcucc.ops.formula import Formula, Rescaling, Scaling, centred
 from mcucc.ops.fused import check_fused, fused_activation, fused_range
-from mcucc.ops.operator import require
+from mcucc.ops.operands import check_symmetric
+from mcucc.ops.operator import NUMBERS, QUANTIZED, WHOLE, require
 from mcucc.step import Step
 from mcucc.target import Target
 
@@ -24,8 +25,8 @@ def _whole_quotient(a: Array, b: Array) -> Array:
     return np.asarray(a // b + ((a % b != 0) & ((a < 0) != (b < 0))))
 
 
-def _float(name: str, code: str, value: Callable[..., Array], cycles: int = 2) -> Formula:
-    return Formula(name, code, value, header="float_math", cycles=cycles)
+def _float(name: str, code: str, value: Callable[..., Array], cycles: int = 2, header: str = "float_math") -> Formula:
+    return Formula(name, code, value, header=header, cycles=cycles)
 
 
 FLOAT = {
@@ -37,10 +38,11 @@ FLOAT = {
     "PRELU": _float("prelu", "a >= 0.0f ? a : a * b", lambda a, b: np.where(a >= 0, a, a * b), 5),
     "POW": _float("pow", "mcucc_powf(a, b)", np.power, 150),
     "ATAN2": _float("atan2", "mcucc_atan2f(a, b)", np.arctan2, 100),
-    "FLOOR_DIV": _float("floor_div", "mcucc_floor_divf(a, b)", lambda a, b: np.floor(a / b.astype(float)), 60),
-    "FLOOR_MOD": _float("floor_mod", "mcucc_floor_modf(a, b)", np.mod, 150),
+    "FLOOR_DIV": _float(
+        "floor_div", "mcucc_floor_divf(a, b)", lambda a, b: np.floor(a / b.astype(float)), 60, "floor_division"
+    ),
+    "FLOOR_MOD": _float("floor_mod", "mcucc_floor_modf(a, b)", np.mod, 150, "floor_division"),
 }
-FLOAT |= {name: replace(FLOAT[name], header="floor_division") for name in ("FLOOR_DIV", "FLOOR_MOD")}
 
 # {U} is unsigned, so that an overflow wraps. A signed division by -1 is a negation, which may overflow too.
 _BY_MINUS_ONE = "{signed} && b == ({T})-1"
@@ -70,29 +72,33 @@ INTEGER = {
 }
 
 
-def _plain(node: Node) -> Formula:
-    dtype, activation = node.output.dtype, fused_activation(node)
-    low, high = ACTIVATION_BOUNDS[activation]
-    if dtype is DType.FLOAT32:
-        formula = FLOAT[node.op]
-        name, code = f"{formula.name}_clamped", f"mcucc_clampf({formula.code}, p->low, p->high)"
-        formula_params = {"low": low, "high": high}
-    else:
-        exact = f"{dtype}_t"
-        types = {"T": exact, "U": f"uint{max(32, 8 * dtype.itemsize)}_t", "signed": int(dtype.numpy.kind == "i")}
-        formula = replace(INTEGER[node.op], code=INTEGER[node.op].code.format(**types))
-        low, high = max(low, dtype.limits[0]), min(high, dtype.limits[1])
-        low, high, result = int(low), int(high), f"({exact})({formula.code})"
-        code = f"{result} < {high} ? {result} : {high}" if high < dtype.limits[1] else result
-        name, code, formula_params = f"{formula.name}_{activation.lower()}", f"{result} > {low} ? {code} : {low}", {}
+def _in_float(node: Node) -> Formula:
+    formula, activation = FLOAT[node.op], fused_activation(node)
     if activation == "NONE":
         return formula
+    low, high = ACTIVATION_BOUNDS[activation]
+    code = f"mcucc_clampf({formula.code}, p->low, p->high)"
+    return replace(_clamped(formula, "clamped", code, low, high), params={"low": low, "high": high})
+
+
+def _in_integers(node: Node) -> Formula:
+    dtype, activation = node.output.dtype, fused_activation(node)
+    types = {"T": f"{dtype}_t", "U": f"uint{max(32, 8 * dtype.itemsize)}_t", "signed": int(dtype.numpy.kind == "i")}
+    formula = replace(INTEGER[node.op], code=INTEGER[node.op].code.format(**types))
+    if activation == "NONE":
+        return formula
+    (least, greatest), result = dtype.limits, f"({dtype}_t)({formula.code})"
+    low, high = (int(min(max(bound, least), greatest)) for bound in ACTIVATION_BOUNDS[activation])
+    capped = f"{result} < {high} ? {result} : {high}" if high < greatest else result
+    return _clamped(formula, activation.lower(), f"{result} > {low} ? {capped} : {low}", low, high)
+
+
+def _clamped(formula: Formula, trait: str, code: str, low: float, high: float) -> Formula:
     return replace(
         formula,
-        name=name,
+        name=f"{formula.name}_{trait}",
         code=code,
         value=lambda a, b: np.clip(formula.value(a, b), low, high),
-        params=formula_params,
         cycles=formula.cycles + 6,
     )
 
@@ -103,7 +109,7 @@ def _aligned(node: Node) -> Formula:
     common = 2 * max(left.scale, right.scale)
     a, b = Scaling.of(left, left.scale / common), Scaling.of(right, right.scale / common)
     is_wide, is_squared = output.dtype is DType.INT16, node.op == "SQUARED_DIFFERENCE"
-    bits = (0 if is_wide else 7) if is_squared else 15 if is_wide else 20
+    bits = (0 if is_wide else 7) if is_squared else 15 if is_wide else ADD_SHIFT
     unit = (common / (1 << bits)) ** (2 if is_squared else 1)
     out = Rescaling.of(output, unit / output.scale, fused_activation(node))
     sign = 1 if node.op == "ADD" else -1
@@ -177,7 +183,9 @@ SCALED = {
 
 
 def _formula(node: Node) -> Formula:
-    return SCALED[node.op](node) if node.op in SCALED and node.output.dtype in QUANTIZED else _plain(node)
+    if node.output.dtype is DType.FLOAT32:
+        return _in_float(node)
+    return SCALED[node.op](node) if node.output.dtype in QUANTIZED else _in_integers(node)
 
 
 def _check(node: Node) -> Iterator[str]:
@@ -185,14 +193,9 @@ def _check(node: Node) -> Iterator[str]:
     left, right = node.inputs
     if (node.op, left.dtype, right.dtype) != ("PRELU", DType.INT16, DType.INT8):
         yield from same_types(node)
-    yield from symmetric_int16(node)
+    yield from check_symmetric(left, right, node.output)
     if node.op == "POW" and right.dtype in WHOLE and right.is_constant:
         require((right.value >= 0).all(), "an integer has no negative powers; cast it to float32")
-
-
-def symmetric_int16(node: Node) -> Iterator[str]:
-    if any(tensor.dtype is DType.INT16 and tensor.zero_point for tensor in (*node.operands, node.output)):
-        yield "int16 tensors must have a zero point of 0"
 
 
 def _tuned(node: Node, formula: Formula, target: Target) -> Step | None:
@@ -234,4 +237,4 @@ for _name, _extreme in {
     "MAXIMUM": Formula("maximum", "a > b ? a : b", np.maximum),
     "MINIMUM": Formula("minimum", "a < b ? a : b", np.minimum),
 }.items():
-    elementwise(_name, _extreme.always, types=(*QUANTIZED, DType.FLOAT32, *WHOLE), inputs=2, check=same_types)
+    elementwise(_name, _extreme.always, types=NUMBERS, inputs=2, check=same_types)

@@ -8,7 +8,8 @@ import numpy as np
 
 from mcucc.graph import DType, Node
 from mcucc.ops.elementwise import elementwise, same_types
-from mcucc.ops.formula import QUANTIZED, WHOLE, Formula, Scaling
+from mcucc.ops.formula import Formula, Scaling
+from mcucc.ops.operator import NUMBERS, QUANTIZED, WHOLE
 
 RELATIONS = {
     "EQUAL": ("==", np.equal),
@@ -55,7 +56,7 @@ for _name in RELATIONS:
     elementwise(
         _name,
         _compare,
-        types=(*QUANTIZED, DType.FLOAT32, *WHOLE, DType.BOOL),
+        types=(*NUMBERS, DType.BOOL),
         inputs=2,
         keeps_type=False,
         check=_check,

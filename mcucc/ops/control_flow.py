@@ -8,12 +8,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from mcucc.graph import DType, Graph, Node, Shape, Tensor
+from mcucc.graph import DType, Graph, Node, Shape, Tensor, like
 from mcucc.ops.copy import copy
 from mcucc.ops.lowering import lower
 from mcucc.ops.operator import ANY_TYPE, MANY, Operator, register
 from mcucc.ops.strided import spread
-from mcucc.step import Branch, Instruction, Loop, Step, renamed
+from mcucc.step import Branch, Instruction, Loop, Step
+from mcucc.substitution import renamed
 from mcucc.target import Target
 
 # About the size of the kernel that fills.
@@ -85,7 +86,7 @@ def _assigned(node: Node, sources: Sequence[Tensor], targets: Sequence[Tensor]) 
     """Copies that act as if all were made at once: a source that is also a target is saved first."""
     moves = [(old, new) for old, new in zip(sources, targets, strict=True) if old is not new and new.size]
     overwritten = {new for _, new in moves}
-    saved = {old: Tensor(old.name, old.dtype, old.shape, old.quantization) for old, _ in moves if old in overwritten}
+    saved = {old: like(old) for old, _ in moves if old in overwritten}
     pairs = [*saved.items(), *((saved.get(old, old), new) for old, new in moves)]
     return [replace(step, origins=node.origins) for old, new in pairs for step in _copied(old, new)]
 

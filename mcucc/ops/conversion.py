@@ -9,8 +9,8 @@ import numpy as np
 
 from mcucc.graph import Array, DType, Node, Tensor
 from mcucc.ops.elementwise import elementwise, formula_of
-from mcucc.ops.formula import QUANTIZED, WHOLE, Formula, Rescaling, centred, round_half_away, saturated
-from mcucc.ops.operator import require
+from mcucc.ops.formula import Formula, Rescaling, centred, round_half_away, saturated
+from mcucc.ops.operator import NUMBERS, QUANTIZED, require
 from mcucc.ops.weights import as_float
 
 f32 = np.float32
@@ -86,8 +86,7 @@ def _check_dequantize(node: Node) -> Iterator[str]:
 
 def _fold_dequantize(node: Node) -> Array:
     source = node.inputs[0]
-    has_channels = source.quantization and len(source.quantization.scales) > 1
-    return as_float(source).value if has_channels else formula_of(node).value(source.value)
+    return as_float(source).value if source.is_per_channel else formula_of(node).value(source.value)
 
 
 def _cast(node: Node) -> Formula:
@@ -108,7 +107,7 @@ def _cast(node: Node) -> Formula:
     )
 
 
-_CASTABLE = (*QUANTIZED, DType.FLOAT32, *WHOLE, DType.UINT16, DType.UINT64, DType.BOOL)
+_CASTABLE = (*NUMBERS, DType.UINT16, DType.UINT64, DType.BOOL)
 
 
 def _check_cast(node: Node) -> Iterator[str]:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from mcucc.graph import Node, Shape
-from mcucc.ops.arithmetic import TYPES, WEIGHTS_NOTE, Arithmetic, check_arithmetic
+from mcucc.ops.arithmetic import Arithmetic
 from mcucc.ops.filtering import convolve
 from mcucc.ops.operator import Operator, register, require
 from mcucc.ops.sliding import axes, image_shape, spatial
+from mcucc.ops.weight_checks import TYPES, WEIGHTS_NOTE, check_arithmetic
 from mcucc.step import Step
 from mcucc.target import Target
 

@@ -7,10 +7,11 @@ from dataclasses import asdict
 
 from mcucc.graph import DType, Node, Shape, Tensor
 from mcucc.kernels.layers import Axis
-from mcucc.ops.arithmetic import Arithmetic, check_arithmetic
+from mcucc.ops.arithmetic import Arithmetic
 from mcucc.ops.operator import Operator, register, require
 from mcucc.ops.sliding import axis
 from mcucc.ops.transposed_convolution import stated_shape, transposed_axis
+from mcucc.ops.weight_checks import check_arithmetic
 from mcucc.ops.weights import operand
 from mcucc.step import Field, Kernel, Read, Step, Write
 from mcucc.target import Target

@@ -16,7 +16,7 @@ from mcucc.target import Target
 OP = "CUSTOM"
 STACK_ALLOWANCE = 512
 """For the user's function, which mcucc cannot measure."""
-MAX_OPERANDS = 64
+MAX_POINTERS = 64
 # The schema's numbers. Users' functions depend on them.
 TYPE_CODES = {
     DType.FLOAT32: 0,
@@ -53,7 +53,7 @@ def stored_shapes(node: Node) -> list[Shape]:
     is_bound = isinstance(node.options.get("function"), Function)
     require(is_bound, f"this custom operator has no name; give its C function with --custom-op {OP}=my_function")
     count = len(node.options["function"].has_input) + len(node.outputs)
-    require(1 <= count <= MAX_OPERANDS, f"it has {count} inputs and outputs, and needs 1 to {MAX_OPERANDS}")
+    require(1 <= count <= MAX_POINTERS, f"it has {count} inputs and outputs, and needs 1 to {MAX_POINTERS}")
     for tensor in (*node.inputs, *node.outputs):
         require(tensor.dtype in TYPE_CODES, f"a C function cannot be given a tensor of {tensor.dtype}")
     for index, tensor in enumerate(node.outputs):

@@ -46,7 +46,7 @@ def detector_shapes(node: Node) -> list[Shape]:
     fits = boxes.rank == scores.rank == 3 and boxes.shape[2] >= 4 and boxes.size and scores.size
     fits = fits and boxes.shape[:2] == scores.shape[:2] == (1, *anchors.shape[:1]) and anchors.shape[1:] == (4,)
     require(fits, "it needs boxes [1,N,4], scores [1,N,CLASSES] and anchors [N,4]")
-    require(all(len(each.quantization.scales) == 1 for each in node.inputs if each.quantization), "it needs one scale")
+    require(not any(each.is_per_channel for each in node.inputs), "it needs one scale")
     count = whole_option(node, "max_detections", 1) * whole_option(node, "max_classes_per_detection", 1)
     return [(1, count, 4), (1, count), (1, count), (1,)]
 

@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mcucc.graph import Array, Node, Shape, Tensor
-from mcucc.ops.axes import axis_of, require_integers, require_type, with_size
+from mcucc.ops.axes import axis_of, with_size
 from mcucc.ops.c_types import suffix
 from mcucc.ops.copy import copy
-from mcucc.ops.gathering import INDEX_NOTE, check_indices, index_type
+from mcucc.ops.indices import INDEX_NOTE, check_indices, index_type
+from mcucc.ops.operands import require_integers, require_type
 from mcucc.ops.operator import ANY_TYPE, Operator, register, require
 from mcucc.ops.strided import View, blank, mover, offset_in
 from mcucc.ops.walks import Loop, dense_strides, loops, walk
@@ -117,12 +118,12 @@ def _lower_sequences(node: Node, target: Target) -> Iterator[Step]:
     yield Step(
         _kernel("portable/reverse_sequence", source, lengths),
         {
-            **{"runs": runs, "run": source.size // runs, "steps": shape[step]},
-            **{
-                "step_stride": dense_strides(source.shape)[step],
-                "batch_walk": walk(outer, 0),
-                "step_walk": walk(outer, 1),
-            },
+            "runs": runs,
+            "run": source.size // runs,
+            "steps": shape[step],
+            "step_stride": dense_strides(source.shape)[step],
+            "batch_walk": walk(outer, 0),
+            "step_walk": walk(outer, 1),
         },
         (Read(source), Read(lengths), Write(node.output)),
         cycles=CALL_CYCLES + 7 * source.size + 70 * runs,

@@ -8,12 +8,24 @@ from typing import Any
 import numpy as np
 
 from mcucc.graph import Array, Node, Shape, Tensor
-from mcucc.ops.c_types import c_type, suffix
+from mcucc.ops.c_types import c_type, declarations, initializers, needs, suffix
 from mcucc.ops.copy import copy
-from mcucc.ops.formula import BYTES, Formula, declarations, initializers, needs
-from mcucc.ops.operator import Operator, register, require, same_shape
+from mcucc.ops.formula import Formula
+from mcucc.ops.operator import BYTES, Operator, register, require, same_shape
 from mcucc.ops.walks import Loop, broadcast_strides, loops, walk
-from mcucc.step import CALL_CYCLES, Field, Kernel, Read, ReadRows, RowCount, Step, WriteRows, forward_lead, row_count
+from mcucc.step import (
+    CALL_CYCLES,
+    Binding,
+    Field,
+    Kernel,
+    Read,
+    ReadRows,
+    RowCount,
+    Step,
+    WriteRows,
+    forward_lead,
+    row_count,
+)
 from mcucc.target import Goal, Target
 
 FORMULAS: dict[str, Callable[[Node], Formula]] = {}
@@ -132,7 +144,7 @@ def _unary_step(
     formula: Formula, source: Tensor, output: Tensor, target: Target, types: dict[str, str], variant: str
 ) -> Step:
     unrolled = target.goal is not Goal.FLASH and formula.cycles <= 10
-    bindings: dict[str, str | int | Kernel] = {
+    bindings: dict[str, Binding] = {
         **types,
         "code": formula.code,
         "fields": declarations(formula.params) or "char nothing;",

@@ -12,7 +12,7 @@ from mcucc.graph import Array, DType, Node, Shape
 from mcucc.ops.c_types import c_type, suffix
 from mcucc.ops.operands import require_types, require_vector, whole_option
 from mcucc.ops.operator import Operator, register, require
-from mcucc.step import Field, Kernel, Read, Scratch, Step, Write
+from mcucc.step import Binding, Field, Kernel, Read, Scratch, Step, Write
 from mcucc.target import Target
 
 MAX_LENGTH = 1 << 16
@@ -74,7 +74,7 @@ def complex_kernel(dtype: DType, *lengths: int) -> Kernel:
     else:
         bits = 8 * dtype.itemsize
         numbers = Kernel("portable/fft_fixed", variant, {"bits": bits, "wide": 2 * bits})
-    bindings: dict[str, str | int | Kernel] = {"T": c_type(dtype), "number": numbers, "mixed": int(mixed)}
+    bindings: dict[str, Binding] = {"T": c_type(dtype), "number": numbers, "mixed": int(mixed)}
     return Kernel("portable/fft", variant + "_mixed" * mixed, bindings, STACKS[dtype])
 
 

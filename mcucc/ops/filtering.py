@@ -6,7 +6,6 @@ from mcucc import kernels
 from mcucc.kernels.dot import Dot
 from mcucc.kernels.layers import Convolution, Depthwise, Spatial
 from mcucc.ops.arithmetic import Arithmetic
-from mcucc.ops.sliding import geometry
 from mcucc.ops.weights import operand
 from mcucc.step import Field, FirstRow, Kernel, ReadWindow, RowCount, Step, Window, WriteRows
 from mcucc.target import Target
@@ -35,7 +34,7 @@ def choose_dot(arithmetic: Arithmetic, depth: int, group: int, target: Target) -
 def general(
     layer: Spatial, arithmetic: Arithmetic, target: Target, window: Window, *, band: int = 1, transposed: bool = False
 ) -> Step:
-    """A row of the Step is `band` output rows."""
+    """Through runtime_c/portable/conv.h, which takes any layer. A row of the Step is `band` output rows."""
     is_depthwise = arithmetic.axis != 0
     depth = 1 if is_depthwise else arithmetic.weights.shape[-1]
     group = layer.output_channels * depth // layer.input_channels
@@ -44,7 +43,7 @@ def general(
     assert isinstance(lanes, int)
     side_by_side = lanes if is_depthwise else 1
     params: dict[str, Field] = {
-        **geometry(layer.rows, layer.columns),
+        **layer.geometry,
         "input_channels": layer.input_channels,
         "output_channels": layer.output_channels,
         "depth": depth,
@@ -60,15 +59,13 @@ def general(
     bindings = {"dot": dot.kernel, "taps": "mcucc_transposed_taps" if transposed else "mcucc_taps"}
     kernel = Kernel("portable/conv", variant, {**dot.kernel.bindings, **bindings}, stack=288 + dot.kernel.stack)
 
-    pixels = (layer.input if transposed else layer.output).size // (
-        layer.input_channels if transposed else layer.output_channels
-    )
+    pixels = layer.input.size // layer.input_channels if transposed else layer.output.size // layer.output_channels
     source = ReadWindow(layer.input, window, lead=None if transposed else layer.lead())
     return Step(
         kernel,
         params,
         (source, *dot.arguments, arithmetic.bias_operand, WriteRows(layer.output), FirstRow(), RowCount()),
-        cycles=pixels * (100 + layer.rows.kernel * layer.columns.kernel * dot.cycles) + 50 * layer.output.size,
+        cycles=pixels * (100 + layer.taps * dot.cycles) + 50 * layer.output.size,
         macs=pixels * arithmetic.weights.size,
         rows=layer.rows.output // band,
         batches=layer.batches,

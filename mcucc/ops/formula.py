@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,6 @@ import numpy as np
 from mcucc.graph import Array, DType, Node, Tensor
 from mcucc.graph.fixed_point import activation_range, quantize_multiplier, requantize
 from mcucc.ops.operator import require
-from mcucc.step import Field, Kernel
-
-BYTES = (DType.INT8, DType.UINT8)
-QUANTIZED = (DType.INT8, DType.INT16, DType.UINT8)
-WHOLE = (DType.INT32, DType.INT64, DType.UINT32)
-"""Integers that stand for themselves."""
 
 
 @dataclass(frozen=True)
@@ -96,28 +90,3 @@ class Rescaling:
 
     def __call__(self, values: Array) -> Array:
         return self.store(requantize(values, self.multiplier, self.shift))
-
-
-def declarations(params: Mapping[str, Any]) -> str:
-    """The fields of a C struct. A dataclass stands for the struct of its name."""
-
-    def c_type(value: object) -> str:
-        if isinstance(value, np.ndarray):
-            return f"const {'float' if value.dtype.kind == 'f' else f'{value.dtype}_t'} *"
-        if is_dataclass(value):
-            return f"struct mcucc_{type(value).__name__.lower()} "
-        return "float " if isinstance(value, float) else "int32_t "
-
-    return "\n    ".join(f"{c_type(value)}{name};" for name, value in params.items())
-
-
-def initializers(params: Mapping[str, Any]) -> dict[str, Field]:
-    return {
-        name: {each.name: getattr(value, each.name) for each in fields(value)} if is_dataclass(value) else value
-        for name, value in params.items()
-    }
-
-
-def needs(header: str) -> Kernel:
-    """A binding that includes a file of runtime_c/portable/."""
-    return Kernel(f"portable/{header}")

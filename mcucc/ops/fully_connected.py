@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from mcucc.graph import Node, Shape
 from mcucc.kernels.layers import Axis, Spatial
-from mcucc.ops.arithmetic import TYPES, WEIGHTS_NOTE, Arithmetic, check_arithmetic
+from mcucc.ops.arithmetic import Arithmetic
 from mcucc.ops.filtering import convolve
 from mcucc.ops.operator import Operator, register, require
+from mcucc.ops.weight_checks import TYPES, WEIGHTS_NOTE, check_arithmetic
 from mcucc.step import Step, row_count
 from mcucc.target import Target
 

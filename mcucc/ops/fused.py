@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from mcucc.graph import Node
 from mcucc.graph.fixed_point import ACTIVATION_BOUNDS, activation_range
@@ -12,8 +12,8 @@ def fused_activation(node: Node) -> str:
     return str(node.options.get("fused_activation_function", "NONE"))
 
 
-def check_fused(node: Node) -> Iterator[str]:
-    if fused_activation(node) not in ACTIVATION_BOUNDS:
+def check_fused(node: Node, supported: Container[str] = ACTIVATION_BOUNDS) -> Iterator[str]:
+    if fused_activation(node) not in supported:
         yield f"the fused activation {fused_activation(node)} is not supported; make it a layer of its own"
 
 

@@ -8,40 +8,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from mcucc.graph import Array, DType, Node, Shape, Tensor
-from mcucc.ops.axes import axis_of, require_integers, with_size
-from mcucc.ops.c_types import c_type, suffix
+from mcucc.ops.axes import axis_of, with_size
+from mcucc.ops.c_types import suffix
+from mcucc.ops.indices import INDEX_NOTE, bounds_field, check_indices, index_type, narrowed
 from mcucc.ops.operator import ANY_TYPE, Operator, register, require
 from mcucc.ops.strided import move, mover, part, unit_for
 from mcucc.ops.weights import FLOAT_WEIGHTS, as_float, compact, is_float_operand, operand, stored_name
-from mcucc.step import CALL_CYCLES, Field, Kernel, Read, Step, Write
+from mcucc.step import CALL_CYCLES, Kernel, Read, Step, Write
 from mcucc.target import Target
-
-INDEX_NOTE = "An index that is out of range is a run-time error"
-
-
-def check_indices(indices: Tensor, bounds: Shape) -> None:
-    """An index has a part for each of the `bounds`. Those that are known now are checked now."""
-    require_integers(indices, "indices")
-    if indices.is_constant and indices.size:
-        rows = indices.value.reshape(-1, len(bounds))
-        wrong = rows[((rows < 0) | (rows >= np.array(bounds))).any(axis=1)]
-        require(not len(wrong), f"its index {wrong[:1].ravel().tolist()} is outside the sizes {list(bounds)}")
-
-
-def narrowed(indices: Tensor) -> Tensor:
-    """Constant indices take as little flash as they can."""
-    if not indices.is_constant or indices.value.min(initial=0) < 0:
-        return indices
-    return Tensor.constant(indices.name, indices.value.astype(np.min_scalar_type(indices.value.max(initial=0))))
-
-
-def index_type(indices: Tensor) -> str:
-    """The kernels take signed 64-bit indices, and an unsigned one that reads as negative is out of range anyway."""
-    return c_type(DType.INT64 if indices.dtype is DType.UINT64 else indices.dtype)
-
-
-def bounds_field(bounds: Shape) -> Field:
-    return {"rank": len(bounds), "sizes": np.array(bounds, np.int32)}
 
 
 def gather_step(

@@ -45,7 +45,7 @@ def thirds(tensor: Tensor | None, axes: int) -> list[Tensor]:
     """Each gate's share of weights, with 2 axes, or of a bias, with 1."""
     if tensor is None:
         return []
-    whole = as_float(tensor) if tensor.quantization and len(tensor.quantization.scales) > 1 else tensor
+    whole = as_float(tensor) if tensor.is_per_channel else tensor
     parts = np.split(whole.value if axes == 2 else whole.value.ravel(), 3)
     return [replace(whole, shape=part.shape, data=part) for part in parts]
 

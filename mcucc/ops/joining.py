@@ -8,13 +8,12 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from mcucc.graph import Array, Node, Shape, Tensor
-from mcucc.ops.axes import axis_of, temporary, with_size
+from mcucc.graph import Array, Node, Shape, Tensor, like
+from mcucc.ops.axes import axis_of, with_size
 from mcucc.ops.conversion import requantization
 from mcucc.ops.elementwise import every_value, same_types, table_step
-from mcucc.ops.formula import BYTES
-from mcucc.ops.fused import fused_activation
-from mcucc.ops.operator import ANY_TYPE, MANY, Operator, register, require
+from mcucc.ops.fused import check_fused
+from mcucc.ops.operator import ANY_TYPE, BYTES, MANY, Operator, register, require
 from mcucc.ops.strided import View, move, mover, unit_for
 from mcucc.step import CALL_CYCLES, ReadRows, RowCount, Step, WriteRows, forward_lead, row_count
 from mcucc.target import Target
@@ -29,8 +28,7 @@ def _axis(node: Node) -> int:
 
 def _check(node: Node) -> Iterator[str]:
     yield from same_types(node)
-    if fused_activation(node) != "NONE":
-        yield f"it has the fused activation {fused_activation(node)}; make that a layer of its own"
+    yield from check_fused(node, ["NONE"])
 
 
 def _shape(node: Node) -> Shape:
@@ -48,10 +46,8 @@ def _shape(node: Node) -> Shape:
 
 def _rescaling(node: Node, source: Tensor) -> Array | None:
     """A table, for a part that is quantised unlike the whole. Early converters left such parts."""
-    scales = [
-        len(each.quantization.scales) if each.scale and each.quantization else 0 for each in (source, node.output)
-    ]
-    if node.op == "PACK" or source.dtype not in BYTES or scales != [1, 1]:
+    have_one_scale = all(each.scale and not each.is_per_channel for each in (source, node.output))
+    if node.op == "PACK" or source.dtype not in BYTES or not have_one_scale:
         return None
     if (source.scale, source.zero_point) == (node.output.scale, node.output.zero_point):
         return None
@@ -70,7 +66,7 @@ def _lower(node: Node, target: Target) -> Iterator[Step]:
     output, parts = node.output, [tensor for tensor in node.inputs if tensor.size]
     for index, source in enumerate(parts):
         if (table := _rescaling(node, source)) is not None:
-            parts[index] = temporary(output, source.shape)
+            parts[index] = like(output, source.shape)
             yield table_step(source, table, parts[index], target)
 
     pixels = math.prod(output.shape[: _axis(node)])

@@ -16,11 +16,12 @@ from mcucc.graph.fixed_point import quantize_multiplier, round_away
 from mcucc.kernels.recurrent import LstmCells, gate_stride
 from mcucc.ops.c_types import c_type, suffix
 from mcucc.ops.fixed_functions import sigmoid_table
+from mcucc.ops.operands import check_symmetric
 from mcucc.ops.operator import Operator, register, require
 from mcucc.ops.products import check_matrix, product_of, product_step
 from mcucc.ops.sequences import Layout, Recurrence, Recurrent, activation, both_directions, check_state
 from mcucc.ops.weights import as_float, is_float_operand
-from mcucc.step import Field, Kernel, Step
+from mcucc.step import Binding, Field, Kernel, Step
 from mcucc.target import Target
 
 # The positions of a gate's input weights, recurrent weights, peephole, bias and layer-norm gains.
@@ -85,8 +86,7 @@ def check_integer(node: Node, gates: Sequence[Gate]) -> Iterator[str]:
             "a quantised LSTM must have four gates and tanh, and no peephole, projection or layer normalisation; "
             "quantise only its weights"
         )
-    if cell.zero_point or (hidden.dtype is DType.INT16 and hidden.zero_point):
-        yield "int16 tensors must have a zero point of 0"
+    yield from check_symmetric(hidden, cell)
     if not (2.0**-24 <= cell.scale <= 4 and hidden.scale >= 2.0**-24):
         yield f"its states have the scales {hidden.scale:g} and {cell.scale:g}; quantise the model again"
 
@@ -150,7 +150,7 @@ def integer_cells(node: Node, target: Target) -> Step:
         tanh_scaling=(3 << max(shift, 0), max(-shift, 0)),
         table=centred_sigmoid(),
     )
-    bindings: dict[str, str | int] = {"T": c_type(cells.dtype), "bits": 8 * cells.dtype.itemsize}
+    bindings: dict[str, Binding] = {"T": c_type(cells.dtype), "bits": 8 * cells.dtype.itemsize}
     kernel = Kernel("portable/lstm_cells", suffix(cells.dtype), bindings, stack=128)
     return kernels.tuned(cells, target) or Step(kernel, cells.params, (), cycles=150 * cells.units)
 

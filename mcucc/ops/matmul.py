@@ -8,11 +8,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from mcucc.graph import Node, Shape, Tensor
-from mcucc.ops.arithmetic import TYPES, WEIGHTS_NOTE, Arithmetic, check_arithmetic
+from mcucc.ops.arithmetic import Arithmetic
 from mcucc.ops.elementwise import broadcast_shape
 from mcucc.ops.fully_connected import multiply
 from mcucc.ops.operator import Operator, register, require
 from mcucc.ops.walks import broadcast_strides, loops, walk
+from mcucc.ops.weight_checks import TYPES, WEIGHTS_NOTE, check_arithmetic
 from mcucc.ops.weights import operand
 from mcucc.step import Field, Kernel, Read, Step, Write
 from mcucc.target import Goal, Target

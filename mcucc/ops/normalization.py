@@ -8,27 +8,21 @@ from collections.abc import Iterator
 from mcucc.errors import ModelWarning
 from mcucc.graph import DType, Node
 from mcucc.ops.c_types import c_type, suffix
-from mcucc.ops.fused import check_fused, fused_activation, fused_range
+from mcucc.ops.fused import check_fused, fused_range
 from mcucc.ops.operator import Operator, register, require, same_shape
-from mcucc.ops.vectors import check_output, vector_step
+from mcucc.ops.vectors import check_output, require_last_axis, vector_step
 from mcucc.ops.weights import operand
-from mcucc.step import Field, Kernel, Read, Step, Write
+from mcucc.step import Binding, Field, Kernel, Read, Step, Write
 from mcucc.target import Target
 
 MAX_SQUARES = 1 << 15
 RMS_NORM = Kernel("portable/rms_norm", stack=96)
 
 
-def check_vectors(node: Node) -> Iterator[str]:
-    if not node.inputs[0].rank:
-        yield "its input must have at least one dimension"
-
-
 def check_l2(node: Node) -> Iterator[str]:
     source = node.inputs[0]
-    require(source.rank, "its input must have at least one dimension")
-    if fused_activation(node) != "NONE":
-        yield f"the fused activation {fused_activation(node)} is not supported; make it a layer of its own"
+    require_last_axis(node)
+    yield from check_fused(node, ["NONE"])
     if source.dtype is not DType.FLOAT32:
         yield from check_output(node, 1 / 128, source.dtype.limits[0] + 128)
         if source.shape[-1] > MAX_SQUARES:
@@ -40,13 +34,13 @@ def lower_l2(node: Node, target: Target) -> Iterator[Step]:
     if source.dtype is DType.FLOAT32:
         yield vector_step(node, Kernel("portable/float_l2_norm", stack=64), {}, 18)
     else:
-        bindings: dict[str, str | int] = {"T": c_type(source.dtype), "middle": node.output.zero_point}
+        bindings: dict[str, Binding] = {"T": c_type(source.dtype), "middle": node.output.zero_point}
         kernel = Kernel("portable/l2_norm", suffix(source.dtype), bindings, stack=112)
         yield vector_step(node, kernel, {"zero_point": source.zero_point}, 35)
 
 
 def check_local(node: Node) -> Iterator[str]:
-    yield from check_vectors(node)
+    require_last_axis(node)
     if node.options["radius"] < 0:
         yield f"its radius is {node.options['radius']}, and must not be negative"
 

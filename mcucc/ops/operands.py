@@ -1,8 +1,8 @@
-"""Checks for operators whose operands each have a type of their own, and for the untyped options of custom ones."""
+"""Checks of an operator's operands, and of the untyped options of a custom one."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from mcucc.graph import ABSENT, DType, Node, Tensor
 from mcucc.ops.operator import Unsupported, require
@@ -17,6 +17,19 @@ def require_types(node: Node, inputs: Sequence[DType | None], outputs: Sequence[
         for index, (tensor, dtype) in enumerate(zip(tensors, types, strict=False)):
             fits = tensor is ABSENT or dtype in (None, tensor.dtype)
             require(fits, f"{role} {index} is {tensor.dtype}, and must be {dtype}")
+
+
+def require_integers(tensor: Tensor, role: str) -> None:
+    require(tensor.dtype.numpy.kind in "iu", f"its {role} must be integers, and not {tensor.dtype}")
+
+
+def require_type(tensor: Tensor, role: str, like: Tensor) -> None:
+    require(tensor.dtype is like.dtype, f"its {role} must be {like.dtype}, and not {tensor.dtype}")
+
+
+def check_symmetric(*tensors: Tensor) -> Iterator[str]:
+    if any(tensor.dtype is DType.INT16 and tensor.zero_point for tensor in tensors):
+        yield "int16 tensors must have a zero point of 0"
 
 
 def require_vector(tensor: Tensor, what: str, size: int | None = None) -> None:

@@ -10,9 +10,15 @@ from mcucc.step import Instruction
 from mcucc.target import Target
 
 MANY = 1 << 16
+"""Stands for any number of inputs."""
 
-# What can be moved without being understood.
+BYTES = (DType.INT8, DType.UINT8)
+QUANTIZED = (DType.INT8, DType.INT16, DType.UINT8)
+WHOLE = (DType.INT32, DType.INT64, DType.UINT32)
+"""Integers that stand for themselves."""
+NUMBERS = (*QUANTIZED, DType.FLOAT32, *WHOLE)
 ANY_TYPE = tuple(dtype for dtype in DType if dtype.is_numeric and dtype not in (DType.INT4, DType.COMPLEX128))
+"""What can be moved without being understood."""
 
 
 class Unsupported(Exception):

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcucc.graph import Array, Node, Shape, Tensor
-from mcucc.ops.axes import pairs, require_type, temporary, with_size
+from mcucc.graph import Array, Node, Shape, Tensor, like
+from mcucc.ops.axes import pairs, with_size
 from mcucc.ops.copy import copy
 from mcucc.ops.gathering import gather_step
+from mcucc.ops.operands import require_type
 from mcucc.ops.operator import ANY_TYPE, Operator, register, require
 from mcucc.ops.strided import mover, spread, unit_for
 from mcucc.step import CALL_CYCLES, FirstRow, Read, ReadWindow, RowCount, Step, Window, WriteRows
@@ -72,7 +73,7 @@ def pad_steps(source: Tensor, axes: Sequence[Padded], filler: Tensor, output: Te
         return
     lines = Padded(math.prod(axis.size for axis in (rows, *outer)))
     line = Padded(columns.total * channels.total // source.dtype.itemsize)
-    halfway = temporary(output, (lines.size, line.size))
+    halfway = like(output, (lines.size, line.size))
     yield _pad_step(source, lines, columns, channels, filler, halfway)
     yield from pad_steps(halfway, (rows, *outer, line), filler, output)
 
@@ -88,9 +89,15 @@ def _pad_step(source: Tensor, rows: Padded, columns: Padded, channels: Padded, f
     return Step(
         mover("portable/pad", unit),
         {
-            **{"top": rows.before, "height": rows.size, "output_row": columns.total * pixel},
-            **{"left": columns.before * pixel, "width": columns.size, "right": columns.after * pixel},
-            **{"before": before, "depth": depth, "after": after},
+            "top": rows.before,
+            "height": rows.size,
+            "output_row": columns.total * pixel,
+            "left": columns.before * pixel,
+            "width": columns.size,
+            "right": columns.after * pixel,
+            "before": before,
+            "depth": depth,
+            "after": after,
         },
         (window, value, WriteRows(output), FirstRow(), RowCount()),
         cycles=CALL_CYCLES + 7 * output.nbytes // unit + rows.size * (30 + 15 * columns.size),
@@ -123,7 +130,7 @@ def _lower_mirror(node: Node, target: Target) -> Iterator[Step]:
     for axis, indices in enumerate(_mirrored(node)):
         if len(indices) != source.shape[axis]:
             shape = with_size(source.shape, axis, len(indices))
-            grown = output if shape == output.shape else temporary(output, shape)
+            grown = output if shape == output.shape else like(output, shape)
             yield gather_step(source, Tensor.constant("mirror", indices), grown, axis)
             source = grown
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from mcucc import kernels
 from mcucc.graph import DType, Node, Shape
+from mcucc.kernels.forms import is_global
 from mcucc.kernels.layers import AveragePool, Axis, MaxPool, Spatial
-from mcucc.ops.c_types import c_type, suffix
-from mcucc.ops.formula import needs
+from mcucc.ops.c_types import c_type, needs, suffix
 from mcucc.ops.fused import check_fused
 from mcucc.ops.operator import Operator, register, require
-from mcucc.ops.sliding import axes, geometry, image_shape, spatial
+from mcucc.ops.sliding import axes, image_shape, spatial
 from mcucc.step import FirstRow, Kernel, ReadRows, ReadWindow, RowCount, Scratch, Step, Write, WriteRows
 from mcucc.target import Target
 
@@ -66,10 +66,6 @@ def kernel(source: str, node: Node) -> Kernel:
     return Kernel(source, f"{rule[node.op].name}_{suffix(dtype)}", bindings, stack=112)
 
 
-def covers(axis: Axis) -> bool:
-    return axis.output == 1 and axis.kernel - axis.padding >= axis.input
-
-
 def accumulating(node: Node, layer: Spatial) -> Step:
     """One window over the whole image needs no more than a row of it at a time."""
     (low, high), channels = layer.clamp, layer.input_channels
@@ -86,7 +82,7 @@ def sliding(node: Node, layer: Spatial) -> Step:
     low, high = layer.clamp
     return Step(
         kernel("portable/pool", node),
-        {**geometry(layer.rows, layer.columns), "channels": layer.input_channels, "low": low, "high": high},
+        {**layer.geometry, "channels": layer.input_channels, "low": low, "high": high},
         (ReadWindow(layer.input, layer.rows.window), WriteRows(layer.output), FirstRow(), RowCount()),
         cycles=layer.output.size * (25 + layer.rows.kernel * (10 + 9 * layer.columns.kernel)),
         rows=layer.rows.output,
@@ -96,9 +92,8 @@ def sliding(node: Node, layer: Spatial) -> Step:
 
 def lower(node: Node, target: Target) -> Iterator[Step]:
     layer = spatial(node, *pool_axes(node))
-    is_global = layer.batches == 1 and covers(layer.rows) and covers(layer.columns)
     tuned = kernels.tuned(LAYERS[node.op](**vars(layer)), target) if node.op in LAYERS else None
-    yield tuned or (accumulating if is_global else sliding)(node, layer)
+    yield tuned or (accumulating if is_global(layer) else sliding)(node, layer)
 
 
 for _name in FLOAT_RULES:

@@ -10,9 +10,10 @@ import numpy as np
 from mcucc import kernels
 from mcucc.graph import DType, Quantization, Tensor
 from mcucc.kernels.recurrent import Product
-from mcucc.ops.arithmetic import Arithmetic, check_operands
+from mcucc.ops.arithmetic import Arithmetic
 from mcucc.ops.filtering import choose_dot
 from mcucc.ops.operator import require
+from mcucc.ops.weight_checks import check_operands
 from mcucc.ops.weights import as_float
 from mcucc.step import CALL_CYCLES, Field, Kernel, Step
 from mcucc.target import Target

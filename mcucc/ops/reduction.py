@@ -10,13 +10,27 @@ from typing import Any
 import numpy as np
 
 from mcucc.graph import Array, DType, Node, Shape, Tensor
-from mcucc.ops.axes import axis_of, integers, require_integers
-from mcucc.ops.c_types import c_type, suffix
+from mcucc.graph.fixed_point import short_multiplier
+from mcucc.ops.axes import axis_of, integers
+from mcucc.ops.c_types import c_type, declarations, initializers, needs, suffix
 from mcucc.ops.copy import copy
-from mcucc.ops.formula import QUANTIZED, WHOLE, Rescaling, centred, declarations, initializers, needs
-from mcucc.ops.operator import Operator, register, require
+from mcucc.ops.formula import Rescaling, centred
+from mcucc.ops.operands import require_integers
+from mcucc.ops.operator import NUMBERS, QUANTIZED, WHOLE, Operator, register, require
 from mcucc.ops.walks import Loop, dense_strides, loops, walk
-from mcucc.step import CALL_CYCLES, FirstRow, Kernel, ReadRows, RowCount, Scratch, Step, Write, WriteRows, row_count
+from mcucc.step import (
+    CALL_CYCLES,
+    Binding,
+    FirstRow,
+    Kernel,
+    ReadRows,
+    RowCount,
+    Scratch,
+    Step,
+    Write,
+    WriteRows,
+    row_count,
+)
 from mcucc.target import Target
 
 
@@ -32,7 +46,7 @@ class Rule:
     result: str = "total"
     params: Mapping[str, Any] = field(default_factory=dict)
 
-    def bindings(self, source: Tensor) -> dict[str, str | int | Kernel]:
+    def bindings(self, source: Tensor) -> dict[str, Binding]:
         own = {"start": self.start, "combine": self.combine, "result": self.result, "fields": declarations(self.params)}
         header = needs("scaling" if "out" in self.params else "common")
         return {**own, "T": c_type(source.dtype), "Sum": c_type(self.total), "header": header}
@@ -99,7 +113,7 @@ def _product(node: Node) -> Rule:
     require(out.shift < 8, "its output's scale is too small for its input's; quantise the model again")
 
     def scaled(values: Array) -> Array:
-        short = min((out.multiplier + (1 << 15)) >> 16, 0x7FFF)
+        short = short_multiplier(out.multiplier)
         return np.asarray((values * short + (1 << 14 - out.shift)) >> 15 - out.shift).astype(np.int32).astype(np.int64)
 
     def reduce(rows: Array) -> Array:
@@ -145,17 +159,16 @@ def _position(node: Node) -> Rule:
     return Rule(f"{node.op.lower()}_{suffix(node.output.dtype)}", DType.INT32, "0", combine, lambda rows: find(rows, 1))
 
 
-_NUMBERS = (*QUANTIZED, DType.FLOAT32, *WHOLE)
 RULES: dict[str, tuple[Callable[[Node], Rule], tuple[DType, ...]]] = {
-    "MEAN": (_sum, _NUMBERS),
-    "SUM": (_sum, _NUMBERS),
-    "REDUCE_PROD": (_product, _NUMBERS),
-    "REDUCE_MAX": (_extreme, _NUMBERS),
-    "REDUCE_MIN": (_extreme, _NUMBERS),
+    "MEAN": (_sum, NUMBERS),
+    "SUM": (_sum, NUMBERS),
+    "REDUCE_PROD": (_product, NUMBERS),
+    "REDUCE_MAX": (_extreme, NUMBERS),
+    "REDUCE_MIN": (_extreme, NUMBERS),
     "REDUCE_ALL": (_logical, (DType.BOOL,)),
     "REDUCE_ANY": (_logical, (DType.BOOL,)),
-    "ARG_MAX": (_position, (*_NUMBERS, DType.BOOL)),
-    "ARG_MIN": (_position, (*_NUMBERS, DType.BOOL)),
+    "ARG_MAX": (_position, (*NUMBERS, DType.BOOL)),
+    "ARG_MIN": (_position, (*NUMBERS, DType.BOOL)),
 }
 
 
@@ -204,8 +217,12 @@ def _lower(node: Node, target: Target) -> Iterator[Step]:
             stack=216 if rule.total is DType.UINT64 else 168,
         ),
         {
-            **{"lines": line_count, "run": run.size, "step": run.strides[0]},
-            **{"output_walk": walk(kept), "line_walk": walk(lines), **initializers(rule.params)},
+            "lines": line_count,
+            "run": run.size,
+            "step": run.strides[0],
+            "output_walk": walk(kept),
+            "line_walk": walk(lines),
+            **initializers(rule.params),
         },
         (ReadRows(source, lead=lead, in_place=lead == 0), WriteRows(output), RowCount(output.size // rows)),
         cycles=CALL_CYCLES + 8 * source.size + output.size * (40 + 20 * line_count),

@@ -14,7 +14,7 @@ from mcucc.ops.operator import ANY_TYPE, Operator, register, require
 def reshaped(node: Node) -> Shape:
     source, operand = node.inputs[0], node.optional(1)
     if operand is not None and operand.rank == 1 and operand.is_constant:
-        wanted = list(integers(operand, "its shape"))
+        wanted = list(integers(operand, "shape"))
     else:
         wanted = list(node.options.get("new_shape") or node.output.shape)
     known = math.prod(size for size in wanted if size != -1)

@@ -15,7 +15,7 @@ from mcucc.step import Field, FirstRow, Kernel, ReadWindow, RowCount, Step, Writ
 from mcucc.target import Target
 
 MAX_SIZE = 65535
-WHOLE = 1 << 10
+UNIT = 1 << 10
 """An integer layer's positions and weights have 10 fraction bits."""
 HALF = np.float32(0.5)
 
@@ -57,8 +57,8 @@ def between(node: Node, axis: int) -> Array:
     centred = node.options["half_pixel_centers"]
     if node.output.dtype in (DType.INT8, DType.INT16):
         above, below = ratio(node, axis)
-        step = (WHOLE * above + below // 2) // below
-        positions = (np.arange(node.output.shape[axis]) * step + centred * (step // 2 - WHOLE // 2)) / WHOLE
+        step = (UNIT * above + below // 2) // below
+        positions = (np.arange(node.output.shape[axis]) * step + centred * (step // 2 - UNIT // 2)) / UNIT
     else:
         positions = scaled_positions(node, axis) - HALF * centred
     return np.asarray(np.clip(positions, 0, node.inputs[0].shape[axis] - 1))
@@ -92,14 +92,14 @@ def lower_bilinear(node: Node, target: Target) -> Iterator[Step]:
 
     def table(positions: Array) -> dict[str, Field]:
         fractions = positions % 1
-        weights = fractions.astype(np.float32) if is_float else np.rint(fractions * WHOLE).astype(np.int16)
+        weights = fractions.astype(np.float32) if is_float else np.rint(fractions * UNIT).astype(np.int16)
         return {"before": positions.astype(np.uint16), "weights": weights}
 
     bindings = {
         "T": c_type(dtype),
         "Weight": "float" if is_float else "int16_t",
         "Sum": "float" if is_float else "int64_t" if dtype is DType.INT16 else "int32_t",
-        "whole": "1" if is_float else str(WHOLE),
+        "whole": "1" if is_float else str(UNIT),
         "result": "sum" if is_float else "(sum + (1 << 19) - (sum < 0)) >> 20",
     }
     params: dict[str, Field] = {

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mcucc.graph import DType, Node, Tensor
+from mcucc.graph import DType, Node, Tensor, like
 from mcucc.ops.copy import copy
 from mcucc.ops.operator import ANY_TYPE, OPERATORS, Operator, register
 from mcucc.ops.variables import shift_in
@@ -56,7 +56,7 @@ def _in_ring(node: Node, target: Target) -> list[Step] | None:
     """Row kernels read rings anyway. Output row r of an image that goes round twice has its window start in slot r."""
     (window, frame), output = node.inputs[:2], node.output
     rows = window.shape[1]
-    image = Tensor(window.name, window.dtype, (1, 2 * rows - 1, *window.shape[2:]), window.quantization)
+    image = like(window, (1, 2 * rows - 1, *window.shape[2:]))
     step, *others = _layer(node, image, replace(output, shape=(1, rows, *output.shape[2:])), target)
     is_free = step.rows == rows and step.row_multiple == 1 and not any(each.kept for each in step.scratch)
     if others or not is_free or not all(isinstance(each, ReadWindow) for each in step.reads if each.tensor is image):

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mcucc.graph import Array, DType, Node, Shape, Tensor
-from mcucc.ops.axes import require_integers, require_type, sizes
+from mcucc.ops.axes import sizes
 from mcucc.ops.c_types import c_type, suffix
-from mcucc.ops.formula import QUANTIZED
-from mcucc.ops.gathering import INDEX_NOTE, bounds_field, check_indices, index_type, narrowed
-from mcucc.ops.operator import Operator, register, require
+from mcucc.ops.indices import INDEX_NOTE, bounds_field, check_indices, index_type, narrowed
+from mcucc.ops.operands import require_integers, require_type
+from mcucc.ops.operator import QUANTIZED, Operator, register, require
 from mcucc.ops.strided import spread
 from mcucc.step import CALL_CYCLES, Kernel, Read, Step, Write
 from mcucc.target import Target
@@ -113,8 +113,12 @@ def _lower(scatter: Scatter, output: Tensor) -> Iterator[Step]:
             stack=112,
         ),
         {
-            **{"size": output.size, "picks": picks, "slice": length, "update_step": int(scatter.updates.size > 1)},
-            **{"skips_negative": int(scatter.skips_negative), "bounds": bounds_field(output.shape[: scatter.rank])},
+            "size": output.size,
+            "picks": picks,
+            "slice": length,
+            "update_step": int(scatter.updates.size > 1),
+            "skips_negative": int(scatter.skips_negative),
+            "bounds": bounds_field(output.shape[: scatter.rank]),
         },
         (Read(indices), Read(scatter.updates), Read(scatter.filler), Write(output)),
         cycles=CALL_CYCLES + 6 * output.size + picks * (40 + 12 * length),

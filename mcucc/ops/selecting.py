@@ -8,9 +8,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from mcucc.graph import Array, DType, Node, Shape, Tensor
-from mcucc.ops.axes import axis_of, require_integers, require_type, sizes, with_size
+from mcucc.ops.axes import axis_of, sizes, with_size
 from mcucc.ops.elementwise import broadcast_shape, broadcast_step, formula_step
 from mcucc.ops.formula import Formula
+from mcucc.ops.operands import require_integers, require_type
 from mcucc.ops.operator import ANY_TYPE, Operator, register, require
 from mcucc.ops.padding import zero_of
 from mcucc.ops.strided import mover

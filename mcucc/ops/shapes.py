@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
 from mcucc.graph import Array, DType, Node, Shape, Tensor
-from mcucc.ops.axes import require_integers, sizes
+from mcucc.ops.axes import sizes
 from mcucc.ops.copy import copy
 from mcucc.ops.elementwise import broadcast_shape, same_types
+from mcucc.ops.operands import require_integers
 from mcucc.ops.operator import ANY_TYPE, Operator, register, require, same_shape
 from mcucc.ops.strided import spread
 
@@ -27,9 +28,9 @@ def _known(name: str, value: Callable[[Node], Array], **fields: Any) -> Operator
     return Operator(name=name, fold=value, **(derived | fields))
 
 
-def _check_counts(node: Node) -> Iterator[str]:
+def _check_counts(node: Node) -> Iterable[str]:
     require_integers(node.output, "outputs")
-    yield from ()
+    return ()
 
 
 def _range_shape(node: Node) -> Shape:

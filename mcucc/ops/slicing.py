@@ -11,7 +11,7 @@ import numpy as np
 from mcucc.graph import Node, Shape, Tensor
 from mcucc.ops.axes import axis_of, integer, integers
 from mcucc.ops.dynamic_slices import dynamic_slice_step
-from mcucc.ops.gathering import INDEX_NOTE
+from mcucc.ops.indices import INDEX_NOTE
 from mcucc.ops.operator import register, require
 from mcucc.ops.strided import View, move, moving, part
 from mcucc.step import Step

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
-
 import numpy as np
 
 from mcucc.graph import Array, Node, Shape
 from mcucc.kernels.layers import Axis, Spatial
 from mcucc.ops.fused import fused_range
 from mcucc.ops.operator import require
-from mcucc.step import Field, Window
+from mcucc.step import Window
 
 # Far above any real window, and low enough that positions never overflow 32 bits.
 MAX_REACH = 1 << 24
@@ -48,11 +46,6 @@ def image_shape(node: Node, rows: Axis, columns: Axis, channels: int) -> Shape:
 def spatial(node: Node, rows: Axis, columns: Axis) -> Spatial:
     source, output = node.inputs[0], node.output
     return Spatial(source, output, source.shape[0], rows, columns, source.shape[3], output.shape[3], fused_range(node))
-
-
-def geometry(rows: Axis, columns: Axis) -> dict[str, Field]:
-    """Two `struct mcucc_axis` fields of a kernel's parameters."""
-    return {"rows": asdict(rows), "columns": asdict(columns)}
 
 
 def banded_window(height: int, lowest: Array, highest: Array, band: int, stride: int) -> Window:

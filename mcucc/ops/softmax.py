@@ -10,8 +10,8 @@ from mcucc.graph.fixed_point import quantize_multiplier
 from mcucc.ops.c_types import c_type, suffix
 from mcucc.ops.operator import Operator, register, require, same_shape
 from mcucc.ops.softmax_tables import difference_scaling, exponentials, wide_tables
-from mcucc.ops.vectors import check_output, vector_step
-from mcucc.step import Field, Kernel, Step
+from mcucc.ops.vectors import check_output, require_last_axis, vector_step
+from mcucc.step import Binding, Field, Kernel, Step
 from mcucc.target import Target
 
 # The output's scale and zero point for each operator, input type and output type.
@@ -29,7 +29,7 @@ MAX_WIDE_CLASSES = {DType.INT8: 4096, DType.INT16: 65536}
 
 def check(node: Node) -> Iterator[str]:
     source, output, beta = node.inputs[0], node.output, node.options.get("beta", 1.0)
-    require(source.rank, "its input must have at least one dimension")
+    require_last_axis(node)
     if source.dtype is output.dtype is DType.FLOAT32:
         return
     require((node.op, source.dtype, output.dtype) in OUTPUTS, f"{source.dtype} input cannot give {output.dtype} output")
@@ -51,7 +51,7 @@ def narrow(node: Node) -> Step:
     table = exponentials(node.options["beta"] * source.scale)
     variant = "_".join(dict.fromkeys(map(suffix, (source.dtype, output.dtype))))
     types = {"T": c_type(source.dtype), "Out": c_type(output.dtype)}
-    bindings: dict[str, str | int] = {**types, "bits": 8 * output.dtype.itemsize, "least": output.zero_point}
+    bindings: dict[str, Binding] = {**types, "bits": 8 * output.dtype.itemsize, "least": output.zero_point}
     kernel = Kernel("portable/softmax", variant, bindings, stack=96)
     return vector_step(node, kernel, {"entries": len(table), "exponentials": table}, cycles=45)
 
@@ -69,7 +69,7 @@ def logarithmic(node: Node) -> Step:
     table = exponentials(source.scale)
     params: dict[str, Field] = {"entries": len(table), "exponentials": table}
     params |= zip(("multiplier", "shift", "radius"), difference_scaling(source.scale), strict=True)
-    bindings: dict[str, str | int] = {"T": c_type(source.dtype), "greatest": node.output.zero_point}
+    bindings: dict[str, Binding] = {"T": c_type(source.dtype), "greatest": node.output.zero_point}
     return vector_step(node, Kernel("portable/log_softmax", suffix(source.dtype), bindings, stack=176), params, 55)
 
 

@@ -9,16 +9,15 @@ import numpy as np
 
 from mcucc.graph import Array, DType, Node, Shape, Tensor
 from mcucc.ops.axes import axis_of, integer
-from mcucc.ops.c_types import c_type, suffix
+from mcucc.ops.c_types import c_type, declarations, initializers, needs, suffix
 from mcucc.ops.copy import copy
 from mcucc.ops.elementwise import formula_step, same_types
 from mcucc.ops.fixed_functions import rounding_shift
-from mcucc.ops.formula import QUANTIZED, WHOLE, Formula, Rescaling, centred, declarations, initializers, needs
-from mcucc.ops.operator import MANY, Operator, register, require, same_shape
-from mcucc.step import CALL_CYCLES, Kernel, Read, Step, Write
+from mcucc.ops.formula import Formula, Rescaling, centred
+from mcucc.ops.operator import MANY, NUMBERS, QUANTIZED, WHOLE, Operator, register, require, same_shape
+from mcucc.step import CALL_CYCLES, Binding, Kernel, Read, Step, Write
 from mcucc.target import Target
 
-_TYPES = (*QUANTIZED, DType.FLOAT32, *WHOLE)
 _TERM = Formula("term", "a + b", np.add)
 _WRAPPING_TERM = Formula("wrapping_term", "(uint64_t)a + (uint64_t)b", np.add)
 _DIFFERENCE = "On int8, TFLM counts the zero point once too often. mcucc gives the sum"
@@ -92,7 +91,7 @@ def _lower_running(node: Node, target: Target) -> Iterator[Step]:
     source, axis, is_reversed = node.inputs[0], _axis(node), node.options["reverse"]
     length, inner = source.shape[axis], math.prod(source.shape[axis + 1 :])
     params = {}
-    bindings: dict[str, str | Kernel] = {"term": "input[i]", "result": "total"}
+    bindings: dict[str, Binding] = {"term": "input[i]", "result": "total"}
     bindings["Sum"] = "float" if source.dtype is DType.FLOAT32 else "uint64_t"
     if source.dtype in QUANTIZED:
         params = {"zero_point": source.zero_point, "out": _rescaling(node, length)}
@@ -106,9 +105,13 @@ def _lower_running(node: Node, target: Target) -> Iterator[Step]:
             stack=184,
         ),
         {
-            **{"outer": math.prod(source.shape[:axis]), "length": length, "inner": inner},
-            **{"first": (length - 1) * inner if is_reversed else 0, "step": -inner if is_reversed else inner},
-            **{"exclusive": int(node.options["exclusive"]), **initializers(params)},
+            "outer": math.prod(source.shape[:axis]),
+            "length": length,
+            "inner": inner,
+            "first": (length - 1) * inner if is_reversed else 0,
+            "step": -inner if is_reversed else inner,
+            "exclusive": int(node.options["exclusive"]),
+            **initializers(params),
         },
         (Read(source, in_place=True), Write(node.output)),
         cycles=CALL_CYCLES + source.size * (50 if params else 12),
@@ -118,7 +121,7 @@ def _lower_running(node: Node, target: Target) -> Iterator[Step]:
 register(
     Operator(
         name="ADD_N",
-        types=_TYPES,
+        types=NUMBERS,
         optional_inputs=MANY,
         rescales=True,
         difference=_DIFFERENCE,
@@ -129,7 +132,7 @@ register(
     ),
     Operator(
         name="CUMSUM",
-        types=_TYPES,
+        types=NUMBERS,
         inputs=2,
         constants=(1,),
         rescales=True,

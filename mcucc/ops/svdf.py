@@ -9,20 +9,21 @@ import numpy as np
 
 from mcucc.graph import DType, Node, Shape, Tensor
 from mcucc.kernels.recurrent import Product
-from mcucc.ops.arithmetic import Arithmetic, check_operands
+from mcucc.ops.arithmetic import Arithmetic
 from mcucc.ops.c_types import c_type
 from mcucc.ops.operator import Operator, register, require
 from mcucc.ops.products import check_matrix, gate_of, product_of, product_step, work_bytes
 from mcucc.ops.sequences import activation, check_state
+from mcucc.ops.weight_checks import check_operands
 from mcucc.ops.weights import as_float, operand
-from mcucc.step import Field, Kernel, Read, Scratch, Step, Update, Write
+from mcucc.step import Binding, Field, Kernel, Read, Scratch, Step, Update, Write
 from mcucc.target import Target
 
 
 def by_unit(node: Node) -> Tensor:
     """The time weights, with a row for all the filters of each output."""
     weights = node.inputs[2]
-    if weights.quantization and len(weights.quantization.scales) > 1 and node.output.dtype is DType.FLOAT32:
+    if weights.is_per_channel and node.output.dtype is DType.FLOAT32:
         weights = as_float(weights)
     values = weights.value.reshape(weights.shape[0] // node.options["rank"], -1)
     return replace(weights, shape=values.shape, data=values)
@@ -74,7 +75,7 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
     filtering = Arithmetic.between(state, by_unit(node), node.optional(3), output, 0, float_product=True)
     filtering = in_float32(filtering, output)
 
-    own: dict[str, str | Kernel]
+    own: dict[str, Binding]
     if filtering.is_float:
         function = activation(node)
         own = {"stored_feature": "feature", "activation": function}

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mcucc.graph import Array, DType, Node, Shape
-from mcucc.ops.axes import integer, require_integers, require_type
+from mcucc.graph import Array, Node, Shape
+from mcucc.ops.axes import integer
 from mcucc.ops.c_types import c_type, suffix
-from mcucc.ops.formula import QUANTIZED, WHOLE
-from mcucc.ops.operator import Operator, register, require
+from mcucc.ops.operands import require_integers, require_type
+from mcucc.ops.operator import NUMBERS, Operator, register, require
 from mcucc.step import CALL_CYCLES, Kernel, Read, Step, Write
 from mcucc.target import Target
 
@@ -46,7 +46,7 @@ def _lower(node: Node, target: Target) -> Iterator[Step]:
 register(
     Operator(
         name="TOPK_V2",
-        types=(*QUANTIZED, DType.FLOAT32, *WHOLE),
+        types=NUMBERS,
         inputs=2,
         outputs=2,
         constants=(1,),

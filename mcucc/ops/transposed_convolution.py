@@ -9,10 +9,11 @@ import numpy as np
 
 from mcucc.graph import Node, Shape
 from mcucc.kernels.layers import Axis, Spatial
-from mcucc.ops.arithmetic import TYPES, WEIGHTS_NOTE, Arithmetic, check_arithmetic
+from mcucc.ops.arithmetic import Arithmetic
 from mcucc.ops.filtering import general
 from mcucc.ops.operator import Operator, register, require
 from mcucc.ops.sliding import axis, banded_window
+from mcucc.ops.weight_checks import TYPES, WEIGHTS_NOTE, check_arithmetic
 from mcucc.step import Step
 from mcucc.target import Target
 

@@ -10,11 +10,10 @@ import numpy as np
 
 from mcucc.graph import Array, DType, Node
 from mcucc.ops import activations
-from mcucc.ops.axes import require_integers
-from mcucc.ops.binary import symmetric_int16
 from mcucc.ops.elementwise import elementwise
-from mcucc.ops.formula import BYTES, QUANTIZED, Formula
-from mcucc.ops.operator import require
+from mcucc.ops.formula import Formula
+from mcucc.ops.operands import check_symmetric, require_integers
+from mcucc.ops.operator import BYTES, QUANTIZED, require
 
 f32 = np.float32
 SIGNED = (DType.INT32, DType.INT64)
@@ -114,7 +113,7 @@ for _name in (*FLOAT, "LEAKY_RELU"):
         _formula,
         types=(*(QUANTIZED if _is_wide else BYTES), DType.FLOAT32, *(SIGNED if _name in INTEGER else ())),
         rescales=True,
-        check=symmetric_int16,
+        check=lambda node: check_symmetric(node.inputs[0], node.output),
         difference=activations.DIFFERENCES.get(_name, ""),
     )
 elementwise("BUCKETIZE", _bucketize, types=(DType.FLOAT32, *SIGNED), keeps_type=False)

@@ -6,7 +6,12 @@ import math
 from collections.abc import Iterator, Mapping
 
 from mcucc.graph import Node
+from mcucc.ops.operator import require
 from mcucc.step import Argument, Field, Kernel, ReadRows, RowCount, Step, WriteRows, row_count
+
+
+def require_last_axis(node: Node) -> None:
+    require(node.inputs[0].rank, "its input must have at least one dimension")
 
 
 def check_output(node: Node, scale: float, zero_point: int) -> Iterator[str]:

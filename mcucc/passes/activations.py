@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from mcucc.graph import DType, Node
-from mcucc.passes.editing import keeps_values, like, reshape, rewired
+from mcucc.graph import DType, Node, like
+from mcucc.passes.editing import keeps_values, reshape, rewired
 from mcucc.passes.families import CONVOLUTIONS, POOLS
 from mcucc.passes.rules import Links, Replacement, rule
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from mcucc.graph import Node, Tensor
-from mcucc.passes.editing import is_per_channel, keeps_values, with_data
+from mcucc.passes.editing import keeps_values, with_data
 from mcucc.passes.families import BINARY
 from mcucc.passes.rules import Links, Replacement, rule
 
@@ -35,7 +35,7 @@ def _without_repeats(constant: Tensor) -> Tensor | None:
     data = constant.value
     for axis, size in enumerate(constant.shape):
         first = data[(slice(1),) * (axis + 1)]
-        if is_per_channel(constant) or first.tobytes() * size != data.tobytes():
+        if constant.is_per_channel or first.tobytes() * size != data.tobytes():
             break
         data = first
     return with_data(constant, data) if data.size < constant.size else None

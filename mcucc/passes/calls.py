@@ -55,5 +55,5 @@ def adopt(target: Tensor, source: Tensor, *, with_value: bool) -> None:
     """Makes `target` fit to hold the bytes of `source`, on the other side of a call."""
     target.shape, target.is_variable = source.shape, False
     target.data = source.data if with_value else None
-    if not target.quantization or len(target.quantization.scales) > 1:
+    if not target.quantization or target.is_per_channel:
         target.quantization = source.quantization

@@ -9,7 +9,7 @@ from mcucc import limits
 from mcucc.graph import ABSENT, DType, Graph, Node, Shape, Tensor
 from mcucc.ops.operator import MANY, Operator
 
-QUANTIZED = (DType.INT4, DType.INT8, DType.UINT8, DType.INT16)
+_SCALED_TYPES = (DType.INT4, DType.INT8, DType.UINT8, DType.INT16)
 
 
 def arity_causes(node: Node, operator: Operator) -> Iterator[str]:
@@ -43,7 +43,7 @@ def type_causes(node: Node, operator: Operator) -> Iterator[str]:
 def quantization_causes(node: Node, operator: Operator) -> Iterator[str]:
     for role, tensors in (("input", node.inputs), ("output", node.outputs)):
         for index, tensor in enumerate(tensors):
-            if fault := _quantization_fault(tensor, rescales=operator.rescales and tensor.dtype in QUANTIZED):
+            if fault := _quantization_fault(tensor, rescales=operator.rescales and tensor.dtype in _SCALED_TYPES):
                 yield f"{role} {index} {fault}; quantise the model again, with a representative data set"
 
 
@@ -67,7 +67,7 @@ def _quantization_fault(tensor: Tensor, *, rescales: bool) -> str | None:
             return f"has the zero point {zero_point}, which is no {tensor.dtype}"
     if not rescales:
         return None
-    if len(quantization.scales) > 1 and not tensor.is_constant:
+    if tensor.is_per_channel and not tensor.is_constant:
         return f"has {len(quantization.scales)} scales, and only weights may have more than one"
     # Weights that are all zero may have the scale 0.
     if quantization.scales == (0,) and (not tensor.is_constant or tensor.value.any()):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from mcucc.graph import Node
-from mcucc.passes.editing import keeps_values, like, reshape, rewired
+from mcucc.graph import Node, like
+from mcucc.passes.editing import keeps_values, reshape, rewired
 from mcucc.passes.families import CONVOLUTIONS
 from mcucc.passes.padding import as_pairs, pads_like_convolution
 from mcucc.passes.rules import Links, Replacement, rule

@@ -14,11 +14,6 @@ from mcucc.ops import OPERATORS
 MAX_ORIGINS = 32
 
 
-def like(tensor: Tensor, shape: Shape | None = None) -> Tensor:
-    """A new tensor for a node to write, with the type and quantisation of this one."""
-    return Tensor(tensor.name, tensor.dtype, tensor.shape if shape is None else shape, tensor.quantization)
-
-
 def reshape(source: Tensor, target: Tensor, origins: tuple[Origin, ...]) -> Node:
     """A copy, which the planner turns into a view where it can."""
     return Node("RESHAPE", [source], [target], {"new_shape": target.shape}, origins)
@@ -41,19 +36,15 @@ def with_data(tensor: Tensor, data: Array, quantization: Quantization | None = N
     return Tensor(tensor.name, tensor.dtype, data.shape, quantization or tensor.quantization, data)
 
 
-def integers(values: ArrayLike) -> Tensor:
+def int32_constant(values: ArrayLike) -> Tensor:
     return Tensor.constant("", np.array(values, np.int32))
-
-
-def is_per_channel(tensor: Tensor) -> bool:
-    return tensor.quantization is not None and len(tensor.quantization.scales) > 1
 
 
 def keeps_values(node: Node) -> bool:
     """Whether the subject's stored values mean the same in every output."""
     source = subject(node)
     alike = all((each.dtype, each.quantization) == (source.dtype, source.quantization) for each in node.outputs)
-    return alike and not is_per_channel(source)
+    return alike and not source.is_per_channel
 
 
 def without_ones(shape: Shape) -> Shape:

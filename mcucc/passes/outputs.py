@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from mcucc.graph import Graph, Origin
-from mcucc.passes.editing import like, reshape
+from mcucc.graph import Graph, Origin, like
+from mcucc.passes.editing import reshape
 
 
 def separate_outputs(graph: Graph) -> None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from mcucc.graph import Array, DType, Node, Shape, Tensor
+from mcucc.graph import Array, DType, Node, Shape, Tensor, like
 from mcucc.graph.fixed_point import activation_range
-from mcucc.passes.editing import keeps_values, like, reshape, rewired, without_ones
+from mcucc.passes.editing import keeps_values, reshape, rewired, without_ones
 from mcucc.passes.families import CONVOLUTIONS, POOLS
 from mcucc.passes.rules import Links, Replacement, rule
 

@@ -38,6 +38,10 @@ class Links:
         """The same, for a tensor that only one node needs."""
         return self.producer(tensor, *ops) if self.has_one_reader(tensor) else None
 
+    def is_fixed(self, node: Node) -> bool:
+        """Whether it has effects, and so must stay as and where it is."""
+        return node in self._fixed
+
     def has_one_reader(self, tensor: Tensor) -> bool:
         return len(self._readers[tensor]) == 1 and tensor not in self._outputs
 
@@ -76,9 +80,6 @@ class Links:
                 self._readers[tensor][node] = None
             if has_effects(node):
                 self._fixed.add(node)
-
-    def is_fixed(self, node: Node) -> bool:
-        return node in self._fixed
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from mcucc.graph import Graph, Node, Tensor
+from mcucc.graph import Graph, Node, Tensor, like
 from mcucc.ops.rings import STREAMING_LAYER
 from mcucc.passes.dead_nodes import drop_dead_nodes
-from mcucc.passes.editing import applied, keeps_values, like, merged_origins, subject, with_data
+from mcucc.passes.editing import applied, keeps_values, merged_origins, subject, with_data
 from mcucc.passes.families import CONVOLUTIONS, POOLS
 from mcucc.passes.rules import Links, Replacement, apply_rules, rule
 

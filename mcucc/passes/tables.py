@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from mcucc.graph import Node, Tensor
 from mcucc.ops.elementwise import FORMULAS, TABLE, every_value, is_scalar, tabulate
-from mcucc.ops.formula import BYTES
+from mcucc.ops.operator import BYTES
 from mcucc.passes.editing import merged_origins
 from mcucc.passes.rules import Links, Replacement, rule
 

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from mcucc.graph import Graph, Node, Tensor
-from mcucc.passes.editing import like, merged_origins
+from mcucc.graph import Graph, Node, Tensor, like
+from mcucc.passes.editing import merged_origins
 
 Producers = dict[Tensor, Node]
 

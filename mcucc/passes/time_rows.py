@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from mcucc.graph import Node, Shape, Tensor
-from mcucc.passes.editing import is_per_channel, like, reshape, rewired, with_data
+from mcucc.graph import Node, Shape, Tensor, like
+from mcucc.passes.editing import reshape, rewired, with_data
 from mcucc.passes.families import CONVOLUTIONS, ELEMENTWISE, POOLS
 from mcucc.passes.rules import Links, Replacement, rule
 
@@ -41,7 +41,7 @@ def turn_window(node: Node, links: Links) -> Replacement:
 @rule(*ELEMENTWISE)
 def turn_elementwise(node: Node, links: Links) -> Replacement:
     shape = node.output.shape
-    if not _is_lying(shape) or any(is_per_channel(tensor) for tensor in (*node.inputs, node.output)):
+    if not _is_lying(shape) or any(tensor.is_per_channel for tensor in (*node.inputs, node.output)):
         return None
     whole = [tensor for tensor in node.inputs if tensor.shape == shape and not tensor.is_constant]
     others = [tensor for tensor in node.inputs if tensor not in whole]

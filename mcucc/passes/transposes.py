@@ -11,14 +11,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from mcucc import limits
-from mcucc.graph import Node, Origin, Shape, Tensor
+from mcucc.graph import Node, Origin, Shape, Tensor, like
 from mcucc.ops.walks import Loop, dense_strides, loops
 from mcucc.passes.editing import (
     applied,
-    integers,
-    is_per_channel,
+    int32_constant,
     keeps_values,
-    like,
     merged_origins,
     reshape,
     rewired,
@@ -109,7 +107,7 @@ def sink_transposes(node: Node, links: Links) -> Replacement:
     order = _order(firsts[0])
     if len(order) != node.output.rank or any(first is None or _order(first) != order for first in firsts):
         return None
-    if any(is_per_channel(tensor) for tensor in (*values, node.output)):
+    if any(tensor.is_per_channel for tensor in (*values, node.output)):
         return None
     grows = node.output.nbytes > sum(tensor.nbytes for tensor in values)
     if grows and not links.is_only_read_by(node.output, ("RESHAPE", *_ABSORBING)):
@@ -117,7 +115,7 @@ def sink_transposes(node: Node, links: Links) -> Replacement:
     sources = {first.output: first.inputs[0] for first in firsts if first}
     inputs = [sources.get(tensor) or _undone_constant(tensor, order) for tensor in values]
     if rest:
-        inputs += [integers(rest[0].value.reshape(-1, 2)[np.argsort(order)]), *rest[1:]]
+        inputs += [int32_constant(rest[0].value.reshape(-1, 2)[np.argsort(order)]), *rest[1:]]
     options = {"axis": order[node.options["axis"]]} if node.op == "CONCATENATION" else {}
     plain = like(node.output, _undone(node.output.shape, order))
     return [rewired(node, inputs, plain, **options), _transpose(plain, order, node.output, firsts[0].origins)]
@@ -141,7 +139,7 @@ def cut_before_transpose(node: Node, links: Links) -> Replacement:
         box = like(output, tuple(map(len, kept)))
         plain = like(output, _undone(box.shape, order))
         nodes += [
-            Node("STRIDED_SLICE", [first.inputs[0], *map(integers, bounds.T)], [plain], _NO_MASKS, node.origins),
+            Node("STRIDED_SLICE", [first.inputs[0], *map(int32_constant, bounds.T)], [plain], _NO_MASKS, node.origins),
             _transpose(plain, order, box, first.origins),
             reshape(box, output, node.origins),
         ]
@@ -158,7 +156,7 @@ def reduce_before_transpose(node: Node, links: Links) -> Replacement:
     kept = like(node.output, tuple(1 if axis in reduced else size for axis, size in enumerate(source.shape)))
     ordered = like(kept, tuple(kept.shape[axis] for axis in order))
     return [
-        rewired(node, [source, integers(reduced)], kept, keep_dims=True),
+        rewired(node, [source, int32_constant(reduced)], kept, keep_dims=True),
         _transpose(kept, order, ordered, first.origins),
         reshape(ordered, node.output, node.origins),
     ]
@@ -187,7 +185,7 @@ def _order(node: Node) -> list[int]:
 
 
 def _transpose(source: Tensor, order: Sequence[int], target: Tensor, origins: tuple[Origin, ...]) -> Node:
-    return Node("TRANSPOSE", [source, integers(order)], [target], {}, origins)
+    return Node("TRANSPOSE", [source, int32_constant(order)], [target], {}, origins)
 
 
 def _sinkable(tensor: Tensor, links: Links) -> Node | None:

@@ -4,19 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from mcucc.errors import BudgetError
 from mcucc.graph import Tensor
 from mcucc.plan.checker import check_plan
 from mcucc.plan.choice import Planner
-from mcucc.plan.layout import Layout
+from mcucc.plan.over_budget import OverBudget
 from mcucc.plan.roomy import with_roomy_kernels
 from mcucc.plan.timeline import Timeline
 from mcucc.program import Program
 from mcucc.step import Instruction
 from mcucc.target import Goal
-
-NAMED_LAYERS = 8
-NAMED_BUFFERS = 4
 
 
 def plan(
@@ -39,22 +35,3 @@ def plan(
             raise OverBudget(layout, budget)
     check_plan(layout.program)
     return layout.program
-
-
-class OverBudget(BudgetError):
-    def __init__(self, smallest: Layout, budget: int) -> None:
-        program = smallest.program
-        self.least = program.ram_bytes
-        names = list(dict.fromkeys(origin.label for step in smallest.peak for origin in step.origins))
-        more = f" and {len(names) - NAMED_LAYERS} more" if len(names) > NAMED_LAYERS else ""
-        largest = sorted({(buffer.nbytes, buffer.name) for buffer in program.buffers}, reverse=True)[:NAMED_BUFFERS]
-        lines = [
-            f"The model needs at least {self.least:,} bytes of RAM, and may have {budget:,}.",
-            f"Its smallest plan: arena {program.arena_bytes:,}, state {program.state_bytes:,}, "
-            f"stack {program.stack_bytes:,}.",
-            f"At the peak: {', '.join(names[:NAMED_LAYERS]) or 'its inputs or outputs'}{more}.",
-            "The largest buffers:",
-            # A converter joins the names of all that it fused, and the end says most.
-            *(f"{size:12,}  {name if len(name) <= 80 else '...' + name[-77:]}" for size, name in largest),
-        ]
-        super().__init__("\n".join(lines))

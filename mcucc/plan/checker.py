@@ -6,13 +6,13 @@ as what it should hold, and for the address, as what is there.
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
 from mcucc.graph import Tensor
+from mcucc.plan.serials import Bytes, Serials
 from mcucc.program import Program, Region
 from mcucc.step import (
     Access,
@@ -54,32 +54,6 @@ def _require(condition: object, subject: object, complaint: str) -> None:
         raise BrokenPlan(f"The plan is broken: {getattr(subject, 'name', '')} {subject} {complaint}")
 
 
-Serials = list[tuple[int, int | None]]
-"""Runs of bytes: where each starts, and what to add to a byte's position to get its serial number."""
-
-
-class _Bytes:
-    def __init__(self) -> None:
-        self.starts = [0]
-        self.shifts: list[int | None] = [None]
-
-    def get(self, start: int, length: int) -> Serials:
-        """Positions count from `start`. Runs that continue one another are joined, so that equal contents are equal."""
-        runs: Serials = []
-        for index in range(bisect_right(self.starts, start) - 1, bisect_left(self.starts, start + length)):
-            shift = self.shifts[index]
-            shift = None if shift is None else shift + start
-            if not runs or runs[-1][1] != shift:
-                runs.append((max(0, self.starts[index] - start), shift))
-        return runs
-
-    def put(self, start: int, length: int, runs: Serials) -> None:
-        low, high = bisect_left(self.starts, start), bisect_right(self.starts, start + length)
-        after = self.shifts[high - 1]
-        self.starts[low:high] = [*(start + at for at, _ in runs), start + length]
-        self.shifts[low:high] = [*(None if shift is None else shift - start for _, shift in runs), after]
-
-
 @dataclass(frozen=True)
 class _Part:
     """Adjacent bytes of a tensor or scratch buffer, and where they are."""
@@ -99,8 +73,8 @@ class _Part:
 class _Replay:
     def __init__(self, program: Program) -> None:
         self.program = program
-        self.memory = {region: _Bytes() for region in Region}
-        self.values: defaultdict[Tensor | Scratch, _Bytes] = defaultdict(_Bytes)
+        self.memory = {region: Bytes() for region in Region}
+        self.values: defaultdict[Tensor | Scratch, Bytes] = defaultdict(Bytes)
         self.serial = 0
         self.position = {step: index for index, step in enumerate(steps_in(program.instructions))}
         self.unread: dict[Tensor | Scratch, int] = {}

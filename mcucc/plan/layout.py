@@ -9,12 +9,11 @@ from itertools import accumulate, combinations
 import numpy as np
 
 from mcucc.graph import Array, Tensor
+from mcucc.plan.alignment import WORD, aligned, alignment_of
 from mcucc.plan.offsets import Block, extent, solve
-from mcucc.plan.overlap import padded
 from mcucc.plan.pressure import Pressure
 from mcucc.plan.schedule import Traffic
 from mcucc.plan.timeline import Timeline
-from mcucc.plan.views import WORD, alignment_of
 from mcucc.program import Buffer, Place, Program, Region
 from mcucc.step import Chain, Scratch, Step, steps_in
 
@@ -57,7 +56,7 @@ def lay_out(timeline: Timeline) -> Layout:
             pieces += workspace
         elif moment.action:
             for each in moment.action.scratch:
-                pieces.append(_Piece(each, Block(each.nbytes, max(WORD, each.alignment)), 0, each.nbytes, time, time))
+                pieces.append(_Piece(each, Block(each.nbytes, alignment_of(each)), 0, each.nbytes, time, time))
     pieces.sort(key=lambda piece: (piece.first, -piece.block.size))
     offsets = _offsets(pieces, pressure, max(loads))
 
@@ -74,8 +73,8 @@ def lay_out(timeline: Timeline) -> Layout:
         instructions=timeline.instructions,
         places=places,
         buffers=(),
-        arena_bytes=max(extent(offsets) + -extent(offsets) % alignment, alignment),
-        state_bytes=state_bytes + -state_bytes % alignment,
+        arena_bytes=max(aligned(extent(offsets), alignment), alignment),
+        state_bytes=aligned(state_bytes, alignment),
         alignment=alignment,
         stack_bytes=RUN_STACK
         + timeline.extra_stack
@@ -105,16 +104,16 @@ def _workspace(chain: Chain, rings: set[Tensor], time: int) -> list[_Piece]:
             ring = Block(rows * step.output.nbytes // step.rows, alignment_of(step.output))
             members.append((step.output, rows if rows < step.rows else 0, ring, is_used))
         for each in step.scratch:
-            members.append((each, 0, Block(each.nbytes, max(WORD, each.alignment)), traffic.uses(index, each)))
+            members.append((each, 0, Block(each.nbytes, alignment_of(each)), traffic.uses(index, each)))
     if not members:
         return []
     members.sort(key=lambda member: -member[3].sum())
     for (_, _, one, its_use), (_, _, other, other_use) in combinations(members, 2):
         if (its_use & other_use).any():
             one.forbid(other, -one.size, other.size)
-    bound = np.sum([padded(block.size) * is_used for _, _, block, is_used in members], axis=0)
+    bound = np.sum([aligned(block.size) * is_used for _, _, block, is_used in members], axis=0)
     offsets = solve([member[2] for member in members], int(bound.max()))
-    whole = Block(padded(extent(offsets)), max(block.alignment for block in offsets))
+    whole = Block(aligned(extent(offsets)), max(block.alignment for block in offsets))
     return [_Piece(key, whole, offsets[block], block.size, time, time, rows) for key, rows, block, _ in members]
 
 
@@ -137,7 +136,7 @@ def _offsets(pieces: list[_Piece], pressure: Pressure, lower_bound: int) -> dict
     offsets = solve([block for block in dict.fromkeys(p.block for p in pieces) if block not in private], lower_bound)
     top = extent(offsets)
     for block in private:
-        offsets[block] = top + -top % block.alignment
+        offsets[block] = aligned(top, block.alignment)
         top = offsets[block] + block.size
     return offsets
 
@@ -159,7 +158,7 @@ def _state(pressure: Pressure) -> tuple[dict[Tensor, Place], int]:
     accesses = (access for moment in pressure.timeline.moments for access in (*moment.reads, *moment.writes))
     places, end = {}, 0
     for variable in dict.fromkeys(access.tensor for access in accesses if access.tensor.is_variable):
-        places[variable] = Place(Region.STATE, end + -end % alignment_of(variable), variable.nbytes)
+        places[variable] = Place(Region.STATE, aligned(end, alignment_of(variable)), variable.nbytes)
         end = places[variable].offset + max(variable.nbytes, 1)
     for tensor, (variable, offset) in pressure.in_state.items():
         places[tensor] = Place(Region.STATE, places[variable].offset + offset, tensor.nbytes)

@@ -10,14 +10,15 @@ from dataclasses import replace
 
 from mcucc.graph import Tensor
 from mcucc.plan.timeline import Timeline
-from mcucc.step import CALL_CYCLES, Chain, Instruction, Kernel, Read, Step, Write, renamed, substituted
+from mcucc.step import CALL_CYCLES, Kernel, Read, Step, Write
+from mcucc.substitution import Substitutes, renamed, substituted
 
 MOVE = Kernel("portable/move", stack=48)
 
 
 def with_moves(timeline: Timeline, overlapped: dict[int, Tensor]) -> Timeline:
     """`overlapped` has the input that the output may be written over, by moment."""
-    substitutes: dict[Step | Chain, tuple[Instruction, ...]] = {}
+    substitutes: Substitutes = {}
     for time, tensor in overlapped.items():
         action = timeline.moments[time].action
         assert action

@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 from mcucc.graph import Tensor
+from mcucc.plan.alignment import WORD, aligned
 from mcucc.plan.schedule import Traffic
 from mcucc.plan.timeline import Timeline
-from mcucc.plan.views import WORD
 from mcucc.step import Access, Chain, Read, Step
 
 Forbidden = list[tuple[int, int]]
 """The output's address less the input's may not be strictly between the numbers of any pair."""
-
-
-def padded(size: int) -> int:
-    return size + -size % WORD
 
 
 def overlaps(timeline: Timeline, time: int) -> dict[tuple[Tensor, Tensor], Forbidden]:
@@ -36,9 +32,9 @@ def overlaps(timeline: Timeline, time: int) -> dict[tuple[Tensor, Tensor], Forbi
 
 def saving(source: Tensor, output: Tensor, forbidden: Forbidden) -> int:
     """The most bytes that the two can share."""
-    ends = [end for low, high in forbidden for end in (low // WORD * WORD, padded(high))]
+    ends = [end for low, high in forbidden for end in (low // WORD * WORD, aligned(high))]
     allowed = (end for end in (0, *ends) if not any(low < end < high for low, high in forbidden))
-    return max(0, *(min(padded(source.nbytes), at + padded(output.nbytes)) - max(0, at) for at in allowed))
+    return max(0, *(min(aligned(source.nbytes), at + aligned(output.nbytes)) - max(0, at) for at in allowed))
 
 
 def _within_call(step: Step, read: Access, write: Access) -> Forbidden:

@@ -6,7 +6,8 @@ from bisect import bisect_left
 from itertools import accumulate
 
 from mcucc.graph import Tensor
-from mcucc.plan.overlap import overlaps, padded, saving
+from mcucc.plan.alignment import aligned
+from mcucc.plan.overlap import overlaps, saving
 from mcucc.plan.timeline import Timeline
 from mcucc.plan.views import find_views
 from mcucc.step import Step
@@ -35,7 +36,7 @@ class Pressure:
         born, freed = [0] * len(self.timeline.moments), [0] * len(self.timeline.moments)
         for group in self.groups:
             parts = [
-                (at, at + padded(each.nbytes), each) for each, at in group.offsets.items() if each not in self.rings
+                (at, at + aligned(each.nbytes), each) for each, at in group.offsets.items() if each not in self.rings
             ]
             edges = sorted({edge for start, stop, _ in parts for edge in (start, stop)})
             stretches: dict[int, tuple[int, int]] = {}
@@ -57,5 +58,5 @@ class Pressure:
 
     def load(self, time: int) -> int:
         action = self.timeline.moments[time].action
-        scratch = sum(padded(each.nbytes) for each in action.scratch) if isinstance(action, Step) else 0
+        scratch = sum(aligned(each.nbytes) for each in action.scratch) if isinstance(action, Step) else 0
         return self.held[time] + self.born[time] + scratch - self.best_overlap(time)[0]

@@ -7,7 +7,8 @@ from dataclasses import replace
 from mcucc.plan.choice import FREE_TIME, Planner, cycles
 from mcucc.plan.layout import Layout
 from mcucc.plan.timeline import Timeline
-from mcucc.step import Chain, Instruction, Step, steps_in, substituted
+from mcucc.step import Step, steps_in
+from mcucc.substitution import Substitutes, substituted
 
 MOST_SCRATCH = 68 << 10
 ROUNDS = 3
@@ -23,7 +24,7 @@ def with_roomy_kernels(planner: Planner, timeline: Timeline, lean: Layout, budge
     for _ in range(ROUNDS):
         if not (faster := _faster(steps, scratch)):
             break
-        substitutes: dict[Step | Chain, tuple[Instruction, ...]] = {old: (new,) for old, new in faster.items()}
+        substitutes: Substitutes = {old: (new,) for old, new in faster.items()}
         layout = Planner(timeline.with_instructions(substituted(timeline.instructions, substitutes))).balanced()
         if layout.program.arena_bytes <= limit and (budget is None or layout.program.ram_bytes <= budget):
             return layout if cycles(layout.program) < (1 - FREE_TIME) * cycles(lean.program) else lean

@@ -9,11 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from mcucc.graph import Tensor
-from mcucc.plan.overlap import padded, saving
+from mcucc.plan.alignment import aligned
+from mcucc.plan.overlap import saving
 from mcucc.plan.pressure import Pressure
 from mcucc.plan.schedule import Traffic, extra_cycles, take_turns, turn_size, window_of
 from mcucc.plan.timeline import Timeline
-from mcucc.step import Chain, Instruction, Step, WriteRows, substituted
+from mcucc.step import Chain, Step, WriteRows
+from mcucc.substitution import Substitutes, substituted
 
 TURN_ROWS = (1, 2, 4)
 LONGEST_CHAIN = 40
@@ -78,7 +80,7 @@ class Streaming:
         return tuple(chains)
 
     def applied(self, chains: tuple[Stretch, ...]) -> Timeline:
-        substitutes: dict[Step | Chain, tuple[Instruction, ...]] = {}
+        substitutes: Substitutes = {}
         for stretch in chains:
             longer = take_turns([self.steps[time] for time in range(stretch.whole, stretch.last + 1)], stretch.rows)
             skipped = stretch.first - stretch.whole
@@ -122,12 +124,12 @@ class Streaming:
             cycles += extra_cycles(step, rows)
             if time < spans[step.output][1] <= last:
                 ring, is_used = traffic.ring(index)
-                workspace += padded(ring * step.output.nbytes // step.rows) * is_used
+                workspace += aligned(ring * step.output.nbytes // step.rows) * is_used
             else:
                 outputs.append(index)
                 output_bytes += pressure.born[time]
             for scratch in step.scratch:
-                workspace += padded(scratch.nbytes) * traffic.uses(index, scratch)
+                workspace += aligned(scratch.nbytes) * traffic.uses(index, scratch)
             savings.pop(step.output, None)
             for source in (read.tensor for read in step.reads if read.tensor in spans):
                 if spans[source][1] <= last and pressure.freed[spans[source][1]] >= source.nbytes:

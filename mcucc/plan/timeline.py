@@ -31,6 +31,7 @@ class Timeline:
         extra_stack: int = 0,
     ):
         self.extra_stack = extra_stack
+        """What the generated code needs on top of its own frame and its kernels'."""
         self.inputs, self.outputs, self.instructions = tuple(inputs), tuple(outputs), tuple(instructions)
         self.moments = [Moment(None, writes=[Write(tensor) for tensor in inputs])]
         self._loops: list[tuple[int, int]] = []

@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from mcucc.graph import Tensor
+from mcucc.plan.alignment import alignment_of
 from mcucc.plan.moves import MOVE
 from mcucc.plan.timeline import Timeline
-from mcucc.step import Access, Chain, Instruction, Step, renamed, substituted
-
-WORD = 4
-
-
-def alignment_of(tensor: Tensor) -> int:
-    return max(WORD, tensor.dtype.itemsize)
+from mcucc.step import Access, Step
+from mcucc.substitution import Substitutes, renamed, substituted
 
 
 def without_reshapes(timeline: Timeline) -> Timeline:
     """After a copy of a whole tensor, its readers read the original. Unlike a view, that can then be streamed."""
     originals: dict[Tensor, Tensor] = {}
-    dropped: dict[Step | Chain, tuple[Instruction, ...]] = {}
+    dropped: Substitutes = {}
     outputs = set(timeline.outputs)
     for _, step in _copies(timeline):
         source, target = step.reads[0].tensor, step.output
@@ -66,7 +63,7 @@ def _copies(timeline: Timeline) -> list[tuple[int, Step]]:
     rewritten = set()
     for tensor, writes in timeline.writes.items():
         parts = sorted((write.offset, write.offset + write.nbytes) for _, write in writes)
-        if any(stop > start for (_, stop), (start, _) in zip(parts, parts[1:], strict=False)):
+        if any(stop > start for (_, stop), (start, _) in pairwise(parts)):
             rewritten.add(tensor)
     return [
         (time, step)

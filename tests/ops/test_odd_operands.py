@@ -132,6 +132,7 @@ def test_each_is_refused_or_runs_inside_its_buffers():
         (["SLICE", (4,), [2], [3]], "is not inside"),
         (["PAD", (4,), [[-1, 0]]], "must not be negative"),
         (["MIRROR_PAD", (3,), [[3, 0]]], "cannot be mirrored by 3"),
+        (["RESHAPE", (4,), [4.0]], ": its shape must be integers"),
         (["TILE", (4,), [2**31 - 1]], "over the limit"),
         (["CONCATENATION", (2, 3), (3, 2)], "differ in more than axis 0"),
     ],

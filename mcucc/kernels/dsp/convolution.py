@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -21,7 +21,7 @@ from mcucc.step import Kernel, Step
 from mcucc.target import Isa, Target
 
 
-def by_columns(weights: Array) -> Array:
+def as_gathered(weights: Array) -> Array:
     """Filters in the order of gather.h."""
     count, _, width, channels = weights.shape
     columns, even = weights.transpose(0, 2, 1, 3), channels & ~1
@@ -36,7 +36,7 @@ def convolution(layer: Convolution, target: Target) -> Step | None:
         return None
     layer, scaling = ready
     rows, columns, depth = layer.rows, layer.columns, layer.input_channels
-    product = pair_product.PairProduct(Matrix(layer, scaling, by_columns(layer.weights)))
+    product = pair_product.PairProduct(Matrix(layer, scaling, as_gathered(layer.weights)))
     column_bytes = pair_product.STEP_BYTES * product.steps // columns.kernel
     column_step = columns.dilation if columns.kernel > 1 else columns.stride
     # Windows can share gathered columns only if they all fall on the same ones.
@@ -64,8 +64,7 @@ def convolution(layer: Convolution, target: Target) -> Step | None:
     params: Params = {
         "matrix": product.fields(advance * column_bytes),
         "geometry": {
-            "rows": asdict(rows),
-            "columns": asdict(columns),
+            **layer.geometry,
             "column_step": column_step,
             "padding": np.full(depth, layer.input.zero_point, np.int8),
         },

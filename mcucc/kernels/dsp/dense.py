@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from mcucc.kernels import offers
+from mcucc.kernels import forms, offers
 from mcucc.kernels.dsp.chunks import MOST_SCRATCH
 from mcucc.kernels.dsp.matrix import Matrix, as_widened
 from mcucc.kernels.dsp.packing import zero_filled
@@ -22,8 +22,7 @@ WORTH_WIDENING = 48
 def dense(layer: Convolution, target: Target) -> Step | None:
     """Also for a convolution whose one window is its whole input."""
     depth, units = layer.input.size, layer.output_channels
-    is_whole = all(axis.kernel == axis.span == axis.input and not axis.padding for axis in (layer.rows, layer.columns))
-    if layer.output.size != units or not is_whole or not (ready := prepared(layer)):
+    if layer.batches > 1 or not forms.is_fully_connected(layer) or not (ready := prepared(layer)):
         return None
     layer, scaling = ready
     matrix = Matrix(layer, scaling, zero_filled(as_widened(layer.filters), 4))

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
-
 import numpy as np
 
-from mcucc.kernels import offers
+from mcucc.kernels import channelwise, offers
 from mcucc.kernels.dsp.packing import BLOCK, blocks_of, words_of
 from mcucc.kernels.dsp.scaling import activation, activation_cycles, prepared
 from mcucc.kernels.layers import Depthwise
@@ -20,7 +18,7 @@ def serves(layer: Depthwise) -> bool:
 
 
 def pixel_cycles(layer: Depthwise) -> int:
-    taps, channels = layer.rows.kernel * layer.columns.kernel, layer.output_channels
+    taps, channels = layer.taps, layer.output_channels
     block = 25 * (taps // 2) + 14 * (taps % 2) + 41 + (taps // 2 + 1) * (channels % 4)
     return (
         70 + 20 * layer.columns.kernel + 14 * taps + -(-channels // BLOCK) * block + activation_cycles(layer, channels)
@@ -32,9 +30,9 @@ def depthwise(layer: Depthwise, target: Target) -> Step | None:
     if not serves(layer) or not (ready := prepared(layer)):
         return None
     layer, scaling = ready
-    rows, columns, channels = layer.rows, layer.columns, layer.output_channels
-    taps, blocks = rows.kernel * columns.kernel, blocks_of(channels)
-    weights, odd = layer.weights[0].transpose(2, 1, 0).reshape(channels, taps)[blocks], taps % 2
+    taps, channels = layer.taps, layer.output_channels
+    blocks = blocks_of(channels)
+    weights, odd = channelwise.by_columns(layer)[blocks], taps % 2
     # By block, pair of taps, pair of channels, tap and channel.
     pairs = weights[..., odd:].reshape(len(blocks), 2, 2, taps // 2, 2).transpose(0, 3, 1, 4, 2)
     filters = [
@@ -45,17 +43,15 @@ def depthwise(layer: Depthwise, target: Target) -> Step | None:
     ]
     variant = "_".join(["odd"] * odd + scaling.traits)
     sums = Kernel("dsp/tap_sums", variant, {"odd": odd, "care": int(scaling.care)})
-    is_padded = any(axis.padding or axis.padding_after for axis in (rows, columns))
     kernel = Kernel("dsp/depthwise", variant, {"sums": sums}, stack=144)
     params: Params = {
         "zero_point": layer.output.zero_point,
         "filters": np.hstack(filters).ravel(),
         "channels": channels,
         "taps": taps,
-        "rows": asdict(rows),
-        "columns": asdict(columns),
-        "padding": np.full(channels, layer.input.zero_point, np.int8) if is_padded else None,
+        **layer.geometry,
+        "padding": np.full(channels, layer.input.zero_point, np.int8) if layer.is_padded else None,
         "activation": activation(layer),
     }
-    row = columns.output * pixel_cycles(layer)
+    row = layer.columns.output * pixel_cycles(layer)
     return window_step(layer, kernel, params, lambda count: 40 + count * row, scratch=4 * taps)

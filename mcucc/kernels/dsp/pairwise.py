@@ -5,17 +5,16 @@ from __future__ import annotations
 import numpy as np
 
 from mcucc.graph import Array
-from mcucc.graph.fixed_point import requantize
+from mcucc.graph.fixed_point import real_multiplier, requantize
 from mcucc.kernels import offers
 from mcucc.kernels.dsp.packing import in_both_halves
 from mcucc.kernels.dsp.scaling import activation, activation_cycles, careful_scale
-from mcucc.kernels.layers import Add, Multiply, Pairwise
+from mcucc.kernels.layers import ADD_SHIFT, Add, Multiply, Pairwise
 from mcucc.kernels.steps import Params, pairwise_step
 from mcucc.step import Kernel, Step
 from mcucc.target import Isa, Target
 
 VALUES = np.arange(-128, 128)
-ADD_SHIFT = 20
 FRACTION = 21
 STEEPENINGS = (0, 2**-22, 2**-20, 2**-18)
 """Halves round away from zero. Where the scales give exact halves, a plane must be a little steeper to do the same."""
@@ -31,15 +30,14 @@ def plane(layer: Add, target: Target) -> Step | None:
     )
     results = requantize(left[:, None] + right, *layer.output_scaling) + layer.output.zero_point
     for steepening in STEEPENINGS:
-        unit = _real(layer.output_scaling) * (1 + steepening) * 2 ** (ADD_SHIFT + FRACTION + 8)
-        factors = round(unit * _real(layer.left_scaling)), round(unit * _real(layer.right_scaling))
+        unit = real_multiplier(*layer.output_scaling) * (1 + steepening) * 2 ** (ADD_SHIFT + FRACTION + 8)
+        factors = (
+            round(unit * real_multiplier(*layer.left_scaling)),
+            round(unit * real_multiplier(*layer.right_scaling)),
+        )
         if max(factors) < 1 << 31 and (offset := _offset(factors, results, layer.clamp)) is not None:
             return _step(layer, "plane", {"left": factors[0], "right": factors[1], "offset": offset}, 31)
     return None
-
-
-def _real(scaling: tuple[int, int]) -> float:
-    return scaling[0] * 2.0 ** (scaling[1] - 31)
 
 
 def _offset(factors: tuple[int, int], results: Array, clamp: tuple[float, float]) -> int | None:

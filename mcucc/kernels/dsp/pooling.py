@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
-
 from mcucc.graph import DType
 from mcucc.kernels import forms, offers
 from mcucc.kernels.dsp.packing import BLOCK
@@ -35,7 +33,7 @@ def pool(layer: Spatial, target: Target) -> Step | None:
     kernel = Kernel("dsp/pool", name + "_2x2" * two_by_two, bindings, stack=112)
     block = (30 if two_by_two else 15 + height * (14 + 6 * width)) + 50 * averages
     row = 30 + 15 * height + columns.output * (25 + blocks * block)
-    params = {"rows": asdict(rows), "columns": asdict(columns), **params}
+    params = {**layer.geometry, **params}
     return window_step(layer, kernel, params, lambda count: 40 + count * row, scratch=4 * height)
 
 

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import TypeVar
 
 import numpy as np
 
-from mcucc.graph import Array, DType
+from mcucc.graph import Array
 from mcucc.kernels import bounds
-from mcucc.kernels.layers import Filtering, Pairwise, Spatial
+from mcucc.kernels.layers import AnyFiltering, Pairwise, Spatial
+from mcucc.kernels.steps import clamp_params
 from mcucc.step import Field
-
-Layer = TypeVar("Layer", bound=Filtering)
 
 LEAST_SHIFT = 2
 """A divisor of 2^(32 - shift) must be a positive int32."""
@@ -49,11 +47,10 @@ class Scaling:
         return [self.care.name.lower()] if self.care else []
 
 
-def prepared(layer: Layer) -> tuple[Layer, Scaling] | None:
+def prepared(given: AnyFiltering) -> tuple[AnyFiltering, Scaling] | None:
     """The layer to pack and its scaling, if the DSP kernels can compute it."""
-    if not layer.input.dtype is layer.output.dtype is DType.INT8:
+    if not (layer := bounds.settled(given)):
         return None
-    layer = bounds.settled(layer)
     shifts, gains, signed = np.maximum(-layer.shifts, 0), np.maximum(layer.shifts, 0), bounds.needs_sign_fix(layer)
     if ((shifts >= LEAST_SHIFT) & (~signed | (shifts <= NUDGED_SHIFT))).all():
         care, divisors = Care.QUICK, (1 << 32 - shifts) + signed
@@ -83,8 +80,7 @@ def _careful_divisors(shifts: Array) -> Array:
 
 def activation(layer: Spatial | Pairwise) -> dict[str, Field]:
     """A `struct mcucc_dsp_activation`."""
-    low, high = map(int, layer.clamp)
-    return {"low": low, "high": high, "is_narrow": int(bounds.needs_clamp(layer))}
+    return {**clamp_params(layer), "is_narrow": int(bounds.needs_clamp(layer))}
 
 
 def activation_cycles(layer: Spatial | Pairwise, outputs: int) -> int:

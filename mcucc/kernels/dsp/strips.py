@@ -160,7 +160,7 @@ def strips(layer: Depthwise, target: Target) -> Step | None:
     if depthwise.serves(layer) and saved < WORTH_A_ROUTINE:
         return None
     left, right = way.inside[0] if len(way.inside) == 1 else (0, way.span)
-    padding_words = 4 * -(-max(right - left, 1) * channels // 16) if rows.padding or rows.padding_after else 0
+    padding_words = 4 * -(-max(right - left, 1) * channels // 16) if rows.is_padded else 0
     filters = way.filters()
     kernel = Kernel("dsp/depthwise_strips", way.routine.variant, {"routine": way.routine}, stack=160 + 4 * rows.kernel)
     params: Params = {

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
-
 import numpy as np
 
 from mcucc.graph import Array
+from mcucc.graph.fixed_point import short_multiplier
 from mcucc.kernels import offers
 from mcucc.kernels.dsp.packing import BLOCK, zero_filled
 from mcucc.kernels.layers import Convolution
@@ -23,7 +22,7 @@ MOST_BIAS = 1 << 46
 
 def channel_records(layer: Convolution) -> Array:
     """Each `struct mcucc_dsp_wide_channel`. TFLM divides by 2^(15 - shift), which a larger multiplier makes 2^32."""
-    reduced = np.minimum((layer.multipliers + (1 << 15)) >> 16, 0x7FFF)
+    reduced = short_multiplier(layer.multipliers)
     multipliers, shifts = reduced << np.maximum(17 + layer.shifts, 0), np.maximum(-17 - layer.shifts, 0)
     offsets = layer.bias * multipliers + (1 << 31 + shifts)
     return np.stack([offsets, offsets >> 32, multipliers, shifts], axis=1).astype(np.uint32)
@@ -43,8 +42,7 @@ def wide(layer: Convolution, target: Target) -> Step | None:
     filters = zero_filled(zero_filled(layer.filters, 8).T, BLOCK).T
     (channels, length), (low, high) = filters.shape, layer.clamp
     params: dict[str, Field] = {
-        "rows": asdict(layer.rows),
-        "columns": asdict(layer.columns),
+        **layer.geometry,
         "input_channels": layer.input_channels,
         "output_channels": layer.output_channels,
         "length": length,
@@ -53,7 +51,7 @@ def wide(layer: Convolution, target: Target) -> Step | None:
         "weights": np.ascontiguousarray(filters.reshape(-1, 2, 2, length // 2, 2).transpose(0, 3, 1, 4, 2)),
         "channels": channel_records(layer),
     }
-    gathering = 40 + 25 * layer.rows.kernel * layer.columns.kernel + length * (11 if layer.input_channels % 2 else 4)
+    gathering = 40 + 25 * layer.taps + length * (11 if layer.input_channels % 2 else 4)
     pair = 2 * gathering + 100 + channels * (5 * length // 2 + 42)
 
     def cycles(rows: int) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -47,8 +47,7 @@ def winograd(layer: Convolution, scaling: Scaling, most_scratch: int) -> Step | 
     product = Kernel("dsp/tile_product", str(depth), {"channels": depth})
     kernel = Kernel("dsp/winograd", str(depth), {"channels": depth, "product": product}, stack=296)
     params: Params = {
-        "rows": asdict(rows),
-        "columns": asdict(columns),
+        **layer.geometry,
         "output_channels": channels,
         "zero_point": layer.output.zero_point,
         "batch": batch,

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from dataclasses import asdict, dataclass
 
-import numpy as np
-
-from mcucc.kernels import forms, offers
-from mcucc.kernels.helium.scaling import output_params, rounding, scalable, scaling, stream, variant
+from mcucc.kernels import bounds, forms, offers
+from mcucc.kernels.helium.scaling import output_params, rounding, scaling, stream, variant
 from mcucc.kernels.layers import Convolution, Depthwise
 from mcucc.kernels.steps import Params, pointwise_step, window_step
-from mcucc.step import Kernel, Step, forward_lead
+from mcucc.step import Binding, Kernel, Step, forward_lead
 from mcucc.target import Goal, Isa, Target
 
 VECTOR = 16
@@ -24,34 +22,30 @@ class Matmul:
     layer: Convolution
 
     @property
-    def depth(self) -> int:
-        return int(self.layer.filters.shape[1])
-
-    @property
     def kernel(self) -> Kernel:
         flags = {"ragged": int(self.layer.output_channels % FILTERS > 0)}
-        bindings: dict[str, int | str] = {"depth": self.depth, "rounding": rounding(self.layer), **flags}
-        return Kernel("helium/matmul", variant(str(self.depth), self.layer, flags), bindings, stack=120)
+        bindings: dict[str, Binding] = {"depth": self.layer.depth, "rounding": rounding(self.layer), **flags}
+        return Kernel("helium/matmul", variant(str(self.layer.depth), self.layer, flags), bindings, stack=120)
 
     @property
     def params(self) -> Params:
         layer = self.layer
-        # A ragged group repeats filters, whose results are not stored.
-        groups = np.resize(np.arange(layer.output_channels), (-(-layer.output_channels // FILTERS), FILTERS))
-        weights, whole = layer.filters[groups], self.depth - self.depth % VECTOR
+        # The results of a ragged group's repeated filters are not stored.
+        groups = forms.channel_groups(layer, FILTERS)
+        weights, whole = layer.filters[groups], layer.depth - layer.depth % VECTOR
         turns = weights[..., :whole].reshape(len(groups), FILTERS, whole // VECTOR, VECTOR).transpose(0, 2, 1, 3)
         packed = stream(layer.folded_bias()[groups].astype("<i4"), turns, weights[..., whole:], scaling(layer, groups))
         return {"stream": packed, "filters": layer.output_channels, **output_params(layer)}
 
     def cycles(self, pixels: int) -> int:
-        groups, turns = -(-self.layer.output_channels // FILTERS), -(-self.depth // VECTOR)
+        groups, turns = -(-self.layer.output_channels // FILTERS), -(-self.layer.depth // VECTOR)
         pairs, single = divmod(pixels, 2)
         return 25 + pairs * (10 + groups * (24 + 14 * turns)) + single * groups * (14 + 9 * turns)
 
 
 @offers(Isa.HELIUM, Convolution)
 def convolution(given: Convolution, target: Target) -> Step | None:
-    layer = scalable(forms.flattened(given))
+    layer = bounds.settled(forms.flattened(given))
     if layer is None or layer.columns.span > layer.columns.kernel:
         return None
     matmul = Matmul(layer)
@@ -75,7 +69,7 @@ def _gathering(matmul: Matmul, target: Target) -> Step:
     layer = matmul.layer
     rows, columns, channels = layer.rows, layer.columns, layer.input_channels
     run = columns.kernel * channels
-    pairs = 1 if target.goal is Goal.RAM else max(1, PATCH_BYTES // (2 * matmul.depth))
+    pairs = 1 if target.goal is Goal.RAM else max(1, PATCH_BYTES // (2 * layer.depth))
     batch = min(2 * pairs, rows.output * columns.output)
     gather = Kernel("helium/gather", str(run), {"run": run})
     parts = {"gather": gather, "matmul": matmul.kernel}
@@ -84,7 +78,7 @@ def _gathering(matmul: Matmul, target: Target) -> Step:
         "rows": asdict(rows),
         "width": columns.output,
         "first_offset": -columns.padding * channels,
-        "depth": matmul.depth,
+        "depth": layer.depth,
         "batch": batch,
         "gather": {
             "rows": rows.kernel,
@@ -104,4 +98,4 @@ def _gathering(matmul: Matmul, target: Target) -> Step:
         multiplying = batches * (45 + matmul.cycles(batch)) + (matmul.cycles(rest) if rest else 0)
         return 40 + count * (60 + 12 * rows.kernel + copying) + multiplying
 
-    return window_step(layer, kernel, params, cycles, scratch=4 * rows.kernel + batch * matmul.depth + VECTOR)
+    return window_step(layer, kernel, params, cycles, scratch=4 * rows.kernel + batch * layer.depth + VECTOR)

@@ -6,7 +6,7 @@ import numpy as np
 
 from mcucc.kernels import bounds, channelwise, offers
 from mcucc.kernels.helium.runs import Groups
-from mcucc.kernels.helium.scaling import output_params, rounding, scalable, scaling, stream, variant
+from mcucc.kernels.helium.scaling import output_params, rounding, scaling, stream, variant
 from mcucc.kernels.layers import Depthwise
 from mcucc.kernels.steps import Params
 from mcucc.step import Kernel, Step
@@ -19,12 +19,8 @@ COSTS = {8: (13, 19), 16: (20, 34)}
 
 @offers(Isa.HELIUM, Depthwise)
 def depthwise(given: Depthwise, target: Target) -> Step | None:
-    layer = scalable(given)
-    if (
-        layer is None
-        or layer.input_channels != layer.output_channels
-        or channelwise.taps(layer) > channelwise.MOST_TAPS
-    ):
+    layer = bounds.settled(given)
+    if layer is None or layer.input_channels != layer.output_channels or layer.taps > channelwise.MOST_TAPS:
         return None
     # Two products by -128 overflow 16 bits, and half of the sums saturate where TFLM's wrap.
     weights = channelwise.by_columns(layer)
@@ -32,8 +28,8 @@ def depthwise(given: Depthwise, target: Target) -> Step | None:
         return None
     groups = min((Groups(layer, lanes) for lanes in SUMS), key=lambda each: each.count * _group_cycles(each))
     flags = {"masked": groups.masked, "resident": _resident(groups), "clamps": int(bounds.needs_clamp(layer))}
-    sizes = {"taps": groups.taps, "lanes": groups.lanes, "lane_bits": 128 // groups.lanes}
-    name = variant(f"{groups.taps}x{groups.lanes}", layer, flags)
+    sizes = {"taps": layer.taps, "lanes": groups.lanes, "lane_bits": 128 // groups.lanes}
+    name = variant(f"{layer.taps}x{groups.lanes}", layer, flags)
     body = Kernel("helium/depthwise", name, {**sizes, **flags, "rounding": rounding(layer)})
 
     summed = groups.channels[:, SUMS[groups.lanes]]
@@ -44,9 +40,9 @@ def depthwise(given: Depthwise, target: Target) -> Step | None:
 
 
 def _resident(groups: Groups) -> int:
-    return int(groups.taps == 9 and groups.lanes == groups.first_step == 16)
+    return int(groups.layer.taps == 9 and groups.lanes == groups.first_step == 16)
 
 
 def _group_cycles(groups: Groups) -> int:
     pair, rest = COSTS[groups.lanes]
-    return rest + groups.taps * (pair + 2 * groups.masked) // 2 - 19 * _resident(groups)
+    return rest + groups.layer.taps * (pair + 2 * groups.masked) // 2 - 19 * _resident(groups)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from mcucc.kernels import offers
-from mcucc.kernels.layers import Add, Multiply, Pairwise
+from mcucc.kernels.helium.scaling import output_params
+from mcucc.kernels.layers import ADD_SHIFT, Add, Multiply, Pairwise
 from mcucc.kernels.steps import pairwise_step
 from mcucc.step import Kernel, Step
 from mcucc.target import Isa, Target
 
-ADD_FACTOR = 1 << 20
+ADD_FACTOR = 1 << ADD_SHIFT
 MOST_LEFT_SHIFT = 14
 """A product of 17 bits still fits after it."""
 
@@ -43,9 +44,8 @@ def _scaling(prefix: str, multiplier: int, shift: int) -> dict[str, int]:
 
 
 def _step(layer: Pairwise, kernel: Kernel, fields: dict[str, int], vector_cycles: int) -> Step:
-    period, (low, high) = layer.right.size, map(int, layer.clamp)
-    params = {"period": period, "zero_point": layer.output.zero_point, "low": low, "high": high}
-    params |= fields | _scaling("", *layer.output_scaling)
+    period = layer.right.size
+    params = {"period": period, **output_params(layer), **fields, **_scaling("", *layer.output_scaling)}
 
     def cycles(elements: int) -> int:
         return 25 + -(-elements // period) * (14 + vector_cycles * -(-min(period, elements) // 4))

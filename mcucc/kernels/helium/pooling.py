@@ -7,7 +7,7 @@ from mcucc.kernels import channelwise, forms, offers
 from mcucc.kernels.channelwise import MOST_TAPS
 from mcucc.kernels.helium.runs import Groups
 from mcucc.kernels.layers import AveragePool, MaxPool, Spatial
-from mcucc.kernels.steps import Params, global_step
+from mcucc.kernels.steps import Params, clamp_params, global_step
 from mcucc.step import Kernel, Step
 from mcucc.target import Isa, Target
 
@@ -22,8 +22,8 @@ def max_pool(layer: MaxPool, target: Target) -> Step | None:
     if forms.is_global(layer):
         return _global(layer, "max", "vmax.s32", start=-128, divisor=1)
     groups = Groups(layer, 16)
-    params: Params = {"groups": groups.params(None), "taps": groups.taps, **_clamp(layer)}
-    return groups.step(_body("max_pool", groups), params, -128, _cycles(groups)) if groups.taps <= MOST_TAPS else None
+    params: Params = {"groups": groups.params(None), "taps": layer.taps, **clamp_params(layer)}
+    return groups.step(_body("max_pool", groups), params, -128, _cycles(groups)) if layer.taps <= MOST_TAPS else None
 
 
 @offers(Isa.HELIUM, AveragePool)
@@ -36,11 +36,11 @@ def average_pool(layer: AveragePool, target: Target) -> Step | None:
     groups = Groups(layer, 4)
     params: Params = {
         "groups": groups.params(None),
-        "taps": groups.taps,
-        **_clamp(layer),
+        "taps": layer.taps,
+        **clamp_params(layer),
         "padding": channelwise.padding(layer, 0),
     }
-    return groups.step(_body("average_pool", groups), params, 0, _cycles(groups)) if groups.taps <= MOST_TAPS else None
+    return groups.step(_body("average_pool", groups), params, 0, _cycles(groups)) if layer.taps <= MOST_TAPS else None
 
 
 def _body(source: str, groups: Groups) -> Kernel:
@@ -48,16 +48,12 @@ def _body(source: str, groups: Groups) -> Kernel:
 
 
 def _cycles(groups: Groups) -> int:
-    return 6 + groups.taps * (5 + groups.masked)
-
-
-def _clamp(layer: Spatial) -> dict[str, int]:
-    return dict(zip(("low", "high"), map(int, layer.clamp), strict=True))
+    return 6 + groups.layer.taps * (5 + groups.masked)
 
 
 def _global(layer: Spatial, name: str, combine: str, *, start: int, divisor: int) -> Step:
     width, vectors = layer.columns.input, -(-layer.input_channels // 4)
     sizes = {"height": layer.rows.input, "width": width, "channels": layer.input_channels}
-    params = {**sizes, "start": start, "reciprocal": min(2**31 // divisor + 1, 2**31 - 1), **_clamp(layer)}
+    params = {**sizes, "start": start, "reciprocal": min(2**31 // divisor + 1, 2**31 - 1), **clamp_params(layer)}
     kernel = Kernel("helium/global_pool", name, {"combine": combine}, stack=104)
     return global_step(layer, kernel, params, lambda rows: 20 + vectors * (15 + 5 * rows * width), scratch=16 * vectors)

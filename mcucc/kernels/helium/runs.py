@@ -23,10 +23,6 @@ class Groups:
         return -(-self.layer.input_channels // self.lanes)
 
     @property
-    def taps(self) -> int:
-        return channelwise.taps(self.layer)
-
-    @property
     def masked(self) -> int:
         return int(self.layer.input_channels < self.lanes)
 
@@ -52,9 +48,9 @@ class Groups:
         longest = (channelwise.padding_bytes(layer) - channels) // (columns.stride * channels) + 1
         fields = {**channelwise.params(layer, padding), "longest": longest, "body": params}
         runs = columns.output - len(inner) + bool(inner)
-        tables = 25 + 12 * rows.kernel + runs * (45 + 10 * columns.kernel + 7 * self.taps)
+        tables = 25 + 12 * rows.kernel + runs * (45 + 10 * columns.kernel + 7 * layer.taps)
         row_cycles = tables + columns.output * (5 + self.count * (5 + group_cycles))
         kernel = Kernel("helium/runs", body.name.removeprefix("helium_"), {"body": body}, stack=192)
         return window_step(
-            layer, kernel, fields, lambda count: 30 + count * row_cycles, scratch=4 * (rows.kernel + self.taps)
+            layer, kernel, fields, lambda count: 30 + count * row_cycles, scratch=4 * (rows.kernel + layer.taps)
         )

@@ -2,19 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TypeVar
-
 import numpy as np
 
-from mcucc.graph import Array, DType
+from mcucc.graph import Array
 from mcucc.kernels import bounds
-from mcucc.kernels.layers import Filtering, Spatial
-
-Layer = TypeVar("Layer", bound=Filtering)
-
-
-def scalable(layer: Layer) -> Layer | None:
-    return bounds.settled(layer) if layer.input.dtype is layer.output.dtype is DType.INT8 else None
+from mcucc.kernels.layers import Filtering, Pairwise, Spatial
+from mcucc.kernels.steps import clamp_params
 
 
 def rounding(layer: Filtering) -> str:
@@ -33,9 +26,8 @@ def variant(size: str, layer: Filtering, flags: dict[str, int]) -> str:
     return "_".join([size, rounding(layer).lower(), *(name for name, value in flags.items() if value)])
 
 
-def output_params(layer: Spatial) -> dict[str, int]:
-    low, high = map(int, layer.clamp)
-    return {"zero_point": layer.output.zero_point, "low": low, "high": high}
+def output_params(layer: Spatial | Pairwise) -> dict[str, int]:
+    return {"zero_point": layer.output.zero_point, **clamp_params(layer)}
 
 
 def stream(*parts: Array) -> Array:

@@ -13,7 +13,7 @@ from mcucc.kernels.layers import Convolution, Depthwise
 from mcucc.kernels.steps import Params, pointwise_step, window_step
 from mcucc.kernels.thumb.blocks import best_block, block_count
 from mcucc.kernels.thumb.scaling import channel_params, clamp_variant, scalable
-from mcucc.step import Kernel, Read, Step, Write, forward_lead
+from mcucc.step import Binding, Kernel, Read, Step, Write, forward_lead
 from mcucc.target import Isa, Target
 
 UNROLLED = 8
@@ -21,21 +21,17 @@ DENSE_FILTERS = 4
 
 
 @dataclass(frozen=True)
-class Product:
+class Matmul:
     layer: Convolution
 
     @property
-    def depth(self) -> int:
-        return int(self.layer.filters.shape[1])
-
-    @property
     def words(self) -> int:
-        return -(-self.depth // 4)
+        return -(-self.layer.depth // 4)
 
     @property
     def is_direct(self) -> bool:
         """Whether pixels are widened from where they are, and not from a patch."""
-        return self.layer.is_pointwise and self.depth >= 4
+        return self.layer.is_pointwise and self.layer.depth >= 4
 
     @property
     def pieces(self) -> int:
@@ -45,10 +41,10 @@ class Product:
     @cached_property
     def fours(self) -> Array:
         """Each filter's weights, in the order in which widen.h takes the values."""
-        layer, spare = self.layer, -self.depth % 4
-        filters = layer.weights.transpose(0, 2, 1, 3).reshape(-1, self.depth) if self.pieces > 1 else layer.filters
+        layer, spare = self.layer, -self.layer.depth % 4
+        filters = layer.weights.transpose(0, 2, 1, 3).reshape(-1, layer.depth) if self.pieces > 1 else layer.filters
         # Zeros meet the rest of a patch's last word, or the values that a ragged pixel has twice.
-        where = 4 - spare if self.is_direct else self.depth
+        where = 4 - spare if self.is_direct else layer.depth
         return np.insert(filters, [where] * spare, 0, axis=1).reshape(len(filters), -1, 4)[:, ::-1]
 
     @cached_property
@@ -57,7 +53,7 @@ class Product:
 
     def kernels(self, pixels: int) -> dict[str, Kernel]:
         words, (suffix, clamp) = self.words * (self.words <= UNROLLED), clamp_variant(self.layer)
-        aligned = int(not self.is_direct or self.depth % 4 == 0)
+        aligned = int(not self.is_direct or self.layer.depth % 4 == 0)
         sizes = {"pixels": pixels, "words": words, **clamp}
         return {
             "widen": Kernel(
@@ -75,11 +71,11 @@ class Product:
 @offers(Isa.THUMB, Convolution)
 def convolution(given: Convolution, target: Target) -> Step | None:
     layer = scalable(forms.flattened(given))
-    if layer is None or not pairs_fit((product := Product(layer)).fours):
+    if layer is None or not pairs_fit((matmul := Matmul(layer)).fours):
         return None
-    if layer.is_pointwise and layer.output.size == layer.output_channels and product.depth % 4 == 0:
-        return _dense(product)
-    return best_block(partial(_pointwise if product.is_direct else _gathering, product), target)
+    if layer.is_pointwise and layer.output.size == layer.output_channels and layer.depth % 4 == 0:
+        return _dense(matmul)
+    return best_block(partial(_pointwise if matmul.is_direct else _gathering, matmul), target)
 
 
 @offers(Isa.THUMB, Depthwise)
@@ -98,47 +94,47 @@ def _packed(fours: Array, offsets: list[int]) -> Array:
     return (fours[..., [2, 3, 0, 1]].view(np.uint8) + np.array(offsets, np.uint8)).reshape(len(fours), -1)
 
 
-def _dense(product: Product) -> Step:
-    layer, (suffix, clamp) = product.layer, clamp_variant(product.layer)
+def _dense(matmul: Matmul) -> Step:
+    layer, (suffix, clamp) = matmul.layer, clamp_variant(matmul.layer)
 
     def cycles(filters: int) -> int:
-        return 100 + -(-layer.output_channels // filters) * (20 + 40 * filters + product.words * (13 + 14 * filters))
+        return 100 + -(-layer.output_channels // filters) * (20 + 40 * filters + matmul.words * (13 + 14 * filters))
 
     filters = min(range(1, DENSE_FILTERS + 1), key=cycles)
-    channels = channel_params(layer, _packed(product.fours[:, ::-1], [128] * 4), filters)
+    channels = channel_params(layer, _packed(matmul.fours[:, ::-1], [128] * 4), filters)
     return Step(
         Kernel("thumb/dense", f"{filters}{suffix}", {"filters": filters, **clamp}, stack=112),
-        {"channels": channels, "depth": product.depth},
+        {"channels": channels, "depth": layer.depth},
         (Read(layer.input), Write(layer.output)),
         cycles=cycles(filters),
         macs=layer.macs,
     )
 
 
-def _pointwise(product: Product, pixels: int) -> Step:
-    layer, parts = product.layer, product.kernels(pixels)
-    variant = parts["multiply"].variant + "_bytes" * (product.depth % 4 > 0)
-    widening = 12 + product.words * (20 if product.depth % 4 else 15)
+def _pointwise(matmul: Matmul, pixels: int) -> Step:
+    layer, parts = matmul.layer, matmul.kernels(pixels)
+    variant = parts["multiply"].variant + "_bytes" * (layer.depth % 4 > 0)
+    widening = 12 + matmul.words * (20 if layer.depth % 4 else 15)
     return pointwise_step(
         layer,
         Kernel("thumb/pointwise", variant, {**parts, "pixels": pixels}, stack=144),
-        {"depth": product.depth, "multiply": product.params},
+        {"depth": layer.depth, "multiply": matmul.params},
         lambda rows: (
             40
             + rows * layer.columns.output * widening
-            + block_count(layer, rows, pixels) * (60 + product.block_cycles(pixels))
+            + block_count(layer, rows, pixels) * (60 + matmul.block_cycles(pixels))
         ),
-        lead=forward_lead(layer.rows.output * layer.columns.output, product.depth, layer.output_channels),
-        scratch=8 * pixels * product.words,
+        lead=forward_lead(layer.rows.output * layer.columns.output, layer.depth, layer.output_channels),
+        scratch=8 * pixels * matmul.words,
     )
 
 
-def _gathering(product: Product, pixels: int) -> Step:
-    layer, parts = product.layer, product.kernels(pixels)
+def _gathering(matmul: Matmul, pixels: int) -> Step:
+    layer, parts = matmul.layer, matmul.kernels(pixels)
     rows, columns, channels = layer.rows, layer.columns, layer.input_channels
-    run, unit = columns.kernel // product.pieces * channels, 1 if channels % 4 else 4
+    run, unit = columns.kernel // matmul.pieces * channels, 1 if channels % 4 else 4
     gather = Kernel("thumb/gather", f"{run // unit}x{unit}", {"run": run, "unit": unit})
-    bindings: dict[str, int | Kernel] = {**parts, "gather": gather, "pixels": pixels, "pieces": product.pieces}
+    bindings: dict[str, Binding] = {**parts, "gather": gather, "pixels": pixels, "pieces": matmul.pieces}
     params: Params = {
         "rows": asdict(rows),
         "first_offset": -columns.padding * channels,
@@ -151,15 +147,15 @@ def _gathering(product: Product, pixels: int) -> Step:
             "line_bytes": columns.input * channels,
             "padding": int(np.full(4, layer.input.zero_point, np.int8).view(np.int32)[0]),
         },
-        "multiply": product.params,
+        "multiply": matmul.params,
     }
     piece = 50 + rows.kernel * (9 + run // unit * (4 if run <= 16 * unit else 7))
-    pixel = 60 + product.pieces * piece + 15 * product.words
+    pixel = 60 + matmul.pieces * piece + 15 * matmul.words
     row = 80 + 18 * rows.kernel + columns.output * pixel
     return window_step(
         layer,
-        Kernel("thumb/conv", f"{product.pieces}x{gather.variant}_{parts['multiply'].variant}", bindings, stack=192),
+        Kernel("thumb/conv", f"{matmul.pieces}x{gather.variant}_{parts['multiply'].variant}", bindings, stack=192),
         params,
-        lambda count: 70 + count * row + block_count(layer, count, pixels) * product.block_cycles(pixels),
-        scratch=(8 * pixels + 4) * product.words + 4 * rows.kernel,
+        lambda count: 70 + count * row + block_count(layer, count, pixels) * matmul.block_cycles(pixels),
+        scratch=(8 * pixels + 4) * matmul.words + 4 * rows.kernel,
     )

@@ -18,7 +18,7 @@ MOST_UNROLLED = 23
 
 @offers(Isa.THUMB, Depthwise)
 def depthwise(given: Depthwise, target: Target) -> Step | None:
-    layer, taps = scalable(given), channelwise.taps(given)
+    layer, taps = scalable(given), given.taps
     if layer is None or layer.input_channels != layer.output_channels or taps > channelwise.MOST_TAPS:
         return None
     params = {"channels": channel_params(layer, np.pad(channelwise.by_columns(layer), [(0, 0), (0, -taps % 4)]))}

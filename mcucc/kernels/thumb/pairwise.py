@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 
+from mcucc.graph.fixed_point import real_multiplier
 from mcucc.kernels import offers
-from mcucc.kernels.layers import Add, Multiply, Pairwise
+from mcucc.kernels.layers import ADD_SHIFT, Add, Multiply, Pairwise
 from mcucc.kernels.steps import Params, pairwise_step
 from mcucc.step import Kernel, Step
 from mcucc.target import Isa, Target
@@ -15,10 +16,6 @@ FARTHEST = 255
 LEAST_FRACTION_BITS = 12
 
 
-def _real(scaling: tuple[int, int]) -> float:
-    return math.ldexp(scaling[0], scaling[1] - 31)
-
-
 def _fraction_bits(reach: float) -> int:
     """For outputs that are at most this far from their zero point."""
     return 30 - math.ceil(math.log2(reach + 2 * FARTHEST))
@@ -26,8 +23,8 @@ def _fraction_bits(reach: float) -> int:
 
 @offers(Isa.THUMB, Add)
 def add(layer: Add, target: Target) -> Step | None:
-    scale = _real(layer.output_scaling)
-    gains = [2**20 * scale * _real(scaling) for scaling in (layer.left_scaling, layer.right_scaling)]
+    scale = real_multiplier(*layer.output_scaling)
+    gains = [2**ADD_SHIFT * scale * real_multiplier(*scaling) for scaling in (layer.left_scaling, layer.right_scaling)]
     bits = _fraction_bits(FARTHEST * sum(gains))
     left, right = (round(gain * 2**bits) for gain in gains)
     constant = -left * layer.left.zero_point - right * layer.right.zero_point
@@ -38,7 +35,7 @@ def add(layer: Add, target: Target) -> Step | None:
 
 @offers(Isa.THUMB, Multiply)
 def multiply(layer: Multiply, target: Target) -> Step | None:
-    scale = _real(layer.output_scaling)
+    scale = real_multiplier(*layer.output_scaling)
     bits = _fraction_bits(FARTHEST**2 * scale)
     factor = round(scale * 2**bits)
     terms = layer.left.zero_point, layer.right.zero_point, factor, 0

@@ -7,18 +7,18 @@ import numpy as np
 from mcucc.graph import DType
 from mcucc.kernels import bounds, channelwise, forms, offers
 from mcucc.kernels.layers import AveragePool, MaxPool, Spatial
-from mcucc.kernels.steps import Params
+from mcucc.kernels.steps import Params, clamp_params
 from mcucc.kernels.thumb.taps import taps_step
 from mcucc.step import Kernel, Step
 from mcucc.target import Isa, Target
 
 
 def pool(layer: Spatial, target: Target) -> Step | None:
-    taps, channels = channelwise.taps(layer), layer.input_channels
+    taps, channels = layer.taps, layer.input_channels
     if layer.input.dtype is not DType.INT8 or channels < 4 or taps > channelwise.MOST_TAPS or forms.is_global(layer):
         return None
-    averages, clamps, (low, high) = isinstance(layer, AveragePool), bounds.needs_clamp(layer), map(int, layer.clamp)
-    params: Params = {"channels": channels, "taps": taps, "low": low, "high": high}
+    averages, clamps = isinstance(layer, AveragePool), bounds.needs_clamp(layer)
+    params: Params = {"channels": channels, "taps": taps, **clamp_params(layer)}
     if averages:
         # Rounding one up moves a mean of n values by less than 129 n / 2^24, which is below 1 / n up to n = 360.
         reciprocals = -(-(1 << 24) // np.maximum(np.arange(taps + 1), 1)).astype(np.int32)

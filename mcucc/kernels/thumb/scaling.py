@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TypeVar
-
 import numpy as np
 
-from mcucc.graph import Array, DType
-from mcucc.kernels import bounds
-from mcucc.kernels.layers import Filtering
+from mcucc.graph import Array
+from mcucc.kernels import bounds, forms
+from mcucc.kernels.layers import AnyFiltering, Filtering
 from mcucc.kernels.steps import Params
-
-Layer = TypeVar("Layer", bound=Filtering)
 
 STEP = 1 << 24
 """One step of the output, in an estimate."""
 
 
-def scalable(layer: Layer) -> Layer | None:
+def scalable(given: AnyFiltering) -> AnyFiltering | None:
     """The layer as finish.h needs it: no sum wraps, not even less another, and no shift goes far left."""
-    if layer.input.dtype is not DType.INT8 or layer.output.dtype is not DType.INT8:
+    if not (layer := bounds.settled(given)):
         return None
-    layer = bounds.settled(layer)
     least, greatest = layer.accumulator_range()
     in_range = bounds.never_wraps(layer) & (greatest - least < 1 << 29) & (layer.shifts <= 7)
     return layer if in_range.all() else None
@@ -56,9 +51,9 @@ def records(layer: Filtering) -> Array:
 def channel_params(layer: Filtering, weights: Array, group: int = 1) -> Params:
     """A `struct mcucc_channels`. `weights` has a row of whole words for each channel.
 
-    The channels of a group take turns at each word. The last group is filled up with the first channels.
+    The channels of a group take turns at each word.
     """
-    groups = np.resize(np.arange(layer.output_channels), (-(-layer.output_channels // group), group))
+    groups = forms.channel_groups(layer, group)
     finishing = records(layer)
     bias, words = layer.folded_bias() - finishing[:, -1], np.ascontiguousarray(weights).view("<i4")
     parts = bias[groups], words[groups].transpose(0, 2, 1), finishing[groups]

@@ -11,7 +11,7 @@ from mcucc.step import Kernel, Step
 
 def taps_step(layer: Spatial, body: Kernel, params: Params, *, padding: int, pixels: int, block_cycles: int) -> Step:
     """`padding` is the value that padded taps read."""
-    rows, columns, taps = layer.rows, layer.columns, channelwise.taps(layer)
+    rows, columns, taps = layer.rows, layer.columns, layer.taps
     reused = max(0, len(forms.inner_outputs(columns)) // pixels - 2) * pixels
     row = 90 + 18 * rows.kernel + (columns.output - reused) * (60 + 20 * columns.kernel + 12 * taps)
     return window_step(

@@ -13,7 +13,7 @@ from mcucc.ops.operator import Unsupported
 from mcucc.ops.sliding import axes
 from mcucc.passes.channels.ranges import Range
 from mcucc.passes.dead_nodes import has_effects
-from mcucc.passes.editing import is_per_channel, with_data
+from mcucc.passes.editing import with_data
 
 _CHANNEL_AXES = {"CONV_2D": 0, "FULLY_CONNECTED": 0, "DEPTHWISE_CONV_2D": 3}
 _INT32_MAX = 2**31 - 1
@@ -94,7 +94,7 @@ class Filters:
         else:
             data = weights.reshape(len(weights), *old.shape[1:-1], -1)
         quantization = old.quantization
-        if quantization and is_per_channel(old):
+        if quantization and old.is_per_channel:
             scales = tuple(np.take(quantization.scales, self.scale_sources[chosen]).tolist())
             quantization = replace(quantization, scales=scales, zero_points=(0,) * len(scales))
         bias = Tensor.constant("bias", self.bias[chosen].astype(np.int32))
@@ -103,7 +103,7 @@ class Filters:
     def _reads_padding(self) -> bool:
         if self.node.op == "FULLY_CONNECTED":
             return False
-        return any(axis.padding or axis.padding_after for axis in axes(self.node, *self.node.inputs[1].shape[1:3]))
+        return any(axis.is_padded for axis in axes(self.node, *self.node.inputs[1].shape[1:3]))
 
     def _finished(self, sums: Array, channel: int | slice = slice(None)) -> Array:
         scaled = requantize(sums, self.multipliers[channel], self.shifts[channel])

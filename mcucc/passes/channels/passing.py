@@ -10,7 +10,7 @@ from mcucc.graph import Array, DType, Node, Tensor
 from mcucc.ops.fused import fused_range
 from mcucc.passes.channels.ranges import Range
 from mcucc.passes.dead_nodes import has_effects
-from mcucc.passes.editing import is_per_channel, keeps_values, with_data
+from mcucc.passes.editing import keeps_values, with_data
 from mcucc.passes.families import ELEMENTWISE, POOLS, REDUCTIONS
 
 _RESIZES = ("RESIZE_NEAREST_NEIGHBOR", "RESIZE_BILINEAR")
@@ -26,7 +26,7 @@ def passes_channels(node: Node) -> bool:
     computed = [tensor for tensor in node.operands if not tensor.is_constant]
     if not computed or not all(tensor.rank and tensor.size for tensor in (*computed, node.output)):
         return False
-    if any(is_per_channel(tensor) for tensor in (*node.operands, node.output)):
+    if any(tensor.is_per_channel for tensor in (*node.operands, node.output)):
         return False
     source, channels = node.inputs[0], node.output.shape[-1]
     if node.op in ELEMENTWISE:

@@ -1,0 +1,17 @@
+"""Where a tensor or a scratch buffer may start."""
+
+from __future__ import annotations
+
+from mcucc.graph import Tensor
+from mcucc.step import Scratch
+
+WORD = 4
+
+
+def alignment_of(buffer: Tensor | Scratch) -> int:
+    return max(WORD, buffer.alignment if isinstance(buffer, Scratch) else buffer.dtype.itemsize)
+
+
+def aligned(size: int, alignment: int = WORD) -> int:
+    """Rounded up."""
+    return size + -size % alignment
