@@ -12,8 +12,7 @@ import typer
 from mcucc.cli.app import app
 from support import Net
 from support.models import stateful
-from support.programs import CXX_WARNINGS, DIGITS, EXAMPLE, REPOSITORY, call
-from support.runner import WARNINGS
+from support.programs import CXX_WARNINGS, DIGITS, EXAMPLE, REPOSITORY, WARNINGS, call
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md")), *sorted(REPOSITORY.glob("examples/*/*.md"))]
 FENCED = re.compile(r"^( *)```(.*)\n((?s:.*?))^\1```$", re.MULTILINE)

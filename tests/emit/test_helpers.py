@@ -8,8 +8,7 @@ import pytest
 import mcucc
 from support import Net, tflm
 from support.models import dense
-from support.programs import DIGITS, call, on_host, sources
-from support.runner import WARNINGS
+from support.programs import DIGITS, WARNINGS, call, on_host, sources
 
 TYPES = [("int8", 0.05, -7), ("int16", 0.001, 0), ("uint8", 0.25, 200)]
 

@@ -8,8 +8,7 @@ from elftools.elf.elffile import ELFFile
 import mcucc
 from support import Net, check, random_frames, tflm
 from support.models import stateful, streamed
-from support.programs import CXX_WARNINGS, DIGITS, EXAMPLE, call, on_host, sources
-from support.runner import WARNINGS
+from support.programs import CXX_WARNINGS, DIGITS, EXAMPLE, WARNINGS, call, on_host, sources
 
 EVERYTHING = {"stepwise": True, "self_test": True, "labels": list("abcd"), "weights_section": ".external"}
 CLANG = ["clang", "--target=arm-none-eabi", "-ffreestanding"]

@@ -15,7 +15,7 @@ from mcucc.formats.attachments import append_zip
 from mcucc.graph import Model, Signature
 from mcucc.options import Package
 from support import Net
-from support.runner import WARNINGS
+from support.programs import WARNINGS
 
 TEXTS = [
     "*/ int injected = 1/0; /*",

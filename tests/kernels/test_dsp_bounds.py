@@ -17,23 +17,9 @@ class Edges:
         self.frames.append(np.asarray(values, np.int8)[None])
         return self.net.input("int8", np.shape(values), scale, zero_point)
 
-    def layer(self, kernel, op, values, weights, bias, scales, *, zero_point=0, **options):
+    def layer(self, kernel, op, values, weights, bias, scales, *, zero_point=0):
         """The kernel is given by its name, or by None for a portable one."""
-        net, axis = self.net, 3 * (op == "DEPTHWISE_CONV_2D")
-        scales = np.broadcast_to(scales, len(bias))
-        operands = (
-            self.input(values),
-            net.constant(np.int8(weights), scales, axis=axis),
-            net.constant(np.int32(bias), scales),
-        )
-        options = {
-            "padding": "VALID",
-            "stride_h": 1,
-            "stride_w": 1,
-            **options,
-            **({"depth_multiplier": 1} if axis else {}),
-        }
-        self.kernels[net.add(op, *operands, like=net.tensor("int8", (), 1.0, zero_point), **options).name] = kernel
+        self.kernels[self.net.filtered_by(op, self.input(values), weights, bias, scales, zero_point).name] = kernel
 
     def sweep(self, kernel, bias, scales, zero_point):
         """Every accumulator within 128 of each bias."""
@@ -112,8 +98,7 @@ def test_an_average_sums_up_to_256_values_in_halfwords():
     edges = Edges()
     for width, kernel in [(256, "dsp_global_pool_average"), (257, None)]:
         source = edges.input(np.resize([-128, 127, -128, 127], (1, 1, width, 4)))
-        window = {"padding": "VALID", "stride_h": 1, "stride_w": 1, "filter_height": 1, "filter_width": width}
-        edges.kernels[edges.net.add("AVERAGE_POOL_2D", source, like=source, **window).name] = kernel
+        edges.kernels[edges.net.pooled("AVERAGE_POOL_2D", source).name] = kernel
     edges.check()
 
 

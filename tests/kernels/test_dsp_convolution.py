@@ -2,9 +2,7 @@
 
 import pytest
 
-from support import Net, check
-
-ACTIVATIONS = ["NONE", "RELU", "RELU6", "RELU_N1_TO_1"]
+from support import ACTIVATIONS, Net, check
 
 
 def check_tuned(net, **how):

@@ -18,20 +18,15 @@ def kernels_of_large_layers(monkeypatch):
     monkeypatch.setattr(roomy, "FREE_TIME", 0)
 
 
-def pooled(net, op, source, size, stride, padding="SAME"):
-    window = {"filter_height": size[0], "filter_width": size[1], "stride_h": stride, "stride_w": stride}
-    return net.add(op, source, like=source, padding=padding, **window)
-
-
 def network():
     net = Net(seed=4)
     x = net.filtered("CONV_2D", net.input("int8", (1, 44, 16, 3)), (16, 3, 3, 3), fused_activation_function="RELU6")
     x = net.add("ADD", x, net.filtered("CONV_2D", x, (16, 3, 3, 16)))
-    x = pooled(net, "MAX_POOL_2D", net.filtered("CONV_2D", x, (30, 1, 1, 16)), (2, 2), 2)
+    x = net.pooled("MAX_POOL_2D", net.filtered("CONV_2D", x, (30, 1, 1, 16)), (2, 2), 2, "SAME")
     x = net.add("MUL", x, net.filtered("DEPTHWISE_CONV_2D", x, (1, 3, 3, 30), fused_activation_function="RELU"))
     x = net.filtered("DEPTHWISE_CONV_2D", x, (1, 3, 2, 30), dilation_w_factor=2, dilation_h_factor=2)
-    x = pooled(net, "AVERAGE_POOL_2D", net.filtered("CONV_2D", x, (9, 2, 3, 30), stride_w=2), (3, 2), 1)
-    net.outputs = [x, net.filtered("FULLY_CONNECTED", pooled(net, "AVERAGE_POOL_2D", x, (22, 4), 1, "VALID"), (7, 9))]
+    x = net.pooled("AVERAGE_POOL_2D", net.filtered("CONV_2D", x, (9, 2, 3, 30), stride_w=2), (3, 2), 1, "SAME")
+    net.outputs = [x, net.filtered("FULLY_CONNECTED", net.pooled("AVERAGE_POOL_2D", x), (7, 9))]
     return net
 
 
@@ -83,7 +78,7 @@ def test_pools_and_repeating_operands():
                 ((4, 3), 1, "SAME"),
                 ((5, 7), 1, "VALID"),
             ]:
-                pooled(net, op, net.input("int8", (1, 5, 7, channels)), size, stride, padding)
+                net.pooled(op, net.input("int8", (1, 5, 7, channels)), size, stride, padding)
         for op in ("ADD", "MUL"):
             left, right = net.input("int8", (1, 3, 2, channels)), net.input("int8", (channels,))
             net.add(op, left, right, fused_activation_function="RELU_N1_TO_1")
@@ -101,7 +96,7 @@ def test_inner_loops_fit_a_flash_accelerator(tmp_path):
             source = net.input("int8", (1, 9, 36, 64))
             net.filtered("DEPTHWISE_CONV_2D", source, (1, size, size, 64), like=like, stride_w=stride)
     peak = net.filtered("CONV_2D", net.input("int8", (1, 64, 64, 1)), (40, 1, 1, 1))  # leaves room for Winograd
-    pooled(net, "MAX_POOL_2D", peak, (64, 64), 1, "VALID")
+    net.pooled("MAX_POOL_2D", peak)
     net.filtered("CONV_2D", net.input("int8", (1, 8, 8, 64)), (64, 3, 3, 64))
     mcucc.build(net.file(), tmp_path, cpu="cortex-m4")
     subprocess.run(

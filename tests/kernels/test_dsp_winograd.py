@@ -12,7 +12,7 @@ from support import Net, check
 def with_room_to_spare(net):
     """An early peak, which the later layers' scratch fits under."""
     x = net.filtered("CONV_2D", net.input("int8", (1, 64, 64, 1)), (24, 1, 1, 1))
-    net.add("MAX_POOL_2D", x, like=x, padding="VALID", stride_h=1, stride_w=1, filter_height=64, filter_width=64)
+    net.pooled("MAX_POOL_2D", x)
     return net
 
 
@@ -37,18 +37,9 @@ def test_shapes_with_odd_edges_and_every_way_through_the_loop(compiler, monkeypa
 def test_the_greatest_terms():
     net = with_room_to_spare(Net())
     signs = np.resize([1, -1, 1, 1, 1], (32, 1, 1, 1))
-    weights = net.constant(np.broadcast_to(np.where(signs > 0, 127, -128), (32, 3, 3, 32)).astype(np.int8), 2.0**-16)
-    source, like = net.input("int8", (1, 8, 8, 32), 1.0, 0), net.tensor("int8", (), 1.0, -128)
-    net.add(
-        "CONV_2D",
-        source,
-        weights,
-        net.constant(np.zeros(32, np.int32), 2.0**-16),
-        like=like,
-        padding="SAME",
-        stride_h=1,
-        stride_w=1,
-    )
+    weights = np.broadcast_to(np.where(signs > 0, 127, -128), (32, 3, 3, 32))
+    source = net.input("int8", (1, 8, 8, 32), 1.0, 0)
+    net.filtered_by("CONV_2D", source, weights, np.zeros(32), 2.0**-16, -128, padding="SAME")
     checkered = np.where(np.indices((1, 8, 8, 32))[1:3].sum(axis=0) % 2, 127, -128)
     frames = [np.zeros((3, 1, 64, 64, 1), np.int8), np.int8([checkered, checkered * 0 + 127, checkered * 0 - 128])]
     assert winograd_count(check(net, frames=frames, cpu="cortex-m4").program) == 1

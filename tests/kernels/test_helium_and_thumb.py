@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 
 from mcucc.step import Chain
-from support import Net, check
+from support import ACTIVATIONS, Net, check
 
 SETS = {"cortex-m55": "helium", "cortex-m0plus": "thumb"}
-ACTIVATIONS = ["NONE", "RELU", "RELU6", "RELU_N1_TO_1"]
 
 pytestmark = pytest.mark.parametrize("cpu", SETS)
 
@@ -153,15 +152,6 @@ def test_add_and_multiply_of_every_pair(cpu, op, scales):
     check_tuned(net, cpu, frames=frames)
 
 
-def filtered(net, op, source, weights, bias, gains, zero_point, activation="NONE"):
-    """With a given real multiplier for each output channel. The input's and the output's scale are 1."""
-    depthwise = op == "DEPTHWISE_CONV_2D"
-    options = {"padding": "VALID", "stride_h": 1, "stride_w": 1, "fused_activation_function": activation}
-    constants = net.constant(np.int8(weights), gains, axis=3 * depthwise), net.constant(np.int32(bias), gains)
-    like = net.tensor("int8", (), 1.0, zero_point)
-    net.add(op, source, *constants, like=like, **options, **({"depth_multiplier": 1} if depthwise else {}))
-
-
 @pytest.mark.parametrize("op", ["CONV_2D", "DEPTHWISE_CONV_2D"])
 def test_the_greatest_products_that_share_16_bits(cpu, op):
     """Every pair of extreme weights meets every pair of extreme inputs. Only -128 twice must go elsewhere."""
@@ -171,7 +161,7 @@ def test_the_greatest_products_that_share_16_bits(cpu, op):
     source = net.input("int8", (1, 16, 1, 4) if op == "CONV_2D" else (1, 32, 2, 16), 1.0, 0)
     for weights in np.maximum(corners, -127), np.maximum(corners, [-128, -127, -127, -128]), corners:
         shaped = weights[:, None, None] if op == "CONV_2D" else weights.T.reshape(shape)
-        filtered(net, op, source, shaped, np.zeros(16), np.full(16, 1 / 600), 0)
+        net.filtered_by(op, source, shaped, np.zeros(16), 1 / 600)
     frame = corners if op == "CONV_2D" else np.repeat(corners, 16)
     result = check(net, cpu=cpu, frames=[np.int8(frame).reshape(1, *source.shape)])
     has_pairs = (SETS[cpu], op) in [("thumb", "CONV_2D"), ("helium", "DEPTHWISE_CONV_2D")]
@@ -196,9 +186,8 @@ def test_rounding_at_every_sum_around_a_step(cpu):
             np.arange(128) % 2
         )
         weights = np.broadcast_to([1, 0, 0, 0], (128, 1, 1, 4))
-        filtered(
-            net, "CONV_2D", source, weights, np.clip((steps + 0.5) / gains, -2e9, 2e9), gains, zero_point, function
-        )
+        bias = np.clip((steps + 0.5) / gains, -2e9, 2e9)
+        net.filtered_by("CONV_2D", source, weights, bias, gains, zero_point, fused_activation_function=function)
     check_tuned(net, cpu, frames=[np.repeat(np.arange(-128, 128, dtype=np.int8), 4).reshape(1, *source.shape)])
 
 
@@ -206,7 +195,7 @@ def test_sums_that_wrap(cpu):
     net = Net(seed=10)
     source, bias = net.input("int8", (1, 3, 3, 8), 1.0, 0), np.resize([2**31 - 900, 900 - 2**31], 8)
     for op, shape in ("CONV_2D", (8, 2, 2, 8)), ("DEPTHWISE_CONV_2D", (1, 2, 2, 8)):
-        filtered(net, op, source, net.rng.integers(-127, 128, shape), bias, np.full(8, 2.0**-25), 0)
+        net.filtered_by(op, source, net.rng.integers(-127, 128, shape), bias, 2.0**-25)
     check(net, cpu=cpu)
 
 
@@ -214,7 +203,7 @@ def test_depthwise_gains_above_one(cpu):
     net = Net(seed=11)
     for channels in 6, 19:
         source, gains = net.input("int8", (1, 4, 4, channels), 1.0, 7), 2.0 ** net.rng.uniform(-3, 1.5, channels)
-        filtered(net, "DEPTHWISE_CONV_2D", source, net.rng.integers(-1, 2, (1, 1, 2, channels)), gains, gains, -3)
+        net.filtered_by("DEPTHWISE_CONV_2D", source, net.rng.integers(-1, 2, (1, 1, 2, channels)), gains, gains, -3)
     check_tuned(net, cpu)
 
 
@@ -226,8 +215,8 @@ def mobile_net():
     x = net.add("ADD", x, net.filtered("CONV_2D", wide, (10, 1, 1, 37)))
     x = net.filtered("DEPTHWISE_CONV_2D", x, (1, 5, 5, 10), stride_h=2, stride_w=2)
     x = net.filtered("CONV_2D", x, (33, 3, 3, 10), dilation_h_factor=2)
-    x = net.add("MAX_POOL_2D", x, like=x, padding="SAME", stride_h=1, stride_w=1, filter_height=3, filter_width=2)
-    x = net.add("AVERAGE_POOL_2D", x, like=x, padding="VALID", stride_h=1, stride_w=1, filter_height=15, filter_width=7)
+    x = net.pooled("MAX_POOL_2D", x, (3, 2), padding="SAME")
+    x = net.pooled("AVERAGE_POOL_2D", x)
     net.filtered("FULLY_CONNECTED", x, (20, 33), per_channel=False)
     return net
 

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 from mcucc.step import ERRORS
-from support import Net, check, litert, random_frames, run
+from support import ACTIVATIONS, Net, check, litert, random_frames, run
 from support.folding import check_and_fold
 
 CPUS = ["host", "cortex-m0plus"]
-ACTIVATIONS = ["NONE", "RELU", "RELU6", "RELU_N1_TO_1"]
 RELATIONS = ["EQUAL", "NOT_EQUAL", "GREATER", "GREATER_EQUAL", "LESS", "LESS_EQUAL"]
 
 

@@ -7,9 +7,8 @@ import pytest
 
 import mcucc
 from mcucc.graph import DType, Quantization
-from support import Net, check, litert, random_frames, run, tflm
+from support import ACTIVATIONS, Net, check, litert, random_frames, run, tflm
 
-ACTIVATIONS = ["NONE", "RELU", "RELU6", "RELU_N1_TO_1"]
 TYPES = ["int8", "int16", "float32"]
 
 

@@ -95,7 +95,7 @@ def read_on_one_side_of_a_sum(it):
 def unread_after_an_offset_a_pool_and_a_flattening(it):
     x = it.conv(it.image, 8)
     x = it.net.add("ADD", x, it.net.constant(np.arange(8, dtype=np.int8) * 9, 1 / 64), like=x)
-    x = it.net.add("MAX_POOL_2D", x, like=x, filter_height=3, filter_width=3, stride_h=3, stride_w=3, padding="VALID")
+    x = it.net.pooled("MAX_POOL_2D", x, (3, 3), 3)
     it.add("FULLY_CONNECTED", it.net.add("RESHAPE", x, [1, 32], like=x), (5, 32), unread=range(0, 32, 2))
 
 

@@ -27,8 +27,8 @@ def conv(net, x, kernel=(3, 3), **options):
     return net.filtered("CONV_2D", x, (5, *kernel, x.shape[3]), **{"padding": "VALID", "like": x, **options})
 
 
-def pool(net, op, x, size=3):
-    return moved(net, op, x, filter_height=size, filter_width=size, stride_h=2, stride_w=2, padding="VALID")
+def pool(net, op, x):
+    return net.pooled(op, x, (3, 3), 2)
 
 
 def padded(net, x, rows=(1, 1), columns=(1, 1), channels=(0, 0)):

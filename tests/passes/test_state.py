@@ -57,8 +57,7 @@ def strided(net, first_values):
 
 def pooled(net, first_values):
     stream = Stream(net, first_values, frames=8, channels=40)
-    window = {"filter_height": 9, "filter_width": 1, "stride_h": 1, "stride_w": 1, "padding": "VALID"}
-    return [net.add("MAX_POOL_2D", stream.advanced(), like=stream.input, **window)]
+    return [net.pooled("MAX_POOL_2D", stream.advanced())]
 
 
 def sliced_before(net, first_values):

@@ -14,8 +14,7 @@ import yaml
 import mcucc
 from support import Net, tflm
 from support.models import dense, stateful
-from support.programs import CXX_WARNINGS, DIGITS, SEMIHOSTED, STARTUP, call, in_qemu, sources
-from support.runner import WARNINGS
+from support.programs import CXX_WARNINGS, DIGITS, SEMIHOSTED, STARTUP, WARNINGS, call, in_qemu, sources
 
 HERE = Path(__file__).parent
 CORE = HERE / "arduino_core"

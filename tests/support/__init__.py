@@ -10,8 +10,8 @@ A C compiler starts slowly, so put many independent layers in one Net: whatever 
 """
 
 from support.compare import assert_close, check, random_frames
-from support.net import Net
+from support.net import ACTIVATIONS, Net
 from support.references import litert, tflm
 from support.runner import Run, run
 
-__all__ = ["Net", "Run", "assert_close", "check", "litert", "random_frames", "run", "tflm"]
+__all__ = ["ACTIVATIONS", "Net", "Run", "assert_close", "check", "litert", "random_frames", "run", "tflm"]

@@ -10,8 +10,7 @@ def streamed():
     x = net.filtered("CONV_2D", net.input("int8", (1, 24, 6, 1)), (16, 3, 3, 1), fused_activation_function="RELU")
     x = net.filtered("DEPTHWISE_CONV_2D", x, (1, 3, 3, 16))
     x = net.filtered("CONV_2D", x, (16, 1, 1, 16))
-    window = {"filter_height": 24, "filter_width": 6, "stride_h": 1, "stride_w": 1, "padding": "VALID"}
-    net.filtered("FULLY_CONNECTED", net.add("AVERAGE_POOL_2D", x, like=x, **window), (4, 16), per_channel=False)
+    net.filtered("FULLY_CONNECTED", net.pooled("AVERAGE_POOL_2D", x), (4, 16), per_channel=False)
     return net
 
 

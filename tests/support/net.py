@@ -8,6 +8,8 @@ from mcucc.formats import load, write_circle, write_tflite
 from mcucc.graph import ABSENT, DType, Graph, Model, Node, Quantization, Tensor
 from mcucc.ops import OPERATORS
 
+ACTIVATIONS = ["NONE", "RELU", "RELU6", "RELU_N1_TO_1"]
+
 
 class Net:
     def __init__(self, seed=0, circle=False):
@@ -85,6 +87,21 @@ class Net:
             kind = np.int64 if source.dtype is DType.INT16 else np.int32
             offsets = self.constant(values.astype(kind), np.float32(scales) * np.float32(source.scale))
         return self.add(op, source, weights, offsets if bias else None, like=like, **options)
+
+    def filtered_by(self, op, source, weights, bias, gains, zero_point=0, **options):
+        """An int8 convolution with these very numbers. With an input scale of 1, `gains` are the real multipliers."""
+        is_depthwise, gains = op == "DEPTHWISE_CONV_2D", np.broadcast_to(gains, len(bias))
+        options = {"padding": "VALID", "stride_h": 1, "stride_w": 1, **options}
+        if is_depthwise:
+            options["depth_multiplier"] = 1
+        constants = self.constant(np.int8(weights), gains, axis=3 * is_depthwise), self.constant(np.int32(bias), gains)
+        return self.add(op, source, *constants, like=self.tensor("int8", (), 1.0, zero_point), **options)
+
+    def pooled(self, op, source, size=None, stride=1, padding="VALID"):
+        """By default, the window is the whole image."""
+        height, width = size or source.shape[1:3]
+        window = {"filter_height": height, "filter_width": width, "stride_h": stride, "stride_w": stride}
+        return self.add(op, source, like=source, padding=padding, **window)
 
     def graph(self):
         read = {tensor for node in self.nodes for tensor in node.inputs}

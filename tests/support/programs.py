@@ -3,12 +3,11 @@
 import subprocess
 from pathlib import Path
 
-from support.runner import WARNINGS
-
 REPOSITORY = Path(__file__).parents[2]
 EXAMPLE = REPOSITORY / "examples/digits"
 DIGITS = EXAMPLE / "digits.tflite"
 
+WARNINGS = "-std=c99 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wdouble-promotion -Wcast-align -Werror".split()  # noqa: SIM905
 CXX_WARNINGS = [flag for flag in WARNINGS if not flag.startswith("-std=")]
 # Newlib then reaches files and the terminal through QEMU.
 SEMIHOSTED = ["--specs=rdimon.specs", "-Wl,--section-start=.vectors=0,-u,vectors"]
@@ -35,7 +34,7 @@ def on_host(folder, main, *flags):
     return call(folder, "./main")
 
 
-def in_qemu(folder, elf):
-    """On a Cortex-M4, for a program that was linked with STARTUP and SEMIHOSTED."""
-    quiet = ["-display", "none", "-serial", "null", "-monitor", "none"]
-    return call(folder, "qemu-system-arm", "-M", "mps2-an386", *quiet, "-semihosting", "-kernel", elf)
+def in_qemu(folder, elf, machine="mps2-an386"):
+    """By default on a Cortex-M4, which suits a program that was linked with STARTUP and SEMIHOSTED."""
+    quiet = ["-display", "none", "-nic", "none", "-serial", "null", "-monitor", "none"]
+    return call(folder, "qemu-system-arm", "-M", *machine.split(), *quiet, "-semihosting", "-kernel", elf)

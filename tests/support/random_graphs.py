@@ -190,7 +190,6 @@ class Grower:
 
     def head(self, x):
         if self.chance(0.6):
-            window = {"filter_height": x.shape[1], "filter_width": x.shape[2], "stride_h": 1, "stride_w": 1}
-            x = self.net.add("AVERAGE_POOL_2D", x, like=x, padding="VALID", **window)
+            x = self.net.pooled("AVERAGE_POOL_2D", x)
         x = self.net.add("RESHAPE", x, [1, x.size], like=x)
         return self.filtered("FULLY_CONNECTED", x, (self.number(4, 12), x.size), self.quantized(), per_channel=False)

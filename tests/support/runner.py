@@ -1,6 +1,5 @@
 """Compiles a model with mcucc, and runs the C on the host or in QEMU."""
 
-import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +11,9 @@ import mcucc
 from mcucc.program import Program
 from mcucc.step import Access, Scratch
 from support.net import Net
+from support.programs import WARNINGS, call, in_qemu
 
 HERE = Path(__file__).parent
-WARNINGS = "-std=c99 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wdouble-promotion -Wcast-align -Werror".split()  # noqa: SIM905
 SANITIZERS = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-DNET_HOOKS"]
 
 
@@ -91,25 +90,19 @@ def _declared(program):
                 )
 
 
-def _call(folder, *command):
-    done = subprocess.run(list(map(str, command)), cwd=folder, capture_output=True, text=True, timeout=600)
-    assert done.returncode == 0, f"{command[0]} exited {done.returncode}:\n{done.stderr[:4000]}"
-
-
 def _on_host(folder, cpu, compiler, common, flags, sources):
     checked = SANITIZERS if compiler == "gcc" else ["-O1"]
-    _call(folder, compiler, *common, *checked, *flags, "driver.c", *sources, "-lm", "-o", "net")
-    _call(folder, "env", "ASAN_OPTIONS=detect_leaks=0", "./net")
+    call(folder, compiler, *common, *checked, *flags, "driver.c", *sources, "-lm", "-o", "net")
+    call(folder, "env", "ASAN_OPTIONS=detect_leaks=0", "./net")
 
 
 def _in_qemu(folder, cpu, compiler, common, flags, sources):
     machine = MACHINES[cpu]
     options = ["-mthumb", f"-mcpu={cpu}", f"-mfloat-abi={machine.abi}", *common, "-O2", *flags]
     if compiler == "clang":
-        _call(folder, "clang", "--target=arm-none-eabi", "-ffreestanding", "-fshort-enums", *options, "-c", *sources)
+        call(folder, "clang", "--target=arm-none-eabi", "-ffreestanding", "-fshort-enums", *options, "-c", *sources)
         sources = sorted(folder.glob("*.o"))
     layout = f"-Wl,--defsym=CODE={machine.code},--defsym=RAM={machine.ram},-T,{HERE / 'link.ld'}"
     runtime = ["-nostartfiles", "--specs=nano.specs", layout, "-lm"]
-    _call(folder, "arm-none-eabi-gcc", *options, "driver.c", *sources, *runtime, "-o", "net.elf")
-    quiet = ["-display", "none", "-nic", "none", "-serial", "null", "-monitor", "none"]
-    _call(folder, "qemu-system-arm", "-M", *machine.qemu.split(), *quiet, "-semihosting", "-kernel", "net.elf")
+    call(folder, "arm-none-eabi-gcc", *options, "driver.c", *sources, *runtime, "-o", "net.elf")
+    in_qemu(folder, "net.elf", machine.qemu)
