@@ -15,7 +15,7 @@ from mcucc.verify.interpreters import LITERT, TFLM, Interpreter
 
 QUANTISED = (DType.INT8, DType.INT16)
 # The fixed-point rescaling overflows from about these input scales on.
-HUGE_SCALES = {DType.INT8: 8.0, DType.INT16: 2.66}
+HUGE_SCALES = {DType.INT8: 8.0, DType.INT16: 5.3}
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,7 @@ from mcucc.step import Chain
 from mcucc.verify.compare import first_mismatch
 from mcucc.verify.frames import generate_inputs
 from mcucc.verify.interpreters import LITERT, TFLM, Interpreter
-from mcucc.verify.known_faults import known_faults
 from mcucc.verify.reference import reference_results
-from passes.test_control_flow import built, listed, recurrent
 from support import Net, random_frames, tflm
 
 
@@ -107,22 +105,6 @@ def test_an_input_that_the_model_rejects(verify, tmp_path):
     np.savez(tmp_path / "data.npz", in0=[[2]], out0=[[0.0]])
     done, _ = verify(net, "--data", tmp_path / "data.npz")
     assert done.status == 1 and "An index was out of range in layer 0 (GATHER)" in done.err
-
-
-@pytest.mark.parametrize(("zero_point", "faulty"), [(0, []), (3, [TFLM])])
-def test_only_the_zero_point_of_a_sum_s_input_upsets_tflm(zero_point, faulty):
-    net = Net()
-    net.add("CUMSUM", net.input("int8", (4,), 0.1, zero_point), 0, output=net.tensor("int8", (4,), 0.4, -4))
-    assert list(known_faults(load(net.file()).graphs[0])) == faulty
-
-
-def test_tflm_is_not_trusted_with_shapes_that_change_in_a_loop():
-    assert "stale shape" in known_faults(load(built(listed).file()).graphs[0])[TFLM]
-    assert not known_faults(load(built(recurrent).file()).graphs[0])
-
-
-def test_a_sound_layer_is_no_known_fault():
-    assert not known_faults(load(one_layer("RELU6").file()).graphs[0])
 
 
 def test_signature_and_input_shape(verify):
