@@ -86,6 +86,13 @@ class Build:
         check_flash(self.program, self.options, code, is_firmware=True)
         return firmware
 
+    def with_firmware(self, demo_inputs: Sequence[Array] | None = None) -> Build:
+        """The same build with its board's firmware among its files, if it has a board."""
+        if not self.options.hardware:
+            return self
+        firmware = self.make_firmware(demo_inputs)
+        return replace(self, files=self.files | firmware.files(self.options.name), firmware=firmware)
+
     def write(self, folder: str | os.PathLike[str]) -> None:
         write_folder(Path(folder), self.files)
 
@@ -94,10 +101,7 @@ def build(
     model: Source | Model, output: str | os.PathLike[str] | None = None, **options: Unpack[BuildOptions]
 ) -> Build:
     """Compiles a model, given as a path, as a file's bytes or loaded, and writes its files if `output` is a folder."""
-    result = generate(model, Options.of(**options))
-    if result.options.hardware:
-        firmware = result.make_firmware()
-        result = replace(result, files=result.files | firmware.files(result.options.name), firmware=firmware)
+    result = generate(model, Options.of(**options)).with_firmware()
     if output is not None:
         result.write(output)
     return result

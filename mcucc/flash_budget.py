@@ -1,4 +1,4 @@
-"""`--max-flash`."""
+"""`--max-flash`, and a board's own flash."""
 
 from __future__ import annotations
 
@@ -27,6 +27,10 @@ def layer_weights(program: Program) -> list[int]:
 def check_flash(program: Program, options: Options, others: Mapping[str, int], *, is_firmware: bool) -> None:
     """`others` names what takes flash besides the layers' constants."""
     total = program.weight_bytes + sum(others.values())
+    if (board := options.hardware) and total > board.flash_bytes:
+        raise BudgetError(
+            f"The model needs at least {total:,} bytes of flash, and {board.name} has {board.flash_bytes:,}."
+        )
     if options.max_flash is None or total <= options.max_flash:
         return
     names = [" + ".join(origin.label for origin in step.origins) or "a copy" for step in program.steps]

@@ -2,36 +2,30 @@
 
 from __future__ import annotations
 
-import difflib
 import os
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack, get_args
 
+from mcucc.c_names import check_function, check_name, check_section
+from mcucc.choices import choose
 from mcucc.errors import UsageError
 from mcucc.graph import Shape
 from mcucc.sizes import parse_size
 from mcucc.target import CPUS, Goal, Target
 from mcucc.toolchain import TOOLCHAINS, Board, load_board
 
-# A header of one of these names in src/ would hide the C library's.
-STANDARD_HEADERS = frozenset(
-    """alloca assert complex ctype endian errno fcntl features fenv float inttypes iso646 limits locale malloc math
-    memory newlib setjmp signal stdalign stdarg stdatomic stdbit stdbool stdckdint stddef stdint stdio stdlib
-    stdnoreturn string strings tgmath threads time uchar unistd wchar wctype arm_acle arm_mve""".split()  # noqa: SIM905
-)
-KEYWORDS = frozenset(
-    """auto break case char const continue default do double else enum extern float for goto if inline int long
-    register restrict return short signed sizeof static struct switch typedef union unsigned void volatile
-    while""".split()  # noqa: SIM905
-)
-
-
 Package: TypeAlias = Literal["arduino", "platformio", "zephyr", "cmsis-pack"]
 Labels: TypeAlias = str | os.PathLike[str] | Sequence[str]
 """A file of class names, or the names themselves."""
+
+CHOICES: dict[str, Collection[str]] = {
+    "cpu": CPUS,
+    "toolchain": TOOLCHAINS,
+    "optimize": list(Goal),
+    "package": get_args(Package),
+}
 
 
 class BuildOptions(TypedDict, total=False):
@@ -84,19 +78,19 @@ class Options:
     """False leaves out every pass that a build can do without."""
 
     def __post_init__(self) -> None:
-        _check_name(self.name)
+        check_name(self.name)
         for function in self.custom_ops.values():
-            _check_function(function)
-        self._follow_board()
-        check_choice("--toolchain", self.toolchain or TOOLCHAINS[0], list(TOOLCHAINS))
-        check_choice("--cpu", self.cpu, list(CPUS))
-        check_choice("--optimize", self.optimize, list(Goal))
-        if self.package is not None:
-            check_choice("--package", self.package, list(get_args(Package)))
-        if self.weights_section is not None and not re.fullmatch(r"[A-Za-z_.][\w.]*", self.weights_section, re.ASCII):
-            raise UsageError(
-                f"--weights-section {self.weights_section!r} is no section name. Use letters, digits, _ and dots."
-            )
+            check_function(function)
+        if self.weights_section is not None:
+            check_section(self.weights_section)
+        board = self.hardware
+        object.__setattr__(self, "cpu", self.cpu or (board.cpu if board else "host"))
+        for key, choices in CHOICES.items():
+            if (word := getattr(self, key)) is not None:
+                # Arm writes Cortex-M0+.
+                object.__setattr__(self, key, choose(f"--{key}", word.replace("+", "plus"), choices))
+        if board:
+            self._follow(board)
 
     @staticmethod
     def of(**given: Unpack[BuildOptions]) -> Options:
@@ -106,12 +100,10 @@ class Options:
                 values[key] = parse_size(f"--{key.replace('_', '-')}", str(values[key]))
         return Options(**values)
 
-    def _follow_board(self) -> None:
-        board = self.hardware
-        if board and self.cpu not in ("", board.cpu):
+    def _follow(self, board: Board) -> None:
+        if self.cpu != board.cpu:
             raise UsageError(f"Give a board or a CPU, not both: {board.name} has a {board.cpu}.")
-        object.__setattr__(self, "cpu", board.cpu if board else self.cpu or "host")
-        if board and (self.max_ram is None or self.max_ram > board.model_ram_bytes):
+        if self.max_ram is None or self.max_ram > board.model_ram_bytes:
             object.__setattr__(self, "max_ram", board.model_ram_bytes)
 
     @cached_property
@@ -121,24 +113,3 @@ class Options:
     @property
     def target(self) -> Target:
         return Target(self.cpu, Goal(self.optimize))
-
-
-def check_choice(option: str, value: str, choices: list[str]) -> None:
-    if value not in choices:
-        nearest = difflib.get_close_matches(value.lower(), choices, n=1)
-        hint = f" Did you mean {nearest[0]}?" if nearest else ""
-        raise UsageError(f"{option} {value!r} is none of {', '.join(choices)}.{hint}")
-
-
-def _check_function(name: str) -> None:
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or name in KEYWORDS:
-        raise UsageError(f"--custom-op: {name!r} is no C identifier. Write it like --custom-op MyOp=my_function.")
-    if re.fullmatch(r"(mcucc|MCUCC)_.*|p|layer|(layer|input|output)_\d.*|inputs|outputs|main", name):
-        raise UsageError(f"--custom-op: the generated code has its own use for {name!r}. Choose another name.")
-
-
-def _check_name(name: str) -> None:
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or name in KEYWORDS:
-        raise UsageError(f"--name {name!r} is no C identifier. Use letters, digits and _, and begin with a letter.")
-    if name.lower() in STANDARD_HEADERS:
-        raise UsageError(f"--name {name!r} would hide the standard header <{name.lower()}.h>. Choose another.")

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import errno
 import json
+import os
 import shutil
 import signal
 import tempfile
@@ -22,9 +24,7 @@ def write_folder(folder: Path, files: Mapping[str, str | bytes]) -> None:
     manifest = (
         json.dumps({"version": MANIFEST_VERSION, "license": "Apache-2.0", "files": sorted(files)}, indent=2) + "\n"
     )
-    contents = {
-        path: text.encode() if isinstance(text, str) else text for path, text in {**files, MANIFEST: manifest}.items()
-    }
+    contents = {path: _encoded(text) for path, text in {**files, MANIFEST: manifest}.items()}
     try:
         earlier = _listed(folder)
         changed = {path: content for path, content in contents.items() if not _holds(folder / path, content)}
@@ -37,13 +37,22 @@ def write_folder(folder: Path, files: Mapping[str, str | bytes]) -> None:
 
 
 def write_file(path: Path, content: str | bytes) -> None:
-    """One file, whole or not at all."""
+    """One file, whole or not at all. A link, a pipe or a device is written through, and never replaced."""
+    data = _encoded(content)
     try:
         if path.is_dir():
             raise McuccError(f"{path} is a folder. Give the path of a file.")
-        _replace(path.parent, {path.name: content.encode() if isinstance(content, str) else content}, [])
+        if path.exists() and not path.is_file():
+            path.write_bytes(data)
+        else:
+            real = Path(os.path.realpath(path))
+            _replace(real.parent, {real.name: data}, [])
     except OSError as error:
         raise McuccError(f"Cannot write {path}: {error.strerror}. Nothing was changed.") from None
+
+
+def _encoded(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content
 
 
 def _listed(folder: Path) -> list[str]:
@@ -66,6 +75,8 @@ def _replace(folder: Path, contents: Mapping[str, bytes], stale: list[str]) -> N
     with ExitStack() as cleanup, ExitStack() as undo:
         for directory in sorted({parent for path in contents for parent in (folder / path).parents}):
             if not directory.is_dir():
+                if os.path.lexists(directory):
+                    raise OSError(errno.ENOTDIR, f"{directory} is in the way, and is no folder")
                 directory.mkdir()
                 undo.callback(shutil.rmtree, directory, ignore_errors=True)
         staging = Path(tempfile.mkdtemp(prefix=".mcucc-", dir=folder))

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import json
-
-from mcucc.cli.place import AsJson
-from mcucc.cli.text import say_table
+from mcucc.cli.options import AsJson
+from mcucc.cli.text import say_json, say_table
 from mcucc.toolchain import builtin_boards, load_board
 
 
@@ -13,7 +11,7 @@ def boards(as_json: AsJson = False) -> None:
     """List the built-in boards."""
     listed = list(map(load_board, builtin_boards()))
     if as_json:
-        print(json.dumps([board.as_json() for board in listed], indent=2))
+        say_json([board.as_json() for board in listed])
         return
     rows = [
         (each.name, each.cpu, f"{each.flash_bytes >> 10}K", f"{each.ram_bytes >> 10}K", str(each.clock_mhz))

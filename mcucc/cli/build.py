@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -9,9 +10,9 @@ from typer import Option
 
 from mcucc import api
 from mcucc.cli.options import Chosen, ModelPath, with_build_options
-from mcucc.cli.place import say_notes
-from mcucc.cli.text import say
+from mcucc.cli.text import say, say_notes
 from mcucc.errors import UsageError
+from mcucc.graph import Array
 
 
 @with_build_options
@@ -39,3 +40,11 @@ def build(
     if result.firmware:
         say(f"Wrote {output / 'firmware'}, with {result.firmware.compiler}.")
         say(result.firmware.usage)
+
+
+def kept(result: api.Build, output: Path | None, demo_inputs: Sequence[Array] | None = None) -> api.Build:
+    """`-o` for the commands that run a model."""
+    if output is not None:
+        result = result.with_firmware(demo_inputs)
+        result.write(output)
+    return result

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from mcucc.cli.text import say
+from mcucc.cli.text import say, say_notes
 from mcucc.errors import UsageError
 from mcucc.formats import as_json, as_tflite, open_model
 from mcucc.formats.model_file import ModelFile
@@ -26,6 +26,5 @@ def convert(
         raise UsageError(f"OUT must end in {' or '.join(WRITERS)}, and is {target}.")
     file = open_model(source)
     write_file(target, WRITERS[target.suffix.lower()](file))
-    for note in file.notes:
-        say(f"note: {note}", to_error=True)
+    say_notes(*file.notes)
     say(f"Wrote {target}.")

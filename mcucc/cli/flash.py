@@ -3,27 +3,36 @@
 from __future__ import annotations
 
 from mcucc import api
-from mcucc.cli.options import Chosen, ModelPath, with_build_options
-from mcucc.cli.place import DataFiles, Port, ProbeId, Via, program_board, say_notes
-from mcucc.cli.text import say
+from mcucc.cli.build import kept
+from mcucc.cli.options import Chosen, DataFiles, KeptOutput, ModelPath, with_build_options
+from mcucc.cli.place import Port
+from mcucc.cli.programming import ProbeId, Via, program_board
+from mcucc.cli.text import say, say_notes
 from mcucc.errors import UsageError
 from mcucc.options import Options
 
 
 @with_build_options
 def flash(
-    model: ModelPath, options: Chosen, via: Via = None, port: Port = None, probe: ProbeId = None, data: DataFiles = None
+    model: ModelPath,
+    options: Chosen,
+    output: KeptOutput = None,
+    via: Via = None,
+    port: Port = None,
+    probe: ProbeId = None,
+    data: DataFiles = None,
 ) -> None:
     """Build firmware and program a board with it. It runs the model on a built-in input, or on the first of --data."""
     from mcucc.device.connect import on_port
     from mcucc.verify.data_file import first_frame
 
-    chosen = Options(**options)
+    chosen = Options.of(**options)
     if not (board := chosen.hardware):
         raise UsageError("Say which board to program, with --board NAME.")
     build = api.generate(model, chosen)
-    say_notes(*build.program.notes)
-    route = program_board(build, via, port, probe, first_frame(data, build.program) if data else None)
+    say_notes(*build.notes)
+    demo_inputs = first_frame(data, build.program) if data else None
+    route = program_board(kept(build, output, demo_inputs), via, port, probe, demo_inputs)
     if port and not route.reads_back:
         with on_port(build.code, board, port):
             say(f"The firmware answers on {port}, and holds this model.")

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from mcucc import api
-from mcucc.cli.options import Chosen, ModelPath, with_build_options
-from mcucc.cli.place import AsJson, say_notes
-from mcucc.cli.text import say
+from mcucc.cli.options import AsJson, Chosen, ModelPath, with_build_options
+from mcucc.cli.text import say, say_json, say_notes
 from mcucc.errors import BudgetError, ModelError, UsageError
 from mcucc.output import write_file
 
@@ -20,6 +18,10 @@ from mcucc.output import write_file
 def inspect(
     model: ModelPath,
     options: Chosen,
+    output: Annotated[
+        Path | None,
+        Option("-o", "--output", metavar="DIR", help="Ignored, so that a build's options serve as they are."),
+    ] = None,
     as_json: AsJson = False,
     html: Annotated[
         Path | None, Option(metavar="FILE", readable=False, help="Also write a page, with a picture of the arena.")
@@ -32,7 +34,7 @@ def inspect(
             raise UsageError(f"--html {html} is the model itself. Name another file.")
         write_file(html, report.as_html())
     if as_json:
-        print(json.dumps(report.as_json(), indent=2))
+        say_json(report.as_json())
     else:
         say(str(report))
     say_notes(*report.notes)

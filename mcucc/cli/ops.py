@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import asdict
 from typing import Annotated
 
 from typer import Option
 
-from mcucc.cli.place import AsJson
-from mcucc.cli.text import say_table
+from mcucc.cli.options import AsJson
+from mcucc.cli.text import say_json, say_table
 from mcucc.errors import UsageError
 
 
@@ -23,7 +22,7 @@ def ops(
     if as_json and as_markdown:
         raise UsageError("Give --json or --markdown, and not both.")
     if as_json:
-        print(json.dumps(list(map(asdict, listed_operators())), indent=2))
+        say_json(list(map(asdict, listed_operators())))
     elif as_markdown:
         print(operators_page(), end="")
     else:

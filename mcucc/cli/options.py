@@ -1,4 +1,4 @@
-"""The options of a build, which every command that takes a model shares."""
+"""The options that commands share. Every one that compiles a model takes those of a build."""
 
 import functools
 import inspect
@@ -11,11 +11,18 @@ from typer import Argument, Option
 from mcucc.cli.values import parse_custom_op, parse_input_shape
 from mcucc.errors import UsageError
 from mcucc.options import Package
-from mcucc.sizes import parse_size
 from mcucc.target import CPUS
 
 ModelPath: TypeAlias = Annotated[
     Path, Argument(metavar="MODEL", readable=False, help="A TFLite or Circle model: binary, JSON or a C array.")
+]
+DataFiles: TypeAlias = Annotated[
+    list[Path] | None,
+    Option("--data", metavar="FILE", readable=False, help="An .npz file, or a .npy, .bin or .csv for each input."),
+]
+AsJson: TypeAlias = Annotated[bool, Option("--json", help="Print JSON.")]
+KeptOutput: TypeAlias = Annotated[
+    Path | None, Option("-o", "--output", metavar="DIR", help="Also write what `build` would, to this folder.")
 ]
 Chosen: TypeAlias = dict[str, Any]
 """Keyword arguments for `mcucc.build`. What the user did not give is left out."""
@@ -67,8 +74,8 @@ def _chosen(
         "toolchain": toolchain,
         "name": name,
         "optimize": optimize,
-        "max_ram": parse_size("--max-ram", max_ram),
-        "max_flash": parse_size("--max-flash", max_flash),
+        "max_ram": max_ram,
+        "max_flash": max_flash,
         "input_shapes": dict(map(parse_input_shape, input_shape or ())),
         "signature": signature,
         "labels": labels,

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import json
 from typing import TYPE_CHECKING
 
 from mcucc import api
-from mcucc.cli.options import Chosen, ModelPath, with_build_options
-from mcucc.cli.place import AsJson, DataFiles, InQemu, Place, Port, ProbeId, Reflash, Timeout, Via, progress, say_notes
-from mcucc.cli.text import say, say_table
+from mcucc.cli.build import kept
+from mcucc.cli.options import AsJson, Chosen, DataFiles, KeptOutput, ModelPath, with_build_options
+from mcucc.cli.place import InQemu, Place, Port, Reflash, Timeout
+from mcucc.cli.programming import ProbeId, Via
+from mcucc.cli.text import progress, say, say_json, say_notes, say_table
 from mcucc.errors import UsageError
 from mcucc.options import Options
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 def profile(
     model: ModelPath,
     options: Chosen,
+    output: KeptOutput = None,
     qemu: InQemu = False,
     port: Port = None,
     data: DataFiles = None,
@@ -35,14 +37,14 @@ def profile(
 
     if "board" not in options:
         raise UsageError("Say where to run, with --board NAME and --qemu or --port DEVICE.")
-    place = Place(Options(**options), qemu, port, flash, via, probe, timeout)
+    place = Place(Options.of(**options), qemu, port, flash, via, probe, timeout)
     build = api.generate(model, place.options)
     inputs = first_frame(data or (), build.program)
-    say_notes(*build.program.notes)
-    with place.connect(build) as session, progress("Profiling") as report:
+    say_notes(*build.notes)
+    with place.connect(kept(build, output)) as session, progress("Profiling") as report:
         result = measure(session, inputs, place.options.hardware if qemu else None, report)
     if as_json:
-        print(json.dumps(result.as_json(), indent=2))
+        say_json(result.as_json())
     else:
         _show(result, place, build.program.stack_bytes)
 

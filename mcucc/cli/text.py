@@ -1,10 +1,13 @@
-"""Prints text that may have come from a model."""
+"""What the commands print. Any of it may have come from a model."""
 
 from __future__ import annotations
 
+import json
 import sys
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
+from mcucc.progress import OnProgress
 from mcucc.tables import table
 
 
@@ -17,3 +20,24 @@ def say(text: str, *, to_error: bool = False) -> None:
 
 def say_table(headings: Sequence[str], rows: Iterable[Sequence[str]], *, right: Container[int] = ()) -> None:
     say(table(headings, rows, right=right))
+
+
+def say_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+@contextmanager
+def progress(task: str) -> Iterator[OnProgress]:
+    """A bar on standard error, if that is a terminal."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        identity = bar.add_task(task, total=None)
+        yield lambda done, total: bar.update(identity, completed=done, total=total)
+
+
+def say_notes(*notes: str) -> None:
+    for note in notes:
+        say(f"note: {note}", to_error=True)

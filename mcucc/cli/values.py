@@ -1,4 +1,4 @@
-"""Shapes, as people type them."""
+"""The values of NAME=VALUE options, as people type them."""
 
 from __future__ import annotations
 

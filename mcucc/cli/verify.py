@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import json
 from typing import Annotated
 
 from typer import Option
 
 from mcucc import api
-from mcucc.cli.options import Chosen, ModelPath, with_build_options
-from mcucc.cli.place import AsJson, DataFiles, InQemu, Place, Port, ProbeId, Reflash, Timeout, Via, progress, say_notes
-from mcucc.cli.text import say
+from mcucc.cli.build import kept
+from mcucc.cli.options import AsJson, Chosen, DataFiles, KeptOutput, ModelPath, with_build_options
+from mcucc.cli.place import InQemu, Place, Port, Reflash, Timeout
+from mcucc.cli.programming import ProbeId, Via
+from mcucc.cli.text import progress, say, say_json, say_notes
 from mcucc.errors import UsageError, VerificationError
 from mcucc.options import Options
 
@@ -19,6 +20,7 @@ from mcucc.options import Options
 def verify(
     model: ModelPath,
     options: Chosen,
+    output: KeptOutput = None,
     qemu: InQemu = False,
     port: Port = None,
     data: DataFiles = None,
@@ -32,17 +34,17 @@ def verify(
     """Run a model on a board, in QEMU or on this computer, and compare its results with a reference."""
     from mcucc.verify.verdict import Trial
 
-    if "board" not in options and options.get("cpu") != "host":
+    if "board" not in options and options.get("cpu", "").lower() != "host":
         raise UsageError("Say where to run, with --board NAME and --qemu or --port DEVICE, or with --cpu host.")
-    place = Place(Options(**options), qemu, port, flash, via, probe, timeout)
+    place = Place(Options.of(**options), qemu, port, flash, via, probe, timeout)
     build = api.generate(model, place.options)
     trial = Trial.of(model, build, data or (), frames)
-    notes = [*build.program.notes, *trial.notes]
+    notes = [*build.notes, *trial.notes]
     say_notes(*notes)
-    with place.connect(build) as session, progress("Verifying") as report:
+    with place.connect(kept(build, output)) as session, progress("Verifying") as report:
         verdict = trial.run(session, report)
     if as_json:
-        print(json.dumps(verdict.as_json() | {"notes": notes}, indent=2))
+        say_json(verdict.as_json() | {"notes": notes})
     if verdict.difference:
         raise VerificationError(f"Failed on {place}. {verdict}")
     if not as_json:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from mcucc.device.line import open_port, open_program
 from mcucc.device.qemu import open_qemu
 from mcucc.device.session import Session, open_session
+from mcucc.temporary import temporary_folder
 from mcucc.toolchain.board import Board
 from mcucc.toolchain.firmware import Firmware, build_host_program
 from mcucc.toolchain.harness import ModelCode
@@ -23,8 +22,8 @@ PROCESS_MHZ = 16
 @contextmanager
 def on_host(code: ModelCode, toolchain: str | None = None, patience: float | None = None) -> Iterator[Session]:
     with (
-        tempfile.TemporaryDirectory(prefix="mcucc-") as folder,
-        open_program(build_host_program(code, Path(folder), toolchain)) as line,
+        temporary_folder() as folder,
+        open_program(build_host_program(code, folder, toolchain)) as line,
         open_session(line, code, PROCESS_MHZ, patience or PROCESS_PATIENCE) as session,
     ):
         yield session

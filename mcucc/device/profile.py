@@ -9,7 +9,7 @@ from mcucc.device import qemu
 from mcucc.device.faults import layer_name
 from mcucc.device.session import TIMED_LAYERS, Identity, Mode, Session
 from mcucc.graph import Array, Origin
-from mcucc.progress import Report, unreported
+from mcucc.progress import OnProgress, unreported
 from mcucc.toolchain.board import Board
 
 
@@ -54,7 +54,9 @@ class Profile:
         }
 
 
-def measure(session: Session, inputs: Sequence[Array], emulated: Board | None, report: Report = unreported) -> Profile:
+def measure(
+    session: Session, inputs: Sequence[Array], emulated: Board | None, report: OnProgress = unreported
+) -> Profile:
     """`emulated` is the board that QEMU plays, if it does. Every run starts from the reset state."""
 
     def time(ticks: int) -> int:

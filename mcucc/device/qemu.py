@@ -8,14 +8,13 @@ import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from mcucc.device.line import SerialLine, open_port
 from mcucc.device.watchdog import killed_after
 from mcucc.errors import ToolError, UsageError
+from mcucc.temporary import temporary_folder
 from mcucc.toolchain.board import Board, Qemu
 
 PROGRAM = "qemu-system-arm"
@@ -49,8 +48,8 @@ def start_qemu(board: Board, image: bytes) -> Iterator[str]:
     command += ["-icount", f"shift={ICOUNT_SHIFT}", "-device", f"loader,file=flash.bin,addr={board.flash_origin:#x}"]
     command += ["-serial", "null"] * machine.serial
     command += ["-serial", "tcp:127.0.0.1:0,server=on,wait=on,nodelay=on", *machine.options]
-    with tempfile.TemporaryDirectory(prefix="mcucc-") as folder:
-        Path(folder, "flash.bin").write_bytes(image)
+    with temporary_folder() as folder:
+        (folder / "flash.bin").write_bytes(image)
         with subprocess.Popen(
             command, cwd=folder, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, preexec_fn=_die_with_parent()
         ) as process:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 import re
 import tomllib
@@ -11,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from mcucc.choices import suggestion
 from mcucc.errors import UsageError
 from mcucc.sizes import parse_size
 from mcucc.toolchain.board import Board, Family, Pin, Qemu, Uart
@@ -42,18 +42,13 @@ def load_board(name_or_path: str | os.PathLike[str]) -> Board:
     return _Settings(path, _read_with_ancestors(path, MOST_ANCESTORS)).board()
 
 
-def _nearest(word: str, choices: Collection[str]) -> str:
-    matches = difflib.get_close_matches(word.lower(), choices, n=1, cutoff=0.5)
-    return f" Did you mean {matches[0]}?" if matches else ""
-
-
 def _locate(name: str, folder: Path) -> Path:
     if name.lower() in builtin_boards():
         return BOARDS_FOLDER / f"{name.lower()}.toml"
     if name.lower().endswith(".toml"):
         return folder / name
     raise UsageError(
-        f"There is no board {name!r}.{_nearest(name, builtin_boards())} "
+        f"There is no board {name!r}.{suggestion(name, builtin_boards())} "
         "`mcucc boards` lists them, and the name of your own board file must end in .toml."
     )
 
@@ -73,7 +68,7 @@ def _read(path: Path) -> dict[str, Any]:
         values |= {f"{key}.{inner}": item for inner, item in value.items()} if isinstance(value, dict) else {key: value}
     for key in values:
         if key not in KEYS:
-            raise UsageError(f"{path}: {key!r} is no key of a board file.{_nearest(key, KEYS)}")
+            raise UsageError(f"{path}: {key!r} is no key of a board file.{suggestion(key, KEYS)}")
     return values
 
 
@@ -188,7 +183,7 @@ class _Settings:
 
     def size(self, key: str) -> int:
         with suppress(UsageError):
-            if 0 < (size := parse_size(key, str(self.values.get(key))) or 0) < 1 << 32:
+            if 0 < (size := parse_size(key, str(self.values.get(key)))) < 1 << 32:
                 return size
         raise self.mistake(key, 'a size, such as 65536 or "64K"')
 

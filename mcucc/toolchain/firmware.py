@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +15,7 @@ from mcucc.errors import BudgetError
 from mcucc.graph import Array, Tensor
 from mcucc.options import Options
 from mcucc.target import Goal
+from mcucc.temporary import temporary_folder
 from mcucc.toolchain.board import HARNESS_STACK_BYTES, Board
 from mcucc.toolchain.compilers import Compiler, cross_compiler, host_compiler
 from mcucc.toolchain.harness import ModelCode, write_sources
@@ -75,8 +75,7 @@ def build_firmware(code: ModelCode, options: Options, demo_inputs: Sequence[Arra
     samples = [value.tobytes() for value in demo_inputs or map(_pattern, program.inputs)]
     macros = _board_macros(board) | _build_macros(board.name, compiler)
     macros["STACK_GUARD_BYTES"] = LEAST_GUARD_BYTES + spare_stack // 2
-    with tempfile.TemporaryDirectory(prefix="mcucc-") as name:
-        folder = Path(name)
+    with temporary_folder() as folder:
         arguments = write_sources(folder, code, macros, samples)
         stack_bytes = needed_stack + spare_stack
         script = fill("firmware/link.ld", board=board, stack_bytes=stack_bytes, weights_section=options.weights_section)

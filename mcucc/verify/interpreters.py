@@ -6,7 +6,6 @@ import importlib.util
 import math
 import subprocess
 import sys
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from mcucc.graph import Array, Shape
+from mcucc.temporary import temporary_folder
 from mcucc.verify.frames import Frames, frame_count
 
 PROCESS = Path(__file__).with_name("interpreter_process.py")
@@ -40,12 +40,12 @@ class Interpreter:
         if not self.is_installed:
             raise CannotRun(f"is not installed (pip install {self.package})")
         count = frame_count(inputs)
-        with tempfile.TemporaryDirectory(prefix="mcucc-") as folder:
-            Path(folder, "model.tflite").write_bytes(model)
-            np.savez(Path(folder, "inputs.npz"), *inputs)
-            arguments = [self.key, folder, str(len(output_shapes))]
+        with temporary_folder() as folder:
+            (folder / "model.tflite").write_bytes(model)
+            np.savez(folder / "inputs.npz", *inputs)
+            arguments = [self.key, str(folder), str(len(output_shapes))]
             _call([sys.executable, "-P", str(PROCESS), *arguments], START_SECONDS + FRAME_SECONDS * count)
-            with np.load(Path(folder, "results.npz")) as archive:
+            with np.load(folder / "results.npz") as archive:
                 return [
                     _shaped(each, (count, *shape)) for each, shape in zip(archive.values(), output_shapes, strict=True)
                 ]

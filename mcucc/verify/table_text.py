@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import json
 from itertools import dropwhile
 
 import numpy as np
@@ -14,7 +15,7 @@ from mcucc.graph import Array
 def parse_table(content: bytes, name: str) -> tuple[Array, int]:
     """The numbers, and the line where they start. What comes before it holds none, and is taken for headings."""
     try:
-        lines = content.decode("utf-8-sig").splitlines()
+        lines = content.decode(json.detect_encoding(content)).splitlines()
     except UnicodeDecodeError:
         raise UsageError(f"{name} is not UTF-8 text. Save it as CSV in UTF-8.") from None
     # NumPy's comments have a space after the mark, which a spreadsheet's #N/A has not.

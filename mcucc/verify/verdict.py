@@ -11,7 +11,7 @@ from mcucc.device.session import Identity, Session
 from mcucc.errors import McuccError
 from mcucc.formats import Source
 from mcucc.options import Options
-from mcucc.progress import Report, unreported
+from mcucc.progress import OnProgress, unreported
 from mcucc.verify.compare import Mismatch, first_mismatch
 from mcucc.verify.data_file import Data, load_data
 from mcucc.verify.first_layer import Trace, trace
@@ -93,12 +93,12 @@ class Trial:
         expected = given.expected or expected_of(subject, build.options, given.inputs)
         return Trial(subject, build.options, given.inputs, expected, (*given.notes, *expected.notes))
 
-    def run(self, session: Session, report: Report = unreported) -> Verdict:
+    def run(self, session: Session, report: OnProgress = unreported) -> Verdict:
         """Stops at the first difference."""
         difference = self._first_difference(session, report)
         return Verdict(session.identity, self.expected, frame_count(self.inputs), session.link.retries, difference)
 
-    def _first_difference(self, session: Session, report: Report) -> Difference | None:
+    def _first_difference(self, session: Session, report: OnProgress) -> Difference | None:
         for frame, inputs in enumerate(each_frame(self.inputs)):
             report(frame, frame_count(self.inputs))
             for output, actual in enumerate(session.infer(inputs)):

@@ -41,6 +41,8 @@ def test_defaults(command, tmp_path):
         ("--cpu host --name my-model", "no C identifier"),
         ("--cpu host --name 2nd", "no C identifier"),
         ("--cpu host --name int", "no C identifier"),
+        (f"--cpu host --name {'n' * 300}", "at most 100"),
+        ("--cpu host --optimize=", "speed, ram, flash"),
         ("--cpu host --name stdint", "<stdint.h>"),
         ("--cpu host --name Math", "<math.h>"),
         ("--cpu host --max-ram lots", "no size"),
@@ -55,6 +57,32 @@ def test_defaults(command, tmp_path):
 def test_wrong_usage(command, tmp_path, arguments, message):
     done = command("build", DIGITS, *arguments.split())
     assert (done.status, done.out) == (2, "") and message in done.err and not contents(tmp_path)
+
+
+def test_choices_in_any_letter_case(command, tmp_path):
+    command("build", DIGITS, "--cpu", "cortex-m0plus", "--optimize", "ram", "--package", "zephyr")
+    done = command("build", DIGITS, "--cpu", "Cortex-M0+", "--optimize", "RAM", "--package", "Zephyr", "-o", "typed")
+    assert done.status == 0 and contents(tmp_path / "typed") == contents(tmp_path / "build")
+
+
+@pytest.mark.parametrize(
+    ("run", "target"),
+    [("verify", "--cpu HOST"), ("profile --qemu", "--board stm32")],
+)
+def test_a_command_that_runs_a_model_can_keep_its_build(command, tmp_path, run, target):
+    options = [DIGITS, *target.split(), "--max-ram", "24k", "--name", "board"]
+    assert command(*run.split(), *options, "-o", "kept").status == 0
+    assert command("inspect", *options, "-o", "unused").status == 0 and os.listdir() == ["kept"]
+    command("build", *options)
+    assert contents(tmp_path / "kept") == contents(tmp_path / "build")
+
+
+@pytest.mark.parametrize("file", ["build", "build/src"])
+def test_a_file_where_a_folder_should_be(command, tmp_path, file):
+    (tmp_path / file).parent.mkdir(exist_ok=True)
+    (tmp_path / file).write_text("mine")
+    done = command("build", DIGITS, "--cpu", "host")
+    assert done.status == 1 and f"{file} is in the way" in done.err and contents(tmp_path) == {file: b"mine"}
 
 
 def test_a_missing_compiler(command, monkeypatch, tmp_path):

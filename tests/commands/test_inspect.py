@@ -65,6 +65,12 @@ def test_which_boards_fit():
     assert (lacks["nucleo-f401re"], lacks["stm32"]) == ("RAM", None)
 
 
+def test_weights_that_the_named_board_cannot_hold(command, tmp_path):
+    (board := tmp_path / "tiny.toml").write_text('extends = "stm32"\nflash.size = "1K"\n')
+    done = command("inspect", DIGITS, "--board", board)
+    assert done.status == 1 and "bytes of flash, and tiny has 1,024" in done.err and "CONV_2D #0" in done.out
+
+
 def test_a_refused_model_shows_what_it_can(command, tmp_path):
     net = Net()
     source = net.input("float32", (1, 6))

@@ -42,6 +42,7 @@ def load(tmp_path):
         ("a.csv", "-4,5;-6;-3,5;-3\n-2,5;-2;-1,5;-69\n"),
         ("a.txt", "# a b c d\n-4.5e+00 -6.0e+00 -3.5e+00 -3.0e+00\n-2.5e+00 -2.0e+00 -1.5e+00 -6.9e+01\n"),
         ("a.csv", "sep=;\nWalking\n\na;b;c;d\n1;\N{MINUS SIGN}2;3;4\n5;6;7;-128"),
+        ("a.txt", "1\t-2\t3\t4\r\n5\t6\t7\t-128\r\n".encode("utf-16")),
         ("a.tsv", "1\t-2\t3\t4\n5\t6\t7\t-128\n"),
     ],
 )

@@ -101,11 +101,12 @@ def test_drive_and_demo(command, model, desk, tmp_path):
     add_drive(desk, "MICROBIT")
     frames = np.random.default_rng(0).integers(-128, 128, (1, 1, 8, 8, 2), dtype=np.int8)
     np.save(tmp_path / "input.npy", frames)
-    done = command("flash", model, "--board", "stm32", "--data", tmp_path / "input.npy")
+    done = command("flash", model, "--board", "stm32", "--data", tmp_path / "input.npy", "-o", tmp_path / "out")
     assert done.status == 0 and "cannot read them back" in done.err, done.err
 
     (wanted,) = tflm(model.read_bytes(), [frames])
     board, image = load_board("stm32"), (drive / "firmware.bin").read_bytes()
+    assert image == (tmp_path / "out/firmware/model.bin").read_bytes()
     with emulated_board(board, image) as port:
         with serial.Serial(port, timeout=120) as terminal:
             terminal.read_until(b"model: ")

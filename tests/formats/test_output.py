@@ -6,9 +6,11 @@ import resource
 import signal
 import subprocess
 from itertools import count
+from pathlib import Path
 
 import pytest
 
+import mcucc
 from mcucc.errors import McuccError
 from mcucc.output import write_file, write_folder
 
@@ -70,3 +72,20 @@ def test_a_write_that_the_system_refuses(dense, edited, tmp_path, command):
     failed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, preexec_fn=limit_files)
     assert failed.returncode == 1 and failed.stderr.startswith("mcucc: Cannot write")
     assert contents(tmp_path) == before
+
+
+def test_no_room_for_temporary_files(dense, monkeypatch):
+    monkeypatch.setattr(Path, "write_text", lambda *_, **__: full_disk())
+    with pytest.raises(mcucc.ToolError, match="No space left.*TMPDIR"):
+        mcucc.build(dense, board="stm32")
+
+
+def test_links_and_pipes_are_written_through(tmp_path):
+    """As for `--html /dev/stdout`, which root could otherwise replace."""
+    (link := tmp_path / "link").symlink_to("page")
+    write_file(link, "linked")
+    assert link.is_symlink() and (tmp_path / "page").read_text() == "linked"
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        write_file(pipe, "piped")
+        assert pipe.is_fifo() and reader.read() == "piped"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from mcucc.choices import choose
 from mcucc.device.flash import via_drive, via_openocd, via_pyocd, via_stm32flash
 from mcucc.device.flash.route import NotFound, Probe, Route, Wish, serial_number_of
 from mcucc.errors import ToolError, UsageError
@@ -24,10 +25,8 @@ def find_board(
     board: Board, via: str | None, wish: Wish, ask: Callable[[Sequence[Probe]], Probe] = refuse_to_guess
 ) -> tuple[Route, Probe]:
     """The first route that sees the board. If it sees several, `ask` chooses."""
-    if via is not None and via.lower() not in ROUTES:
-        raise UsageError(f"--via is {via!r}, and must be one of {', '.join(ROUTES)}.")
     attempts = []
-    for route in [ROUTES[via.lower()]] if via else ROUTES.values():
+    for route in ROUTES.values() if via is None else [ROUTES[choose("--via", via, ROUTES)]]:
         try:
             probes = _wanted(route.find(board, wish), wish)
         except NotFound as reason:

@@ -12,7 +12,7 @@ from serial.tools import list_ports
 
 from mcucc.device.watchdog import killed_after
 from mcucc.errors import ToolError
-from mcucc.progress import Report
+from mcucc.progress import OnProgress
 from mcucc.toolchain.board import Board
 from mcucc.toolchain.firmware import Firmware
 
@@ -47,7 +47,7 @@ class Route:
     name: str
     find: Callable[[Board, Wish], list[Probe]]
     """Raises NotFound rather than return nothing."""
-    program: Callable[[Firmware, Probe, Report], None]
+    program: Callable[[Firmware, Probe, OnProgress], None]
     reads_back: bool
 
 
@@ -56,7 +56,7 @@ def serial_number_of(port: str | None) -> str | None:
     return next((each.serial_number for each in list_ports.comports() if Path(each.device).resolve() == real), None)
 
 
-def run_tool(command: Sequence[str], folder: str, report: Report, cure: str) -> None:
+def run_tool(command: Sequence[str], folder: Path, report: OnProgress, cure: str) -> None:
     """Runs a programming tool, and passes on the percentages that it prints."""
     said = b""
     report(0, None)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from mcucc.device.flash.route import NotFound, Probe, Route, Wish
 from mcucc.errors import ToolError
-from mcucc.progress import Report
+from mcucc.progress import OnProgress
 from mcucc.toolchain.board import Board
 from mcucc.toolchain.firmware import Firmware
 
@@ -50,7 +50,7 @@ def _text(path: Path) -> str:
     return ""
 
 
-def program(firmware: Firmware, probe: Probe, report: Report) -> None:
+def program(firmware: Firmware, probe: Probe, report: OnProgress) -> None:
     # ST-LINK takes a binary everywhere, and J-Link and DAPLink a HEX file.
     is_st_link = firmware.board.family.has_stm32_bootloader
     name, image = ("firmware.bin", firmware.bin) if is_st_link else ("firmware.hex", firmware.hex)

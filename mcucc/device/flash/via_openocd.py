@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import shutil
-import tempfile
 from pathlib import Path
 
 from serial.tools import list_ports
 
 from mcucc.device.flash.route import NotFound, Probe, Route, Wish, run_tool
-from mcucc.progress import Report
+from mcucc.progress import OnProgress
+from mcucc.temporary import temporary_folder
 from mcucc.toolchain.board import Board
 from mcucc.toolchain.firmware import Firmware
 
@@ -37,13 +37,13 @@ def find(board: Board, wish: Wish) -> list[Probe]:
     return list(probes.values())
 
 
-def program(firmware: Firmware, probe: Probe, report: Report) -> None:
+def program(firmware: Firmware, probe: Probe, report: OnProgress) -> None:
     command = ["openocd", *(word for script in firmware.board.openocd_scripts for word in ("-f", script))]
     command += ["-c", f"adapter serial {_tcl_word(probe.id)}"]
     command += ["-c", "gdb_port disabled; tcl_port disabled; telnet_port disabled"]
     command += ["-c", "program firmware.hex verify reset exit"]
-    with tempfile.TemporaryDirectory(prefix="mcucc-") as folder:
-        Path(folder, "firmware.hex").write_bytes(firmware.hex)
+    with temporary_folder() as folder:
+        (folder / "firmware.hex").write_bytes(firmware.hex)
         run_tool(command, folder, report, "Check that --board is the attached board, and that no debugger holds it.")
 
 

@@ -7,7 +7,7 @@ import logging
 
 from mcucc.device.flash.route import NotFound, Probe, Route, Wish
 from mcucc.errors import ToolError
-from mcucc.progress import Report
+from mcucc.progress import OnProgress
 from mcucc.toolchain.board import Board
 from mcucc.toolchain.firmware import Firmware
 
@@ -35,7 +35,7 @@ def find(board: Board, wish: Wish) -> list[Probe]:
     return [Probe(probe.unique_id, probe.description, probe.unique_id) for probe in probes]
 
 
-def program(firmware: Firmware, probe: Probe, report: Report) -> None:
+def program(firmware: Firmware, probe: Probe, report: OnProgress) -> None:
     from pyocd.core.helpers import ConnectHelper
     from pyocd.flash.loader import FlashLoader
 

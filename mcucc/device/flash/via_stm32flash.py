@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 import shutil
-import tempfile
-from pathlib import Path
 
 from mcucc.device.flash.route import NotFound, Probe, Route, Wish, run_tool
 from mcucc.device.line import open_port
-from mcucc.progress import Report
+from mcucc.progress import OnProgress
+from mcucc.temporary import temporary_folder
 from mcucc.toolchain.board import Board
 from mcucc.toolchain.firmware import Firmware
 
@@ -26,7 +25,7 @@ def find(board: Board, wish: Wish) -> list[Probe]:
     return [Probe(wish.port, "the STM32 bootloader")]
 
 
-def program(firmware: Firmware, probe: Probe, report: Report) -> None:
+def program(firmware: Firmware, probe: Probe, report: OnProgress) -> None:
     with open_port(probe.id, BAUD):
         pass  # this names a missing, forbidden or busy port better than the tool does
     device = os.path.realpath(probe.id) if os.path.exists(probe.id) else probe.id
@@ -35,8 +34,8 @@ def program(firmware: Firmware, probe: Probe, report: Report) -> None:
     origin = f"{firmware.board.flash_origin:#x}"
     command = ["stm32flash", "-b", str(BAUD), "-m", mode, "-f", "-w", "firmware.bin", "-v"]
     command += ["-S", f"{origin}:{len(firmware.bin)}", "-g", origin, "--", device]
-    with tempfile.TemporaryDirectory(prefix="mcucc-") as folder:
-        Path(folder, "firmware.bin").write_bytes(firmware.bin)
+    with temporary_folder() as folder:
+        (folder / "firmware.bin").write_bytes(firmware.bin)
         run_tool(command, folder, report, "Start the bootloader first: hold BOOT0 high, and press reset.")
 
 

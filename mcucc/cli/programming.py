@@ -1,0 +1,51 @@
+"""Programs a board, for `flash` and for `--flash`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, TypeAlias
+
+import typer
+from typer import Option
+
+from mcucc.api import Build
+from mcucc.cli.text import progress, say
+from mcucc.graph import Array
+
+if TYPE_CHECKING:
+    from mcucc.device.flash import Probe, Route
+
+Via: TypeAlias = Annotated[
+    str | None, Option("--via", metavar="TOOL", help="Program with pyocd, openocd, drive or stm32flash.")
+]
+ProbeId: TypeAlias = Annotated[
+    str | None, Option("--probe", metavar="ID", help="Which board to program: its probe's serial number, or its drive.")
+]
+
+
+def program_board(
+    build: Build, via: str | None, port: str | None, probe_id: str | None, demo_inputs: Sequence[Array] | None = None
+) -> Route:
+    from mcucc.device.flash import Wish, find_board, refuse_to_guess
+
+    assert build.options.hardware
+    ask = _ask if sys.stdin.isatty() else refuse_to_guess
+    route, probe = find_board(build.options.hardware, via, Wish(port, probe_id), ask)
+    firmware = build.firmware or build.make_firmware(demo_inputs)
+    say(firmware.usage, to_error=True)
+    with progress(f"Programming with {route.name}") as report:
+        route.program(firmware, probe, report)
+    checked = "and read them back" if route.reads_back else "which cannot read them back"
+    say(f"Wrote {firmware.flash_bytes:,} bytes to {probe.id} via {route.name}, {checked}.", to_error=True)
+    return route
+
+
+def _ask(probes: Sequence[Probe]) -> Probe:
+    say("Several boards are attached:", to_error=True)
+    by_number = dict(enumerate(probes, 1))
+    for number, probe in by_number.items():
+        say(f"  {number}. {probe.id} ({probe.description})", to_error=True)
+    while not (chosen := by_number.get(typer.prompt("Which one is to be programmed", type=int, err=True))):
+        pass
+    return chosen
