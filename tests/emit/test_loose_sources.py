@@ -40,6 +40,12 @@ def test_every_file_compiles_with_cpu_flags_alone(tmp_path, cpu):
         assert not path.endswith(".h") or re.search(r"\A.*\n#ifndef NET_", text)
 
 
+@pytest.mark.parametrize("name", ["harness", "config", "layer", "mcucc", "NET"])
+def test_names_that_the_generated_code_or_the_harness_also_uses(command, name):
+    done = command("verify", DIGITS, "--cpu", "host", "--name", name, "--stepwise", "--labels", EXAMPLE / "labels.txt")
+    assert done.status == 0, done.err
+
+
 def test_unoptimised_code_gives_the_same_bits():
     check(streamed(), cpu="cortex-m4", optimize="ram", flags=["-O0"])
 
