@@ -1,15 +1,11 @@
-"""Reads `--data`: one .npz, or a .npy, .bin or .csv for each input."""
+"""`--data` as frames of the model's tensors: one .npz, or a .npy, .bin or .csv for each input."""
 
 from __future__ import annotations
 
-import io
 import math
-import zipfile
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tokenize import TokenError
 
 import numpy as np
 
@@ -17,8 +13,8 @@ from mcucc.errors import UsageError
 from mcucc.graph import Array, Tensor
 from mcucc.passes.editing import without_ones
 from mcucc.program import Program
+from mcucc.verify.array_files import load_numpy, load_raw, load_table
 from mcucc.verify.frames import (
-    MAX_BYTES,
     Expected,
     Frames,
     each_frame,
@@ -26,9 +22,6 @@ from mcucc.verify.frames import (
     generate_inputs,
     rounding_tolerance,
 )
-from mcucc.verify.table_text import parse_table
-
-MAX_TEXT_BYTES = 32 << 20
 
 
 @dataclass(frozen=True)
@@ -69,7 +62,7 @@ class _Reader:
     def archive(
         self, path: Path, inputs: Sequence[Tensor], outputs: Sequence[Tensor]
     ) -> tuple[Frames, Expected | None]:
-        arrays = _load_numpy(path)
+        arrays = load_numpy(path)
         found = ", ".join(map(repr, arrays)) or "nothing"
 
         def group(prefix: str, tensors: Sequence[Tensor]) -> Frames:
@@ -98,9 +91,9 @@ class _Reader:
     def single(self, path: Path, tensor: Tensor) -> Array:
         match path.suffix.lower():
             case ".npy":
-                array = next(iter(_load_numpy(path).values()), np.empty(0))
+                array = next(iter(load_numpy(path).values()), np.empty(0))
             case ".bin":
-                array = _load_raw(path, tensor)
+                array = load_raw(path, tensor)
             case ".csv" | ".tsv" | ".txt":
                 array = self.table(path, tensor)
             case _:
@@ -108,7 +101,7 @@ class _Reader:
         return self.frames(array, tensor, str(path))
 
     def table(self, path: Path, tensor: Tensor) -> Array:
-        table, first_line = parse_table(_read(path, MAX_TEXT_BYTES), str(path))
+        table, first_line = load_table(path)
         if first_line > 1:
             self.notes.append(f"The numbers of {path} start on line {first_line}.")
         if tensor.dtype.numpy.kind in "iu" and tensor.scale and _fits(table, tensor):
@@ -157,36 +150,3 @@ class _Reader:
 def _fits(array: Array, tensor: Tensor) -> bool:
     low, high = (0, 1) if tensor.dtype.numpy.kind == "b" else tensor.dtype.limits
     return bool(((array >= low) & (array <= high) & (array == np.floor(array))).all())
-
-
-def _read(path: Path, limit: int) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = file.read(limit + 1)
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
-    _check_size(path, len(data), limit)
-    return data
-
-
-def _check_size(path: Path, size: int, limit: int) -> None:
-    if size > limit:
-        raise UsageError(f"{path} holds more than {limit >> 20} MiB, which is the limit. Use fewer frames.")
-
-
-def _load_numpy(path: Path) -> dict[str, Array]:
-    try:
-        loaded = np.load(io.BytesIO(_read(path, MAX_BYTES)))
-        if isinstance(loaded, np.ndarray):
-            return {"in0": loaded}
-        _check_size(path, sum(member.file_size for member in loaded.zip.infolist()), MAX_BYTES)
-        return {key: np.asarray(loaded[key]) for key in loaded}
-    except (ValueError, EOFError, OSError, MemoryError, RuntimeError, TokenError, zipfile.BadZipFile, zlib.error):
-        raise UsageError(f"{path} is damaged, or is not NumPy's file of plain numeric arrays.") from None
-
-
-def _load_raw(path: Path, tensor: Tensor) -> Array:
-    data = _read(path, MAX_BYTES)
-    if not data or not tensor.nbytes or len(data) % tensor.nbytes:
-        raise UsageError(f"{path} has {len(data):,} bytes, and each frame of {tensor!r} needs {tensor.nbytes:,}.")
-    return np.frombuffer(data, tensor.dtype.numpy).reshape(-1, *tensor.shape)

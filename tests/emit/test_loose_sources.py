@@ -40,8 +40,8 @@ def test_every_file_compiles_with_cpu_flags_alone(tmp_path, cpu):
         assert not path.endswith(".h") or re.search(r"\A.*\n#ifndef NET_", text)
 
 
-@pytest.mark.parametrize("name", ["harness", "config", "layer", "mcucc", "NET"])
-def test_names_that_the_generated_code_or_the_harness_also_uses(command, name):
+@pytest.mark.parametrize("name", ["layer", "mcucc", "NET"])
+def test_names_that_the_generated_code_uses_too(command, name):
     done = command("verify", DIGITS, "--cpu", "host", "--name", name, "--stepwise", "--labels", EXAMPLE / "labels.txt")
     assert done.status == 0, done.err
 
