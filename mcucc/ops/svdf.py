@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from mcucc.errors import ModelWarning
 from mcucc.graph import DType, Node, Shape, Tensor
 from mcucc.kernels.recurrent import Product
 from mcucc.ops.arithmetic import Arithmetic
 from mcucc.ops.c_types import c_type
+from mcucc.ops.fused import fused_activation
 from mcucc.ops.operator import Operator, register, require
 from mcucc.ops.products import check_matrix, gate_of, product_of, product_step, work_bytes
 from mcucc.ops.sequences import activation, check_state
@@ -81,7 +84,10 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
         own = {"stored_feature": "feature", "activation": function}
         variant = f"{filtering.variant}_{function.variant}"
     else:
-        # The zero point is added last, and wraps, as in TFLM. It ignores the activation too.
+        if fused_activation(node) != "NONE":
+            ignored = f"its {fused_activation(node)} is ignored, as TFLM ignores it on int8"
+            warnings.warn(f"{node.origins[0]}: {ignored}. Make it a layer of its own.", ModelWarning, stacklevel=1)
+        # The zero point is added last, and wraps, as in TFLM.
         low, high = state.dtype.limits
         own = {
             "stored_feature": f"mcucc_clamp(feature, {low}, {high}) + p->arithmetic.input_zero_point",

@@ -196,6 +196,13 @@ def test_hybrid_weights_give_the_float_result():
     assert all("f32_by_s8" in name for name in compare(net, expected).kernels)
 
 
+def test_an_int8_svdf_ignores_its_activation_as_tflm_does_and_warns():
+    net = Net(seed=6)
+    svdf(net, "int8", 1, 9, 5, 1, 4, "RELU")
+    (note,) = compare(net).program.notes
+    assert "RELU is ignored" in note
+
+
 def test_an_output_unlike_the_hidden_state_keeps_tflms_fault_and_warns():
     net = Net(seed=5)
     output = integer_lstm(net, "int8", (1, 3, 4), 4).output
