@@ -85,8 +85,11 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
         variant = f"{filtering.variant}_{function.variant}"
     else:
         if fused_activation(node) != "NONE":
-            ignored = f"its {fused_activation(node)} is ignored, as TFLM ignores it on int8"
-            warnings.warn(f"{node.origins[0]}: {ignored}. Make it a layer of its own.", ModelWarning, stacklevel=1)
+            note = (
+                f"In {node.origins[0]}, {fused_activation(node)} is ignored, as TensorFlow Lite Micro ignores it on "
+                "int8. Make it a layer of its own."
+            )
+            warnings.warn(note, ModelWarning, stacklevel=1)
         # The zero point is added last, and wraps, as in TFLM.
         low, high = state.dtype.limits
         own = {
