@@ -21,6 +21,9 @@ from mcucc.target import Target
 FLOAT_GATE = Tensor("gate", DType.FLOAT32, ())
 INTEGER_GATE = Tensor("gate", DType.INT16, (), Quantization.per_tensor(2.0**-12))
 
+STACK = 208
+"""Floats without an FPU need the most."""
+
 
 def gate_of(source: Tensor) -> Tensor:
     return FLOAT_GATE if source.dtype is DType.FLOAT32 else INTEGER_GATE
@@ -57,7 +60,7 @@ def product_step(product: Product, target: Target) -> Step:
     )
     dot = dots[0].kernel
     return Step(
-        Kernel("portable/product", dot.name.replace("dot_", ""), {**dot.bindings, "dot": dot}, stack=160 + dot.stack),
+        Kernel("portable/product", dot.name.replace("dot_", ""), {**dot.bindings, "dot": dot}, stack=STACK + dot.stack),
         {"count": len(gates), "rows": product.rows, "depth": product.depth, "gates": gates},
         (),
         cycles=CALL_CYCLES + len(gates) * (dots[0].cycles + 35 * product.rows),

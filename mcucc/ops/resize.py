@@ -107,7 +107,7 @@ def lower_bilinear(node: Node, target: Target) -> Iterator[Step]:
         "rows": table(rows),
         "columns": table(between(node, 2)),
     }
-    yield resizing(node, Kernel("portable/resize_bilinear", suffix(dtype), bindings, stack=144), params, rows, 30)
+    yield resizing(node, Kernel("portable/resize_bilinear", suffix(dtype), bindings, stack=176), params, rows, 30)
 
 
 register(

@@ -109,7 +109,7 @@ def recur(
     }
     parts = {"cells": cells.kernel, "input": from_input.kernel, "recurrent": from_hidden.kernel}
     variant = "_".join(dict.fromkeys(part.name for part in parts.values()))
-    stack = 96 + max(part.stack for part in parts.values())
+    stack = 128 + max(part.stack for part in parts.values())
     kernel = Kernel("portable/recurrent", variant, {"T": c_type(source.dtype), "Gate": c_type(gate), **parts}, stack)
 
     vectors = layout.batches * layout.steps

@@ -72,5 +72,5 @@ def kind_of(failure):
     """Where it was raised, or for C, the first place that the compiler or a sanitizer names."""
     frames = traceback.extract_tb(failure.__traceback__)
     last = next((frame for frame in reversed(frames) if "site-packages" not in frame.filename), frames[-1])
-    in_c = re.search(r"net\w*\.[chS]:\d+(?=:\d+: (runtime )?error|\n)", str(failure))
+    in_c = re.search(r"net\w*\.[chS]:\d+(?=:\d+: (runtime )?error|\n)|allowance of \d+", str(failure))
     return f"{type(failure).__name__} at {in_c[0] if in_c else f'{last.filename}:{last.lineno}'}"

@@ -75,6 +75,9 @@ def runs_inside_its_buffers(programs, cpu, goal):
     """
     files = sorted(programs, key=lambda file: any(step.error for step in programs[file].steps))  # A failure ends a run.
     graphs = [load(file).graphs[0] for file in files]
+    for index, graph in enumerate(graphs):  # Each keeps its own variables.
+        for node in (node for each in graph.walk() for node in each.nodes if node.op == "VAR_HANDLE"):
+            node.options["container"] = f"{index}{node.options['container']}"
     parts = (sum((getattr(graph, part) for graph in graphs), []) for part in ("inputs", "outputs", "nodes"))
     model = Model([Graph(*parts)])
     frames = random_frames([tensor for file in files for tensor in programs[file].inputs], count=3)
