@@ -1,10 +1,11 @@
 """TFLM's Signal library and CIRCULAR_BUFFER, against TFLM."""
 
+import subprocess
+
 import numpy as np
 import pytest
 
 import mcucc
-from mcucc.step import ERRORS
 from support import Net, assert_close, check, random_frames, run, tflm
 
 CPUS = ["host", "cortex-m0plus"]
@@ -158,10 +159,31 @@ def test_circular_buffers():
     assert "period is taken as 1" in result.program.notes[0]
 
 
-def test_a_run_is_pending_between_periods():
+PRINTS_RESULTS = """#include <stdio.h>
+#include "model.h"
+int main(void) {
+    static model_arena_t arena;
+    static model_state_t state;
+    model_reset(&state);
+    for (int8_t sample = 1; sample <= 12; sample++) {
+        *model_input_0(&arena) = sample;
+        const int status = model_run(&arena, &state);
+        if (status == 0) printf("%d %d, ", model_output_0(&arena)[0], model_output_0(&arena)[1]);
+        if (status == MODEL_ERROR_PENDING) printf(".");
+    }
+}
+"""
+
+
+def test_a_run_is_pending_between_periods(tmp_path):
+    """The oldest of 3 samples, at every second one, and then the last 2 of those, at every second one."""
     net = Net()
-    circular(net, net.input("int8", (1, 1, 1, 2), zero_point=5), 3, is_variable=False, cycles_max=2)
-    assert run(net, random_frames(net.inputs, 1)).status == ERRORS["PENDING"][0]
+    samples = circular(net, net.input("int8", (1, 1, 1, 1), zero_point=-9), 3, is_variable=False, cycles_max=2)
+    circular(net, net.add("SLICE", samples, [0] * 4, [1] * 4, like=samples), 2, cycles_max=2)
+    mcucc.build(net.file(), tmp_path)
+    (tmp_path / "main.c").write_text(PRINTS_RESULTS)
+    subprocess.run(["gcc", "-Isrc", "main.c", "src/model.c"], cwd=tmp_path, check=True)
+    assert subprocess.check_output([tmp_path / "a.out"], text=True) == "...-9 2, ...4 6, ...8 10, "
 
 
 @pytest.mark.parametrize(
