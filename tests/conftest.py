@@ -1,9 +1,13 @@
+import signal
 import sys
 from dataclasses import dataclass
 
 import pytest
 
 from mcucc.cli import main
+
+# A shell starts background jobs with Ctrl-C ignored, and Python and its children would keep it so.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @dataclass

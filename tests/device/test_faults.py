@@ -181,7 +181,7 @@ def eventually(condition):
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_no_qemu_is_left_behind(stateful_model, tmp_path, number, status):
     np.savez(tmp_path / "data.npz", **delayed_frames(seed=0, count=20_000))
-    start = "import signal, mcucc.cli; signal.signal(signal.SIGINT, signal.default_int_handler); mcucc.cli.main()"
+    start = "import mcucc.cli; mcucc.cli.main()"
     arguments = ["verify", stateful_model, "--board", "stm32", "--qemu", "--data", tmp_path / "data.npz"]
     environment = os.environ | {"TMPDIR": str(tmp_path)}
     with subprocess.Popen(

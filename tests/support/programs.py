@@ -1,5 +1,6 @@
 """Builds and runs whole programs around generated code, as a user would."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -37,4 +38,5 @@ def on_host(folder, main, *flags):
 def in_qemu(folder, elf, machine="mps2-an386"):
     """By default on a Cortex-M4, which suits a program that was linked with STARTUP and SEMIHOSTED."""
     quiet = ["-display", "none", "-nic", "none", "-serial", "null", "-monitor", "none"]
-    return call(folder, "qemu-system-arm", "-M", *machine.split(), *quiet, "-semihosting", "-kernel", elf)
+    printed = call(folder, "qemu-system-arm", "-M", *machine.split(), *quiet, "-semihosting", "-kernel", elf)
+    return re.sub(r"qemu-system-arm: warning: nic .* has no peer\n", "", printed)
