@@ -40,7 +40,7 @@ def _from_float(output: Tensor) -> Formula:
     )
 
 
-def requantization(source: Tensor, output: Tensor) -> Formula:
+def _requantization(source: Tensor, output: Tensor) -> Formula:
     out = Rescaling.of(output, source.scale / output.scale)
     return Formula(
         "requantize",
@@ -54,7 +54,7 @@ def requantization(source: Tensor, output: Tensor) -> Formula:
 
 def _quantize(node: Node) -> Formula:
     source = node.inputs[0]
-    return _from_float(node.output) if source.dtype is DType.FLOAT32 else requantization(source, node.output)
+    return _from_float(node.output) if source.dtype is DType.FLOAT32 else _requantization(source, node.output)
 
 
 def _check_quantize(node: Node) -> Iterator[str]:

@@ -10,8 +10,8 @@ import numpy as np
 
 from mcucc.graph import Array, Node, Shape, Tensor, like
 from mcucc.ops.axes import axis_of, with_size
-from mcucc.ops.conversion import requantization
 from mcucc.ops.elementwise import every_value, same_types, table_step
+from mcucc.ops.formula import round_half_away, saturated
 from mcucc.ops.fused import check_fused
 from mcucc.ops.operator import ANY_TYPE, BYTES, MANY, Operator, register, require
 from mcucc.ops.strided import View, move, mover, unit_for
@@ -51,7 +51,12 @@ def _rescaling(node: Node, source: Tensor) -> Array | None:
         return None
     if (source.scale, source.zero_point) == (node.output.scale, node.output.zero_point):
         return None
-    return requantization(source, node.output).value(every_value(source)).astype(source.dtype.numpy)
+    # TFLM refuses such a part. LiteRT rescales it in float32, which rounds unlike QUANTIZE.
+    with np.errstate(all="ignore"):
+        ratio = np.float32(source.scale) * (1 / np.float32(node.output.scale))
+        steps = every_value(source).astype(np.float32) * ratio - source.zero_point * ratio
+    require(np.isfinite(steps).all(), f"its input {source} cannot be brought to its scale; quantise the model again")
+    return saturated(round_half_away(steps) + node.output.zero_point, source.dtype)
 
 
 def _fold(node: Node) -> Array:

@@ -165,9 +165,10 @@ def test_blocks_and_shapes_equal_litert():
 
 def test_parts_are_brought_to_the_scale_of_the_whole():
     net = Net()
-    parts = [net.input("uint8", (1, 4, 5, depth)) for depth in (3, 6)]
-    net.add("CONCATENATION", *parts, like=parts[0], axis=3)
-    check_and_fold(net, litert, tolerance=1)
+    parts = [net.input("uint8", (1, 16, 16, depth)) for depth in (3, 6, 2, 2)]
+    for whole in parts:
+        net.add("CONCATENATION", *parts, like=whole, axis=3)
+    check_and_fold(net, litert)
 
 
 def test_zeros_are_the_zero_point():
