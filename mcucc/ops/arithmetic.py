@@ -32,6 +32,8 @@ class Arithmetic:
     """What turns a sum into an output value: one for the layer or for each channel, or none."""
     sum_type: str
     """A `uint32_t` wraps as TFLM's sum does. An `int32_t` stands in for 64 bits where the weights prove it enough."""
+    rounds_once: bool = False
+    """A 32-bit sum is scaled with one rounding, as in LiteRT's FULLY_CONNECTED, and not with TFLM's two."""
 
     @staticmethod
     def of(
@@ -55,7 +57,7 @@ class Arithmetic:
 
         assert weights.quantization
         products = source.scale * np.array(weights.quantization.scales)
-        if len(products) == 1 and (float_product or source.dtype is DType.UINT8):
+        if len(products) == 1 and float_product:
             with np.errstate(over="ignore"):
                 products = products.astype(np.float32).astype(np.float64)
         return Arithmetic(source, weights, bias, output, axis, clamp, tuple(products / output.scale), "uint32_t")
@@ -131,6 +133,7 @@ class Arithmetic:
             f"by_{stored}" if stored != usual else "",
             "offset" if self.weights.zero_point and not self.is_float else "",
             {"int32_t": "wide", "int64_t": "long"}.get(self.sum_type, ""),
+            "once" if self.rounds_once else "",
             f"to_{suffix(self.output.dtype)}" if self.output.dtype is not self.source.dtype else "",
         ]
         return "_".join(filter(None, parts))
@@ -147,7 +150,7 @@ class Arithmetic:
                 "asymmetric": int(self.weights.zero_point != 0),
                 "Total": "mcucc_u64" if self.wide else "mcucc_u32",
                 "Signed": "int64_t" if self.wide else "int32_t",
-                "requantize": "mcucc_requantize_wide" if self.wide else "mcucc_requantize",
+                "requantize": "mcucc_requantize" + ("_wide" if self.wide else "_once" if self.rounds_once else ""),
             }
         source = "portable/float_arithmetic" if self.is_float else "portable/integer_arithmetic"
         return {**types, "math": self.variant, "arithmetic": Kernel(source, self.variant, own)}

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from mcucc.graph import Node, Shape
+from mcucc.graph import DType, Node, Shape
 from mcucc.kernels.layers import Axis, Spatial
 from mcucc.ops.arithmetic import Arithmetic
 from mcucc.ops.filtering import convolve
@@ -46,7 +47,9 @@ def multiply(arithmetic: Arithmetic, target: Target) -> Step:
 
 def lower(node: Node, target: Target) -> Iterator[Step]:
     source, weights = node.inputs[:2]
-    yield multiply(Arithmetic.of(node, source, weights, node.optional(2), 0, float_product=True), target)
+    follows_litert = source.dtype is DType.UINT8  # TFLM has no such kernel.
+    arithmetic = Arithmetic.of(node, source, weights, node.optional(2), 0, float_product=not follows_litert)
+    yield multiply(replace(arithmetic, rounds_once=follows_litert), target)
 
 
 register(

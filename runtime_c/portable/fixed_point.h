@@ -26,6 +26,12 @@ MCUCC_INLINE int32_t mcucc_requantize(int32_t x, int32_t multiplier, int32_t shi
     return mcucc_rounding_shift(mcucc_high_multiply(x, multiplier), -shift);
 }
 
+/* The same rounded once, with halves away from zero, for a shift of -31 to 30. */
+MCUCC_INLINE int32_t mcucc_requantize_once(int32_t x, int32_t multiplier, int32_t shift) {
+    const int64_t doubled = ((int64_t)x * multiplier - (x < 0)) >> (30 - shift);
+    return (int32_t)((doubled + 1) >> 1);
+}
+
 /* The same for a 64-bit sum: rounded once, with the multiplier cut to 16 bits, for a shift of -31 to 14. */
 MCUCC_INLINE int32_t mcucc_requantize_wide(int64_t x, int32_t multiplier, int32_t shift) {
     const int32_t reduced = multiplier < 0x7FFF0000 ? (multiplier + (1 << 15)) >> 16 : 0x7FFF;

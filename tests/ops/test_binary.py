@@ -104,11 +104,11 @@ def test_what_only_litert_has(cpu):
     check_and_fold(net, litert, cpu=cpu)
 
 
-def test_uint8_is_within_a_step_of_litert():
+def test_uint8():
     net = Net()
     for op in ("ADD", "SUB", "MUL", "PRELU"):
         net.add(op, net.input("uint8", (2, 9, 4)), net.input("uint8", (4,)))
-    check_and_fold(net, litert, tolerance=1)
+    check_and_fold(net, litert)
 
 
 def test_int16_and_coarse_values_are_compared_as_numbers():

@@ -123,14 +123,32 @@ def test_int32_biases_int4_weights_and_weights_from_an_input():
     check(net)
 
 
-def test_uint8_layers():
+@pytest.mark.parametrize("cpu", ["host", "cortex-m0plus"])
+def test_uint8_layers(cpu):
     net = Net(seed=3)
-    for op, shape in {"CONV_2D": (5, 3, 2, 4), "DEPTHWISE_CONV_2D": (1, 3, 3, 4), "FULLY_CONNECTED": (7, 4)}.items():
+    for op, shape in {"CONV_2D": (5, 3, 2, 4), "DEPTHWISE_CONV_2D": (1, 3, 3, 4), "FULLY_CONNECTED": (70, 4)}.items():
         net.filtered(op, net.input("uint8", (1, 5, 4, 4)), shape, per_channel=False)
         weights = net.nodes[-1].inputs[1]
         weights.dtype, weights.data = DType.UINT8, weights.data.view(np.uint8)
         weights.quantization = replace(weights.quantization, zero_points=(119,))
-    check(net, litert, tolerance=1)
+    check(net, litert, cpu=cpu)
+
+
+def test_uint8_outputs_change_at_the_same_sums():
+    """Channel n's sums lie around the one that is worth n + 0.5 steps, where a scale's last digits decide."""
+    net, window = Net(seed=4), {"padding": "VALID", "stride_h": 1, "stride_w": 1}
+    layers = [
+        ("CONV_2D", (256, 1, 1, 1), window),
+        ("DEPTHWISE_CONV_2D", (1, 1, 1, 256), window | {"depth_multiplier": 256}),
+        ("FULLY_CONNECTED", (256, 1), {}),
+    ]
+    for op, shape, options in layers * 3:
+        source, output = net.input("uint8", (1, 16, 16, 1), zero_point=128), net.tensor("uint8", zero_point=128)
+        weights = net.constant(np.ones(shape, np.uint8), net.rng.uniform(1e-5, 2e-5))
+        scale = source.scale * weights.scale
+        bias = net.constant(np.int32(np.arange(-127.5, 128) * output.scale / scale), scale)
+        net.add(op, source, weights, bias, like=output, **options)
+    check(net, litert, frames=[np.arange(256, dtype=np.uint8).reshape(1, 1, 16, 16, 1)] * len(net.inputs))
 
 
 @pytest.mark.parametrize("stored", ["float16", "int8", "int4"])

@@ -69,7 +69,7 @@ def test_quantized_functions_that_only_litert_has(dtype, size):
             net.add("TANH", x, like=net.tensor(dtype, (), 2**-7, 128))
         else:
             net.add("GELU", x, approximate=True)
-    check_and_fold(net, litert, frames=every_value(net), tolerance=1)
+    check_and_fold(net, litert, frames=every_value(net), tolerance=int(dtype == "int16"))
 
 
 def test_the_function_is_followed_where_tflm_is_wrong_or_absent():
