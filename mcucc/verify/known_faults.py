@@ -11,6 +11,7 @@ from mcucc.ops.fused import fused_activation
 from mcucc.ops.streams import framing
 from mcucc.passes.editing import without_ones
 from mcucc.passes.resolve import resolve
+from mcucc.verify.detections import final_detectors
 from mcucc.verify.interpreters import LITERT, TFLM, Interpreter
 
 QUANTISED = (DType.INT8, DType.INT16)
@@ -66,7 +67,8 @@ def _merges_batches(node: Node) -> bool:
 def is_hybrid(node: Node) -> bool:
     """It computes floats from quantised weights."""
     has_quantised_weights = any(each.is_constant and each.scale and each.dtype.itemsize == 1 for each in node.operands)
-    return node.op != "DEQUANTIZE" and has_quantised_weights and any(t.dtype is DType.FLOAT32 for t in node.outputs)
+    only_dequantises = node.op in ("DEQUANTIZE", "TFLite_Detection_PostProcess")
+    return has_quantised_weights and not only_dequantises and any(t.dtype is DType.FLOAT32 for t in node.outputs)
 
 
 def _has_invalid_frames(node: Node) -> bool:
@@ -108,6 +110,7 @@ def known_faults(graph: Graph) -> dict[Interpreter, str]:
     nested = set(in_file) - set(graph.nodes)
     stored_shapes = {tensor: tensor.shape for node in in_file for tensor in node.outputs}
     hybrid = list(filter(is_hybrid, in_file))
+    repaired = final_detectors(graph)
     resolve(graph, {})
     # Resolving folds some nodes, and rewrites those in loops whose shapes change from one trip to the next.
     kept = dict.fromkeys([*_nodes(graph), *(node for node in in_file if node.outputs and node.output.is_constant)])
@@ -125,7 +128,7 @@ def known_faults(graph: Graph) -> dict[Interpreter, str]:
             (interpreter, node, fault.effect)
             for node in kept
             for fault in FAULTS
-            if node.op in fault.ops and fault.applies(node)
+            if node.op in fault.ops and fault.applies(node) and node not in repaired
             for interpreter in fault.interpreters
         ),
     ]

@@ -11,6 +11,7 @@ from mcucc.graph import Model
 from mcucc.options import Options
 from mcucc.program import Program
 from mcucc.toolchain.harness import ModelCode
+from mcucc.verify.detections import with_unused_results_cleared
 from mcucc.verify.frames import Expected, Frames, each_frame, rounding_tolerance, stacked
 from mcucc.verify.interpreters import LITERT, TFLM, CannotRun
 from mcucc.verify.known_faults import known_faults
@@ -46,6 +47,7 @@ def expected_of(subject: Subject, options: Options, inputs: Frames) -> Expected:
         except CannotRun as reason:
             passed_over.append(f"{interpreter.title} {reason}.")
         else:
+            outputs = with_unused_results_cleared(subject.graph, outputs)
             tolerances = _tolerances(subject, inputs, outputs, rounds_alike=interpreter is TFLM)
             return Expected(outputs, tolerances, interpreter.key, tuple(passed_over))
     if options.cpu == "host":

@@ -36,6 +36,9 @@ class Subject:
         for at, fixed in zip(chosen.get("inputs", ()), program.inputs, strict=True):
             tensors[at] = tensors[at] | {"shape": fixed.shape, "shape_signature": fixed.shape}
         shapes = tuple(tensor.shape for tensor in program.outputs)
+        for at, shape in zip(chosen.get("outputs", ()), shapes, strict=True):
+            if not len(tensors[at].get("shape", ())):  # Converters give a detector's outputs none, and TFLM needs it.
+                tensors[at] = tensors[at] | {"shape": shape, "shape_signature": shape}
         return Subject(_with_main(file, chosen | {"tensors": tensors}), index, shapes)
 
     @cached_property

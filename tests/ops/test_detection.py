@@ -1,5 +1,7 @@
 """Non-maximum suppression and TFLite_Detection_PostProcess."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -69,6 +71,19 @@ def test_quantised_detectors_and_several_classes_to_a_box():
     detector(net, "uint8", 3, 2, 10, use_regular_nms=True, detections_per_class=4)
     detector(net, "float32", 6, 5, 8, per_box=3)
     check_detections(net, litert)
+
+
+@pytest.mark.parametrize(("dtype", "reference"), [("float32", "tflm"), ("uint8", "litert")])
+def test_verify_has_a_reference_for_a_detector_as_converters_leave_it(command, tmp_path, dtype, reference):
+    net = Net()
+    detector(net, dtype, 4, 3, 40)
+    for output in net.nodes[0].outputs:
+        output.shape = ()
+    (tmp_path / "ssd.tflite").write_bytes(net.file())
+    outcome = command("verify", tmp_path / "ssd.tflite", "--cpu", "host", "--json")
+    verdict = json.loads(outcome.out)
+    assert (outcome.status, verdict["reference"]) == (0, reference)
+    assert max(verdict["tolerances"]) < 0.01
 
 
 @pytest.mark.parametrize(
