@@ -50,7 +50,7 @@ def main(folder, seconds):
         "-mutate_depth=2",
         f"-artifact_prefix={folder}/",
     ]
-    atheris.Setup([sys.argv[0], *flags, f"-artifact_prefix={folder}/", str(corpus)], examine, custom_mutator=mutator)
+    atheris.Setup([sys.argv[0], *flags, str(corpus)], examine, custom_mutator=mutator)
     atheris.Fuzz()
 
 
