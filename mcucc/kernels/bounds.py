@@ -67,3 +67,33 @@ def settled(layer: AnyFiltering) -> AnyFiltering | None:
         multipliers=np.where(constant, 1 << 30, layer.multipliers),
         shifts=np.where(constant, -2, layer.shifts),
     )
+
+
+def with_tame_thresholds(layer: AnyFiltering) -> AnyFiltering:
+    """The same int8 layer, with the coarsest scale that will do in the channels that have only two outputs.
+
+    Such a channel, nearly dead, just compares its accumulator with a threshold. Any scale serves whose steps are wide
+    enough to hold the sums on each side, once the bias puts the threshold at the edge between the same two steps.
+    """
+    (least, greatest), (low, high) = output_range(layer), layer.accumulator_range()
+    upper = greatest - layer.output.zero_point
+    threshold = _first_reaching(upper, layer.multipliers, layer.shifts, low, high)
+    bits = np.frexp(np.maximum(threshold - low, high - threshold + 1))[1].astype(np.int64).clip(3, 31)
+    multipliers, shifts = np.full_like(bits, 1 << 30), 1 - bits  # a step is 2^bits
+    edge = _first_reaching(upper, multipliers, shifts, (upper - 1) << bits, upper << bits)
+    tamed = (greatest - least == 1) & never_wraps(layer) & ((np.abs(upper) + 2) << bits < 1 << 31)
+    return replace(
+        layer,
+        bias=np.where(tamed, layer.bias - threshold + edge, layer.bias),
+        multipliers=np.where(tamed, multipliers, layer.multipliers),
+        shifts=np.where(tamed, shifts, layer.shifts),
+    )
+
+
+def _first_reaching(steps: Array, multipliers: Array, shifts: Array, below: Array, above: Array) -> Array:
+    """The least accumulator that is scaled to `steps` or more, found between one that is not and one that is."""
+    while (above - below > 1).any():
+        middle = (below + above) >> 1
+        reaches = requantize(middle, multipliers, shifts) >= steps
+        below, above = np.where(reaches, below, middle), np.where(reaches, middle, above)
+    return above

@@ -39,9 +39,9 @@ def test_halves_round_as_in_tflm_at_every_limit_of_the_shift():
         for zero_point, steps in [(127, [-254.5, -200.5, -64.5, -0.5]), (-127, [-0.5, 0.5, 100.5, 253.5])]:
             scales = np.repeat([0.5, 0.71, 0.999], 4) * 2.0**-shift
             edges.sweep(f"dsp_pointwise_depth2{trait}", np.tile(steps, 3) / scales, scales, zero_point)
-    for shift, kernel in [(24, "dsp_pointwise_depth2_unpaired_careful"), (25, None)]:
+    for shift, kernel in [(24, "dsp_pointwise_depth2_unpaired_careful"), (25, "dsp_pointwise_depth2")]:  # as thresholds
         edges.sweep(kernel, np.array([-3, -1, 1, 3]) << shift, 0.5 * 2.0**-shift, 0)
-    for shift, kernel in [(16, "dsp_pointwise_depth2_unpaired_amplifying"), (17, None)]:
+    for shift, kernel in [(16, "dsp_pointwise_depth2_unpaired_amplifying"), (17, "dsp_pointwise_depth2_amplifying")]:
         edges.sweep(kernel, [0, -301 << shift, -1 << shift, 1 << shift], [3.3, *[0.5 * 2.0**-shift] * 3], 100)
     edges.sweep("dsp_pointwise_depth2_unpaired", np.array([1, 3, 5, 7]) << 28, 0.5 * 2.0**-28, -128)  # never negative
     edges.check()
@@ -51,6 +51,26 @@ def test_constant_channels_do_not_cost_the_shortcuts():
     edges = Edges()
     bias = [2**30 + 5, -(2**30), 2**30, 77, 0]
     edges.sweep("dsp_pointwise_depth2", bias, [2.0**-36, 2.0**-26, 0.9, 2.0**-30, 0.1], 3)
+    edges.check()
+
+
+def test_channels_with_two_outputs_keep_their_thresholds():
+    edges, rng = Edges(), np.random.default_rng(0)
+    for zero_point in (-100, 0, 90):
+        scales = rng.uniform(0.5, 1, 40) * 2.0 ** -rng.integers(20, 27, 40)
+        halves = np.floor(rng.uniform(-1, 1, 40) * np.minimum(0.9 * 2**31 * scales - 1, 250)) + 0.5
+        bias = halves / np.float32(scales).astype(float) + rng.integers(-126, 127, 40)
+        edges.sweep("dsp_pointwise_depth2", bias, scales, zero_point)
+    edges.check()
+
+
+def test_a_threshold_needs_steps_that_fit_31_bits():
+    edges, values = Edges(), np.repeat([[[[-128], [127]]]], 1024, axis=3)
+    for steps, scale, kernel in [
+        (-2.5, 0.9 * 2.0**-26, "dsp_pointwise_unpaired_careful"),
+        (-100.5, 0.9 * 2.0**-24, None),
+    ]:
+        edges.layer(kernel, "CONV_2D", values, np.full((4, 1, 1, 1024), 127), [steps / scale] * 4, scale)
     edges.check()
 
 

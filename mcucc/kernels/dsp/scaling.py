@@ -51,6 +51,10 @@ def prepared(given: AnyFiltering) -> tuple[AnyFiltering, Scaling] | None:
     """The layer to pack and its scaling, if the DSP kernels can compute it."""
     if not (layer := bounds.settled(given)):
         return None
+    return _with_scaling(layer) or _with_scaling(bounds.with_tame_thresholds(layer))
+
+
+def _with_scaling(layer: AnyFiltering) -> tuple[AnyFiltering, Scaling] | None:
     shifts, gains, signed = np.maximum(-layer.shifts, 0), np.maximum(layer.shifts, 0), bounds.needs_sign_fix(layer)
     if ((shifts >= LEAST_SHIFT) & (~signed | (shifts <= NUDGED_SHIFT))).all():
         care, divisors = Care.QUICK, (1 << 32 - shifts) + signed
