@@ -6,10 +6,11 @@ import math
 from collections.abc import Iterator
 
 from mcucc import limits
-from mcucc.graph import ABSENT, DType, Graph, Node, Shape, Tensor
+from mcucc.graph import ABSENT, DType, Node, Shape, Tensor
 from mcucc.ops.operator import MANY, Operator
 
 _SCALED_TYPES = (DType.INT4, DType.INT8, DType.UINT8, DType.INT16)
+_NEAREST_TYPES = {DType.INT4: DType.INT8, DType.COMPLEX128: DType.COMPLEX64}
 
 
 def arity_causes(node: Node, operator: Operator) -> Iterator[str]:
@@ -38,6 +39,8 @@ def type_causes(node: Node, operator: Operator) -> Iterator[str]:
         yield f"it has an operand of type {odd[0]}, which has no fixed size; export the model with static shapes"
     elif any(tensor.dtype is DType.INT4 and not tensor.is_constant for tensor in node.operands):
         yield "only weights may be int4; convert the activations to int8"
+    elif any(tensor.dtype is DType.COMPLEX128 for tensor in (*node.operands, *node.outputs)):
+        yield "it works on complex128; convert the model so that it uses complex64"
 
 
 def quantization_causes(node: Node, operator: Operator) -> Iterator[str]:
@@ -47,14 +50,14 @@ def quantization_causes(node: Node, operator: Operator) -> Iterator[str]:
                 yield f"{role} {index} {fault}; quantise the model again, with a representative data set"
 
 
-def stored_output_causes(graph: Graph) -> Iterator[str]:
-    """A constant or a variable may be an output that no operator has vouched for."""
-    for position, tensor in enumerate(graph.outputs):
-        if tensor.is_constant or tensor.is_variable:
-            if not tensor.dtype.is_numeric:
-                yield f"Output {position} is of type {tensor.dtype}, which has no fixed size. Return numbers instead."
-            elif fault := _quantization_fault(tensor, rescales=False):
-                yield f"Output {position} {fault}. Quantise the model again."
+def interface_fault(tensor: Tensor) -> str | None:
+    """Why the generated header cannot offer this input or output, with the cure."""
+    if not tensor.dtype.is_numeric:
+        return f"is of type {tensor.dtype}, which has no fixed size. Use numbers instead."
+    if tensor.dtype in _NEAREST_TYPES:
+        return f"is of type {tensor.dtype}, which mcucc cannot pass in C. Use {_NEAREST_TYPES[tensor.dtype]} instead."
+    fault = _quantization_fault(tensor, rescales=False)
+    return fault and f"{fault}. Quantise the model again."
 
 
 def _quantization_fault(tensor: Tensor, *, rescales: bool) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from mcucc.errors import UsageError
 from mcucc.graph import Graph, Shape, Tensor
-from mcucc.passes.constraints import size_causes
+from mcucc.passes.constraints import interface_fault, size_causes
 
 
 def fix_input_shapes(graph: Graph, input_shapes: Mapping[str, Shape]) -> Iterator[tuple[Tensor, str]]:
@@ -23,8 +23,8 @@ def fix_input_shapes(graph: Graph, input_shapes: Mapping[str, Shape]) -> Iterato
             yield tensor, f"{label} {_asks_for_shape(tensor)}"
         elif tensor.dynamic_axes:
             tensor.shape = (1, *tensor.shape[1:])
-        if not tensor.dtype.is_numeric:
-            yield tensor, f"{label} is of type {tensor.dtype}, which has no fixed size. Give the model numbers instead."
+        if fault := interface_fault(tensor):
+            yield tensor, f"{label} {fault}"
         tensor.is_variable = False
 
 

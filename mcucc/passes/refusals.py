@@ -11,6 +11,7 @@ MAX_LISTED = 6
 class Refusals:
     def __init__(self) -> None:
         self.refused_nodes = 0
+        self.refused_outputs: set[Tensor] = set()
         self._general: list[str] = []
         self._nodes: dict[tuple[str, str], list[Node]] = {}
 
@@ -19,6 +20,7 @@ class Refusals:
 
     def add_node(self, node: Node, cause: str) -> None:
         self.refused_nodes += 1
+        self.refused_outputs.update(node.outputs)
         self._nodes.setdefault((node.op, cause), []).append(node)
 
     def extend(self, other: Refusals) -> None:

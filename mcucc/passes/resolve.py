@@ -33,8 +33,10 @@ def resolve(graph: Graph, input_shapes: Mapping[str, Shape]) -> None:
         resolver.refusals.add(reason)
         resolver.unsure.add(tensor)
     resolver.graph(graph)
-    for reason in constraints.stored_output_causes(graph):
-        resolver.refusals.add(reason)
+    for position, tensor in enumerate(graph.outputs):
+        # An output may be a constant, a variable or a subgraph's result, which no operator has vouched for.
+        if tensor not in resolver.refusals.refused_outputs and (fault := constraints.interface_fault(tensor)):
+            resolver.refusals.add(f"Output {position} {fault}")
     resolver.refusals.raise_any()
     resolver.narrow_weights.restore(graph)
 
