@@ -26,9 +26,9 @@ MCUCC_INLINE int32_t mcucc_requantize(int32_t x, int32_t multiplier, int32_t shi
     return mcucc_rounding_shift(mcucc_high_multiply(x, multiplier), -shift);
 }
 
-/* The same rounded once, with halves away from zero, for a shift of -31 to 30. */
+/* The same rounded once, with halves away from zero, for a shift of -31 to 31. */
 MCUCC_INLINE int32_t mcucc_requantize_once(int32_t x, int32_t multiplier, int32_t shift) {
-    const int64_t doubled = ((int64_t)x * multiplier - (x < 0)) >> (30 - shift);
+    const int64_t doubled = ((int64_t)x * multiplier * 2 - (x < 0)) >> (31 - shift);
     return (int32_t)((doubled + 1) >> 1);
 }
 

@@ -151,6 +151,15 @@ def test_uint8_outputs_change_at_the_same_sums():
     check(net, litert, frames=[np.arange(256, dtype=np.uint8).reshape(1, 1, 16, 16, 1)] * len(net.inputs))
 
 
+def test_a_uint8_scale_that_rounds_up_to_the_limit():
+    """The scale is a hair under 2^30, so that its shift is 31."""
+    net = Net()
+    source = net.input("uint8", (3, 1), 1 + 2.0**-23, 128)
+    weights = net.constant(np.ones((1, 1), np.uint8), 1 - 2.0**-23)
+    net.add("FULLY_CONNECTED", source, weights, like=net.tensor("uint8", (), 2.0**-30, 128))
+    check(net, litert, frames=[np.uint8([127, 128, 129]).reshape(1, 3, 1)])
+
+
 @pytest.mark.parametrize("stored", ["float16", "int8", "int4"])
 def test_narrow_weights_of_float_layers_stay_narrow(stored):
     net = Net(seed=4)
