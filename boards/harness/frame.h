@@ -1,4 +1,4 @@
-/* Frames on the serial line. docs/verify.md describes them. */
+/* Frames on the serial line. docs/guides/verify.md describes them. */
 #ifndef HARNESS_FRAME_H
 #define HARNESS_FRAME_H
 

@@ -5,7 +5,7 @@
 #include "frame.h"
 #include "model.h"
 
-/* docs/verify.md lists the payloads. */
+/* docs/guides/verify.md lists the payloads. */
 enum { HELLO = 1, RESET_STATE, WRITE, RUN, READ, GOODBYE };
 enum { OK = 0x80, PAUSED, FAULT, NO_SESSION, REFUSED };
 typedef enum { PLAIN, TIME_LAYERS, PAUSE_AFTER_LAYERS } run_mode_t;

@@ -14,7 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.datasets import load_digits
 
 from mcucc.formats import write_tflite
-from mcucc.graph import DType, Graph, Model, Node, Quantization, Signature, Tensor
+from mcucc.ir import DType, Graph, Model, Node, Quantization, Signature, Tensor
 
 EPOCHS, BATCH, HELD_OUT = 60, 32, 360
 

@@ -6,7 +6,7 @@ import sys
 
 from mcucc.cli.app import app
 from mcucc.cli.text import say
-from mcucc.errors import McuccError
+from mcucc.util.errors import McuccError
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from mcucc.cli.options import AsJson
 from mcucc.cli.text import say_json, say_table
-from mcucc.toolchain import builtin_boards, load_board
+from mcucc.targets import builtin_boards, load_board
 
 
 def boards(as_json: AsJson = False) -> None:

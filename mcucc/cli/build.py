@@ -8,11 +8,11 @@ from typing import Annotated
 
 from typer import Option
 
-from mcucc import api
+import mcucc
 from mcucc.cli.options import Chosen, ModelPath, with_build_options
 from mcucc.cli.text import say, say_notes
-from mcucc.errors import UsageError
-from mcucc.graph import Array
+from mcucc.ir import Array
+from mcucc.util.errors import UsageError
 
 
 @with_build_options
@@ -24,7 +24,7 @@ def build(
     """Compile a model to C."""
     if "cpu" not in options and "board" not in options:
         raise UsageError("Say what to build for, with --board NAME or --cpu CPU.")
-    result = api.build(model, output, **options)
+    result = mcucc.build(model, output, **options)
     program = result.program
     say_notes(*result.notes)
     say(f"Wrote {output / 'src'}: {len(program.steps)} layers for {result.options.cpu}.")
@@ -42,7 +42,7 @@ def build(
         say(result.firmware.usage)
 
 
-def kept(result: api.Build, output: Path | None, demo_inputs: Sequence[Array] | None = None) -> api.Build:
+def kept(result: mcucc.Build, output: Path | None, demo_inputs: Sequence[Array] | None = None) -> mcucc.Build:
     """`-o` for the commands that run a model."""
     if output is not None:
         result = result.with_firmware(demo_inputs)

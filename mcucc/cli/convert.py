@@ -9,10 +9,10 @@ from typing import Annotated
 from typer import Argument
 
 from mcucc.cli.text import say, say_notes
-from mcucc.errors import UsageError
+from mcucc.driver.output import write_file
 from mcucc.formats import as_json, as_tflite, open_model
-from mcucc.formats.model_file import ModelFile
-from mcucc.output import write_file
+from mcucc.formats.tflite.model_file import ModelFile
+from mcucc.util.errors import UsageError
 
 WRITERS: dict[str, Callable[[ModelFile], str | bytes]] = {".tflite": as_tflite, ".json": as_json}
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from mcucc import api
+import mcucc
 from mcucc.cli.build import kept
 from mcucc.cli.options import Chosen, DataFiles, KeptOutput, ModelPath, with_build_options
 from mcucc.cli.place import Port
 from mcucc.cli.programming import ProbeId, Via, program_board
 from mcucc.cli.text import say, say_notes
-from mcucc.errors import UsageError
-from mcucc.options import Options
+from mcucc.driver.options import Options
+from mcucc.util.errors import UsageError
 
 
 @with_build_options
@@ -24,12 +24,12 @@ def flash(
 ) -> None:
     """Build firmware and program a board with it. It runs the model on a built-in input, or on the first of --data."""
     from mcucc.device.connect import on_port
-    from mcucc.verify.data_file import first_frame
+    from mcucc.formats.data.data_file import first_frame
 
     chosen = Options.of(**options)
     if not (board := chosen.hardware):
         raise UsageError("Say which board to program, with --board NAME.")
-    build = api.generate(model, chosen)
+    build = mcucc.generate(model, chosen)
     say_notes(*build.notes)
     demo_inputs = first_frame(data, build.program) if data else None
     route = program_board(kept(build, output, demo_inputs), via, port, probe, demo_inputs)

@@ -7,11 +7,11 @@ from typing import Annotated
 
 from typer import Option
 
-from mcucc import api
+import mcucc
 from mcucc.cli.options import AsJson, Chosen, ModelPath, with_build_options
 from mcucc.cli.text import say, say_json, say_notes
-from mcucc.errors import BudgetError, ModelError, UsageError
-from mcucc.output import write_file
+from mcucc.driver.output import write_file
+from mcucc.util.errors import BudgetError, ModelError, UsageError
 
 
 @with_build_options
@@ -28,7 +28,7 @@ def inspect(
     ] = None,
 ) -> None:
     """Show whether a model fits, and where its memory and time go. It needs no C compiler."""
-    report = api.inspect(model, **options)
+    report = mcucc.inspect(model, **options)
     if html:
         if html.exists() and html.samefile(model):
             raise UsageError(f"--html {html} is the model itself. Name another file.")

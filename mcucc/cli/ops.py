@@ -9,7 +9,7 @@ from typer import Option
 
 from mcucc.cli.options import AsJson
 from mcucc.cli.text import say_json, say_table
-from mcucc.errors import UsageError
+from mcucc.util.errors import UsageError
 
 
 def ops(

@@ -9,9 +9,9 @@ from typing import Annotated, Any, TypeAlias, get_args
 from typer import Argument, Option
 
 from mcucc.cli.values import parse_custom_op, parse_input_shape
-from mcucc.errors import UsageError
-from mcucc.options import Package
-from mcucc.target import CPUS
+from mcucc.emit.options import Package
+from mcucc.targets.target import CPUS
+from mcucc.util.errors import UsageError
 
 ModelPath: TypeAlias = Annotated[
     Path, Argument(metavar="MODEL", readable=False, help="A TFLite or Circle model: binary, JSON or a C array.")

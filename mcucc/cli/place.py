@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 from typer import Option
 
-from mcucc.api import Build
 from mcucc.cli.programming import program_board
-from mcucc.errors import UsageError
-from mcucc.options import Options
+from mcucc.driver.build import Build
+from mcucc.driver.options import Options
+from mcucc.util.errors import UsageError
 
 if TYPE_CHECKING:
     from mcucc.device.session import Session

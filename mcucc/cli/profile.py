@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mcucc import api
+import mcucc
 from mcucc.cli.build import kept
 from mcucc.cli.options import AsJson, Chosen, DataFiles, KeptOutput, ModelPath, with_build_options
 from mcucc.cli.place import InQemu, Place, Port, Reflash, Timeout
 from mcucc.cli.programming import ProbeId, Via
 from mcucc.cli.text import progress, say, say_json, say_notes, say_table
-from mcucc.errors import UsageError
-from mcucc.options import Options
+from mcucc.driver.options import Options
+from mcucc.util.errors import UsageError
 
 if TYPE_CHECKING:
     from mcucc.device.profile import Profile
@@ -33,12 +33,12 @@ def profile(
 ) -> None:
     """Time each layer of a model, on a board or in QEMU."""
     from mcucc.device.profile import measure
-    from mcucc.verify.data_file import first_frame
+    from mcucc.formats.data.data_file import first_frame
 
     if "board" not in options:
         raise UsageError("Say where to run, with --board NAME and --qemu or --port DEVICE.")
     place = Place(Options.of(**options), qemu, port, flash, via, probe, timeout)
-    build = api.generate(model, place.options)
+    build = mcucc.generate(model, place.options)
     inputs = first_frame(data or (), build.program)
     say_notes(*build.notes)
     with place.connect(kept(build, output)) as session, progress("Profiling") as report:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 import typer
 from typer import Option
 
-from mcucc.api import Build
 from mcucc.cli.text import progress, say
-from mcucc.graph import Array
+from mcucc.driver.build import Build
+from mcucc.ir import Array
 
 if TYPE_CHECKING:
     from mcucc.device.flash import Probe, Route

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from mcucc.progress import OnProgress
-from mcucc.tables import table
+from mcucc.util.progress import OnProgress
+from mcucc.util.tables import table
 
 
 def say(text: str, *, to_error: bool = False) -> None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from mcucc.errors import UsageError
-from mcucc.graph import Shape
+from mcucc.ir import Shape
+from mcucc.util.errors import UsageError
 
 
 def parse_input_shape(text: str) -> tuple[str, Shape]:

@@ -6,14 +6,14 @@ from typing import Annotated
 
 from typer import Option
 
-from mcucc import api
+import mcucc
 from mcucc.cli.build import kept
 from mcucc.cli.options import AsJson, Chosen, DataFiles, KeptOutput, ModelPath, with_build_options
 from mcucc.cli.place import InQemu, Place, Port, Reflash, Timeout
 from mcucc.cli.programming import ProbeId, Via
 from mcucc.cli.text import progress, say, say_json, say_notes
-from mcucc.errors import UsageError, VerificationError
-from mcucc.options import Options
+from mcucc.driver.options import Options
+from mcucc.util.errors import UsageError, VerificationError
 
 
 @with_build_options
@@ -37,7 +37,7 @@ def verify(
     if "board" not in options and options.get("cpu", "").lower() != "host":
         raise UsageError("Say where to run, with --board NAME and --qemu or --port DEVICE, or with --cpu host.")
     place = Place(Options.of(**options), qemu, port, flash, via, probe, timeout)
-    build = api.generate(model, place.options)
+    build = mcucc.generate(model, place.options)
     trial = Trial.of(model, build, data or (), frames)
     notes = [*build.notes, *trial.notes]
     say_notes(*notes)

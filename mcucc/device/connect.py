@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from mcucc.device.line import open_port, open_program
 from mcucc.device.qemu import open_qemu
 from mcucc.device.session import Session, open_session
-from mcucc.temporary import temporary_folder
-from mcucc.toolchain.board import Board
+from mcucc.targets.board import Board
 from mcucc.toolchain.firmware import Firmware, build_host_program
 from mcucc.toolchain.harness import ModelCode
+from mcucc.util.temporary import temporary_folder
 
 BOARD_PATIENCE = 5.0
 PROCESS_PATIENCE = 120.0

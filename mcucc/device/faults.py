@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import struct
 
-from mcucc.program import Program
-from mcucc.step import ERRORS
+from mcucc.ir.program import Program
+from mcucc.ir.step import ERRORS
 
 # By their bit in the Configurable Fault Status Register.
 CAUSES = {

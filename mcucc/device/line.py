@@ -15,7 +15,7 @@ from typing import Protocol
 import serial
 from serial.tools import list_ports
 
-from mcucc.errors import ToolError, UsageError, VerificationError
+from mcucc.util.errors import ToolError, UsageError, VerificationError
 
 POLL_SECONDS = 0.01
 WRITE_SECONDS = 30

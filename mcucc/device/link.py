@@ -11,7 +11,7 @@ import time
 
 from mcucc.device.frames import CHUNK_BYTES, VERSION, Decoder, Frame, Reply, Request
 from mcucc.device.line import Line
-from mcucc.errors import ToolError
+from mcucc.util.errors import ToolError
 
 FIRST_RETRY_SECONDS = 0.05
 LONGEST_RETRY_SECONDS = 1.0

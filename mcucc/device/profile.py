@@ -8,9 +8,9 @@ from dataclasses import asdict, dataclass
 from mcucc.device import qemu
 from mcucc.device.faults import layer_name
 from mcucc.device.session import TIMED_LAYERS, Identity, Mode, Session
-from mcucc.graph import Array, Origin
-from mcucc.progress import OnProgress, unreported
-from mcucc.toolchain.board import Board
+from mcucc.ir import Array, Origin
+from mcucc.targets.board import Board
+from mcucc.util.progress import OnProgress, unreported
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from contextlib import contextmanager
 
 from mcucc.device.line import SerialLine, open_port
 from mcucc.device.watchdog import killed_after
-from mcucc.errors import ToolError, UsageError
-from mcucc.temporary import temporary_folder
-from mcucc.toolchain.board import Board, Qemu
+from mcucc.targets.board import Board, Qemu
+from mcucc.util.errors import ToolError, UsageError
+from mcucc.util.temporary import temporary_folder
 
 PROGRAM = "qemu-system-arm"
 START_SECONDS = 120

@@ -14,9 +14,9 @@ from mcucc.device.faults import describe_fault, describe_status
 from mcucc.device.frames import CHUNK_BYTES, Frame, Reply, Request
 from mcucc.device.line import Line
 from mcucc.device.link import Link
-from mcucc.errors import McuccError, ToolError, VerificationError
-from mcucc.graph import Array
+from mcucc.ir import Array
 from mcucc.toolchain.harness import ModelCode
+from mcucc.util.errors import McuccError, ToolError, VerificationError
 
 TIMED_LAYERS = 32
 """The harness times this many layers in one run."""

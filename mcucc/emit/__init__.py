@@ -8,16 +8,16 @@ from mcucc.emit.cpu_check import needs
 from mcucc.emit.custom import custom_sources
 from mcucc.emit.interface import classifier, ports
 from mcucc.emit.library import Library
+from mcucc.emit.options import CodeOptions
 from mcucc.emit.projects import project_files
 from mcucc.emit.self_test import SelfTest, self_test_source
 from mcucc.emit.templates import fill
-from mcucc.ops.custom import TYPE_CODES
-from mcucc.options import Options
-from mcucc.program import Program
-from mcucc.step import ERRORS, Kernel
+from mcucc.ir.dtype import TYPE_CODES
+from mcucc.ir.program import Program
+from mcucc.ir.step import ERRORS, Kernel
 
 
-def render(program: Program, options: Options, self_test: SelfTest | None = None) -> dict[str, str | bytes]:
+def render(program: Program, options: CodeOptions, self_test: SelfTest | None = None) -> dict[str, str | bytes]:
     """The contents of each file, by its path in the output folder."""
     name = options.name
     interface = ports(program)
@@ -38,11 +38,11 @@ def render(program: Program, options: Options, self_test: SelfTest | None = None
 
 
 def _sources(
-    program: Program, options: Options, self_test: SelfTest | None, values: dict[str, object]
+    program: Program, options: CodeOptions, self_test: SelfTest | None, values: dict[str, object]
 ) -> dict[str, str]:
     name = options.name
     library, constants = Library(name), Constants()
-    library.ship(Kernel("portable/common"))
+    library.ship(Kernel("portable/core/common"))
     calls = Calls(program, library, constants)
     headers = [f"{name}_cpu.h", f"{name}_constants.h", *sorted(library.headers)]
     sources = {

@@ -11,10 +11,9 @@ import numpy as np
 from mcucc.emit.constants import Constants
 from mcucc.emit.library import Library
 from mcucc.emit.literals import number
-from mcucc.graph import Array, Tensor
-from mcucc.ops.copy import COPY
-from mcucc.program import Program
-from mcucc.step import (
+from mcucc.ir import Array, Tensor
+from mcucc.ir.program import Program
+from mcucc.ir.step import (
     Access,
     Argument,
     Branch,
@@ -33,8 +32,9 @@ from mcucc.step import (
     Step,
     WriteRows,
 )
+from mcucc.kernels.common.copy import COPY
 
-FILL = Kernel("portable/fill_bytes")
+FILL = Kernel("portable/core/fill_bytes")
 
 
 @dataclass(frozen=True)

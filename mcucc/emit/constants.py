@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from mcucc.emit.literals import array_body
-from mcucc.graph import Array
+from mcucc.ir import Array
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from mcucc.target import CPUS, Isa
+from mcucc.targets.target import CPUS, Isa
 
 
 class Needs(NamedTuple):

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from mcucc.errors import UsageError
-from mcucc.options import Options
+from mcucc.emit.options import CodeOptions
+from mcucc.util.errors import UsageError
 
 
-def custom_sources(options: Options) -> dict[str, str]:
+def custom_sources(options: CodeOptions) -> dict[str, str]:
     """Their text, by path in the output folder."""
     sources = {}
     for index, path in enumerate(map(Path, options.custom_sources)):

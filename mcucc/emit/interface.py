@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from mcucc.emit.literals import element_type
-from mcucc.graph import DType, Tensor
-from mcucc.program import Program
+from mcucc.ir import DType, Tensor
+from mcucc.ir.program import Program
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import re
 from importlib import resources
 from string import Template
 
-from mcucc.step import Kernel
+from mcucc.ir.step import Kernel
 
-_INCLUDE = re.compile(r'^#include "(\w+/\w+)\.h"', re.MULTILINE)
+_INCLUDE = re.compile(r'^#include "(\w+/[\w/]+)\.h"', re.MULTILINE)
 
 
 class Library:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from mcucc.graph import Array, DType
+from mcucc.ir import Array, DType
 
 LINE_WIDTH = 116
 FLOAT_WIDTH = len("-1.23456789e-10f")

@@ -6,8 +6,8 @@ import io
 import zipfile
 from collections.abc import Mapping
 
+from mcucc.emit.options import CodeOptions
 from mcucc.emit.templates import fill
-from mcucc.options import Options
 
 PACKAGE_VERSION = "1.0.0"
 
@@ -39,7 +39,9 @@ LAYOUTS = {
 }
 
 
-def project_files(sources: Mapping[str, str], options: Options, values: Mapping[str, object]) -> dict[str, str | bytes]:
+def project_files(
+    sources: Mapping[str, str], options: CodeOptions, values: Mapping[str, object]
+) -> dict[str, str | bytes]:
     compiled = sorted(path for path in sources if not path.endswith(".h"))
     values = {
         **values,

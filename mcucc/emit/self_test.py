@@ -9,9 +9,9 @@ from mcucc.emit.constants import Constants
 from mcucc.emit.library import Library
 from mcucc.emit.literals import number
 from mcucc.emit.templates import fill
-from mcucc.graph import Array
-from mcucc.ops.copy import COPY
-from mcucc.step import Kernel
+from mcucc.ir import Array
+from mcucc.ir.step import Kernel
+from mcucc.kernels.common.copy import COPY
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class SelfTest:
 
 
 def self_test_source(test: SelfTest, library: Library, values: Mapping[str, object]) -> str:
-    constants, headers = Constants(), {library.ship(Kernel("portable/common"))}
+    constants, headers = Constants(), {library.ship(Kernel("portable/core/common"))}
 
     def call(kernel: Kernel, port: str, frames: Array, unit: int) -> dict[str, object]:
         headers.add(library.ship(kernel))
@@ -45,7 +45,7 @@ def self_test_source(test: SelfTest, library: Library, values: Mapping[str, obje
     for index, (frames, tolerance) in enumerate(zip(test.outputs, test.tolerances, strict=True)):
         element, allowed = _comparison(frames, tolerance)
         wide = "float" if element == "f32" else "int64_t"
-        kernel = Kernel("portable/matches", element, {"T": f"mcucc_{element}", "Wide": wide})
+        kernel = Kernel("portable/core/matches", element, {"T": f"mcucc_{element}", "Wide": wide})
         outputs.append(call(kernel, f"output_{index}", frames, int(element[1:]) // 8) | {"tolerance": number(allowed)})
     return fill(
         "src/self_test.c",

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from mcucc.formats.attachments import labels
-from mcucc.formats.binary_writer import write_binary
-from mcucc.formats.conversion import as_json, as_tflite
-from mcucc.formats.model_file import Source, open_model
-from mcucc.formats.model_reader import read_model
-from mcucc.formats.model_writer import model_document
-from mcucc.formats.schema import load_schema
-from mcucc.graph import Model
+from mcucc.formats.tflite.attachments import labels
+from mcucc.formats.tflite.binary_writer import write_binary
+from mcucc.formats.tflite.conversion import as_json, as_tflite
+from mcucc.formats.tflite.model_file import Source, open_model
+from mcucc.formats.tflite.model_reader import read_model
+from mcucc.formats.tflite.model_writer import model_document
+from mcucc.formats.tflite.schema import load_schema
+from mcucc.ir import Model
 
 __all__ = ["Source", "as_json", "as_tflite", "load", "open_model", "write_circle", "write_tflite"]
 

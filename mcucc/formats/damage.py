@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mcucc.errors import ModelError
+from mcucc.util.errors import ModelError
 
 
 def damaged(cause: str) -> ModelError:

@@ -8,8 +8,8 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from mcucc.formats.attachments import ZIP_ERRORS
 from mcucc.formats.damage import quoted
+from mcucc.formats.tflite.attachments import ZIP_ERRORS
 
 _KERAS = (
     "is a Keras model, which must be converted first: "

@@ -12,8 +12,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
-from mcucc.step import Step
-from mcucc.target import Goal, Isa, Target
+from mcucc.ir.step import Step
+from mcucc.targets.target import Goal, Isa, Target
 
 Layer = TypeVar("Layer")
 Offer: TypeAlias = Callable[[Layer, Target], Step | None]

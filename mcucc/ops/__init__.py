@@ -3,9 +3,9 @@
 import importlib
 import pkgutil
 
-from mcucc.ops.operator import OPERATORS, Operator, Unsupported
+from mcucc.ops.core.operator import OPERATORS, Operator
 
-for _family in pkgutil.iter_modules(__path__):
-    importlib.import_module(f"{__name__}.{_family.name}")
+for _family in pkgutil.walk_packages(__path__, f"{__name__}."):
+    importlib.import_module(_family.name)
 
-__all__ = ["OPERATORS", "Operator", "Unsupported"]
+__all__ = ["OPERATORS", "Operator"]

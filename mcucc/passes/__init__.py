@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
-from mcucc.graph import Graph, Shape
-from mcucc.graph.check import check_graph
-from mcucc.passes import activations, broadcasts, dilation, padding, reshapes, tables, time_rows, transposes
-from mcucc.passes.channels import drop_idle_channels
+from mcucc.ir import Graph, Shape
+from mcucc.ir.check import check_graph
+from mcucc.ir.workload import check_weights
 from mcucc.passes.dead_nodes import drop_dead_nodes
-from mcucc.passes.outputs import separate_outputs
-from mcucc.passes.resolve import resolve
-from mcucc.passes.rules import apply_rules
-from mcucc.passes.streaming import keep_windows_in_state
-from mcucc.workload import check_weights
+from mcucc.passes.resolve.outputs import separate_outputs
+from mcucc.passes.resolve.resolver import resolve
+from mcucc.passes.rewrites import activations, broadcasts, dilation, padding, reshapes, tables, time_rows, transposes
+from mcucc.passes.rewrites.channels import drop_idle_channels
+from mcucc.passes.rewrites.rules import apply_rules
+from mcucc.passes.rewrites.streaming import keep_windows_in_state
 
 # Each node is offered to these in turn.
 RULES = (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mcucc.graph import Graph, Node
+from mcucc.ir import Graph, Node
 
 
 def drop_dead_nodes(graph: Graph) -> None:

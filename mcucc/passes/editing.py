@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mcucc.graph import Array, Node, Origin, Quantization, Shape, Tensor
+from mcucc.ir import Array, Node, Origin, Quantization, Tensor
 from mcucc.ops import OPERATORS
 
 # Without a bound, merging a chain of nodes would take time with the square of its length.
@@ -45,10 +45,6 @@ def keeps_values(node: Node) -> bool:
     source = subject(node)
     alike = all((each.dtype, each.quantization) == (source.dtype, source.quantization) for each in node.outputs)
     return alike and not source.is_per_channel
-
-
-def without_ones(shape: Shape) -> Shape:
-    return tuple(size for size in shape if size != 1)
 
 
 def subject(node: Node) -> Tensor:

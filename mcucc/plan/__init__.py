@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from mcucc.graph import Tensor
+from mcucc.ir import Tensor
+from mcucc.ir.program import Program
+from mcucc.ir.step import Instruction
 from mcucc.plan.checker import check_plan
 from mcucc.plan.choice import Planner
+from mcucc.plan.extra_scratch import with_extra_scratch
 from mcucc.plan.over_budget import OverBudget
-from mcucc.plan.roomy import with_roomy_kernels
 from mcucc.plan.timeline import Timeline
-from mcucc.program import Program
-from mcucc.step import Instruction
-from mcucc.target import Goal
+from mcucc.targets.target import Goal
 
 
 def plan(
@@ -28,7 +28,7 @@ def plan(
     planner = Planner(timeline)
     layout = {Goal.SPEED: planner.balanced, Goal.RAM: planner.smallest, Goal.FLASH: planner.plainest}[goal]()
     if goal is Goal.SPEED:
-        layout = with_roomy_kernels(planner, timeline, layout, budget)
+        layout = with_extra_scratch(planner, timeline, layout, budget)
     if budget is not None and layout.program.ram_bytes > budget:
         layout = planner.fastest_within(budget)
         if layout.program.ram_bytes > budget:

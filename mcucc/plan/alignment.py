@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from mcucc.graph import Tensor
-from mcucc.step import Scratch
+from mcucc.ir import Tensor
+from mcucc.ir.step import Scratch
 
 WORD = 4
 

@@ -11,10 +11,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
-from mcucc.graph import Tensor
-from mcucc.plan.serials import Bytes, Serials
-from mcucc.program import Program, Region
-from mcucc.step import (
+from mcucc.ir import Tensor
+from mcucc.ir.program import Program, Region
+from mcucc.ir.step import (
     Access,
     Branch,
     Chain,
@@ -29,6 +28,7 @@ from mcucc.step import (
     WriteRows,
     steps_in,
 )
+from mcucc.plan.serials import Bytes, Serials
 
 
 class BrokenPlan(AssertionError):

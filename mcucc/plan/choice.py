@@ -6,6 +6,8 @@ import math
 from collections.abc import Iterator
 from functools import cached_property
 
+from mcucc.ir.program import Program
+from mcucc.ir.step import Chain, Step
 from mcucc.plan.layout import Layout, lay_out
 from mcucc.plan.moves import with_moves
 from mcucc.plan.order import reordered
@@ -14,8 +16,6 @@ from mcucc.plan.schedule import TURN_CYCLES
 from mcucc.plan.streaming import Streaming, Stretch
 from mcucc.plan.timeline import Timeline
 from mcucc.plan.views import without_reshapes
-from mcucc.program import Program
-from mcucc.step import Chain, Step
 
 FREE_TIME = 0.03
 """The share of the time that the default plan may spend to save RAM."""

@@ -8,14 +8,14 @@ from itertools import accumulate, combinations
 
 import numpy as np
 
-from mcucc.graph import Array, Tensor
+from mcucc.ir import Array, Tensor
+from mcucc.ir.program import Buffer, Place, Program, Region
+from mcucc.ir.step import Chain, Scratch, Step, steps_in
 from mcucc.plan.alignment import WORD, aligned, alignment_of
 from mcucc.plan.offsets import Block, extent, solve
 from mcucc.plan.pressure import Pressure
 from mcucc.plan.schedule import Traffic
 from mcucc.plan.timeline import Timeline
-from mcucc.program import Buffer, Place, Program, Region
-from mcucc.step import Chain, Scratch, Step, steps_in
 
 RUN_STACK = 64
 """What NAME_run itself needs, for saved registers and its kernels' arguments."""

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from mcucc.graph import Tensor
+from mcucc.ir import Tensor
+from mcucc.ir.step import CALL_CYCLES, Kernel, Read, Step, Write
+from mcucc.ir.substitution import Substitutes, renamed, substituted
 from mcucc.plan.timeline import Timeline
-from mcucc.step import CALL_CYCLES, Kernel, Read, Step, Write
-from mcucc.substitution import Substitutes, renamed, substituted
 
-MOVE = Kernel("portable/move", stack=48)
+MOVE = Kernel("portable/core/move", stack=48)
 
 
 def with_moves(timeline: Timeline, overlapped: dict[int, Tensor]) -> Timeline:

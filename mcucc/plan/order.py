@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from mcucc.graph import Tensor
+from mcucc.ir import Tensor
+from mcucc.ir.step import steps_in
 from mcucc.plan.timeline import Timeline
-from mcucc.step import steps_in
 
 BEAM_WIDTH = 24
 CHOICES = 8

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from mcucc.errors import BudgetError
 from mcucc.plan.layout import Layout
+from mcucc.util.errors import BudgetError
 
 NAMED_LAYERS = 8
 NAMED_BUFFERS = 4

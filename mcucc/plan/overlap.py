@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from mcucc.graph import Tensor
+from mcucc.ir import Tensor
+from mcucc.ir.step import Access, Chain, Read, Step
 from mcucc.plan.alignment import WORD, aligned
 from mcucc.plan.schedule import Traffic
 from mcucc.plan.timeline import Timeline
-from mcucc.step import Access, Chain, Read, Step
 
 Forbidden = list[tuple[int, int]]
 """The output's address less the input's may not be strictly between the numbers of any pair."""

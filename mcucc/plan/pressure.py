@@ -5,12 +5,12 @@ from __future__ import annotations
 from bisect import bisect_left
 from itertools import accumulate
 
-from mcucc.graph import Tensor
+from mcucc.ir import Tensor
+from mcucc.ir.step import Step
 from mcucc.plan.alignment import aligned
 from mcucc.plan.overlap import overlaps, saving
 from mcucc.plan.timeline import Timeline
 from mcucc.plan.views import find_views
-from mcucc.step import Step
 
 
 class Pressure:

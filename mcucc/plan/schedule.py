@@ -9,8 +9,8 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from mcucc.graph import Array, Tensor
-from mcucc.step import Access, Chain, ReadRows, ReadWindow, Scratch, Step, Window, WriteRows
+from mcucc.ir import Array, Tensor
+from mcucc.ir.step import Access, Chain, ReadRows, ReadWindow, Scratch, Step, Window, WriteRows
 
 MOST_TURNS = 128
 """Of one Step. Each has an entry in a table in flash."""

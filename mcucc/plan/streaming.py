@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcucc.graph import Tensor
+from mcucc.ir import Tensor
+from mcucc.ir.step import Chain, Step, WriteRows
+from mcucc.ir.substitution import Substitutes, substituted
 from mcucc.plan.alignment import aligned
 from mcucc.plan.overlap import saving
 from mcucc.plan.pressure import Pressure
 from mcucc.plan.schedule import Traffic, extra_cycles, take_turns, turn_size, window_of
 from mcucc.plan.timeline import Timeline
-from mcucc.step import Chain, Step, WriteRows
-from mcucc.substitution import Substitutes, substituted
 
 TURN_ROWS = (1, 2, 4)
 LONGEST_CHAIN = 40

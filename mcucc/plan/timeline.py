@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from mcucc.graph import Tensor
-from mcucc.step import Access, Branch, Chain, Instruction, Loop, Read, Step, Write, steps_in
+from mcucc.ir import Tensor
+from mcucc.ir.step import Access, Branch, Chain, Instruction, Loop, Read, Step, Write, steps_in
 
 
 @dataclass(frozen=True)

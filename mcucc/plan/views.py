@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from itertools import pairwise
 
-from mcucc.graph import Tensor
+from mcucc.ir import Tensor
+from mcucc.ir.step import Access, Step
+from mcucc.ir.substitution import Substitutes, renamed, substituted
 from mcucc.plan.alignment import alignment_of
 from mcucc.plan.moves import MOVE
 from mcucc.plan.timeline import Timeline
-from mcucc.step import Access, Step
-from mcucc.substitution import Substitutes, renamed, substituted
 
 
 def without_reshapes(timeline: Timeline) -> Timeline:

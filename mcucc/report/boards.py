@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Literal
 
-from mcucc.compiler import compile_model
-from mcucc.graph import Model
-from mcucc.options import Options
-from mcucc.program import Program
+from mcucc.driver.compiler import compile_model
+from mcucc.driver.options import Options
+from mcucc.ir import Model
+from mcucc.ir.program import Program
 from mcucc.report.value import BoardFit
-from mcucc.target import CPUS, Goal, Isa
-from mcucc.toolchain import Board, builtin_boards, load_board
+from mcucc.targets import Board, builtin_boards, load_board
+from mcucc.targets.target import CPUS, Goal, Isa
 
 CODE_ALLOWANCE = 32 << 10
 """For the kernels and the harness."""

@@ -6,13 +6,13 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from mcucc.flash_budget import layer_weights
-from mcucc.graph import Graph, Origin, Signature, Tensor
-from mcucc.options import Options
+from mcucc.driver.flash_budget import layer_weights
+from mcucc.driver.options import Options
+from mcucc.ir import Graph, Origin, Signature, Tensor
+from mcucc.ir.program import Buffer, Program
+from mcucc.ir.step import Chain, Step, steps_in
 from mcucc.plan.timeline import Timeline
-from mcucc.program import Buffer, Program
 from mcucc.report.value import Layer, Port, Report
-from mcucc.step import Chain, Step, steps_in
 
 
 def as_in_file(title: str, signature: Signature, options: Options, *, cpu_is_assumed: bool) -> Report:

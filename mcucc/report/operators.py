@@ -1,12 +1,12 @@
-"""The table of operators, as `mcucc ops` and docs/operators.md show it."""
+"""The table of operators, as `mcucc ops` and docs/reference/operators.md show it."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
 from mcucc.emit.templates import fill
-from mcucc.graph import DType
-from mcucc.ops.operator import ANY_TYPE, OPERATORS, Operator
+from mcucc.ir import DType
+from mcucc.ops.core.operator import ANY_TYPE, OPERATORS, Operator
 
 
 @dataclass(frozen=True)

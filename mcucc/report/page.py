@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from mcucc.emit.templates import fill
-from mcucc.program import Buffer
+from mcucc.ir.program import Buffer
 from mcucc.report import wording
 from mcucc.report.value import Report
 

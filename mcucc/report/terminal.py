@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from mcucc.report import wording
 from mcucc.report.value import Report
-from mcucc.tables import table
+from mcucc.util.tables import table
 
 
 def text(report: Report) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from mcucc.program import Buffer
+from mcucc.ir.program import Buffer
 
 
 @dataclass(frozen=True)

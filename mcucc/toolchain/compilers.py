@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mcucc.errors import ToolError
-from mcucc.toolchain.board import Board
-from mcucc.toolchain.cores import CORES
+from mcucc.targets.board import Board
+from mcucc.targets.cores import CORES
+from mcucc.util.errors import ToolError
 
 TOOLCHAINS = ("gcc", "zig")
 GCC = "arm-none-eabi-gcc"

@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from mcucc.emit.literals import string
+from mcucc.emit.options import CodeOptions
 from mcucc.emit.templates import fill
-from mcucc.errors import BudgetError
-from mcucc.graph import Array, Tensor
-from mcucc.options import Options
-from mcucc.target import Goal
-from mcucc.temporary import temporary_folder
-from mcucc.toolchain.board import HARNESS_STACK_BYTES, Board
+from mcucc.ir import Array, Tensor
+from mcucc.targets.board import HARNESS_STACK_BYTES, Board
+from mcucc.targets.target import Goal
 from mcucc.toolchain.compilers import Compiler, cross_compiler, host_compiler
 from mcucc.toolchain.harness import ModelCode, write_sources
+from mcucc.util.errors import BudgetError
+from mcucc.util.temporary import temporary_folder
 
 SPARE_STACK_BYTES = 4096
 """The stack also gets this much of the RAM that nothing needs, if there is any."""
@@ -63,11 +63,15 @@ class Firmware:
         return {f"firmware/{name}.elf": self.elf, f"firmware/{name}.bin": self.bin, f"firmware/{name}.hex": self.hex}
 
 
-def build_firmware(code: ModelCode, options: Options, demo_inputs: Sequence[Array] | None = None) -> Firmware:
-    """For the board that `options` name. Raises BudgetError if the firmware does not fit it."""
-    board = options.hardware
-    assert board
-    compiler = cross_compiler(board, options.toolchain, "-Os" if options.optimize == Goal.FLASH else "-O2")
+def build_firmware(
+    code: ModelCode,
+    board: Board,
+    options: CodeOptions,
+    toolchain: str | None,
+    demo_inputs: Sequence[Array] | None = None,
+) -> Firmware:
+    """Raises BudgetError if the firmware does not fit the board."""
+    compiler = cross_compiler(board, toolchain, "-Os" if options.optimize == Goal.FLASH else "-O2")
     program = code.program
     needed_stack = _aligned(program.stack_bytes + HARNESS_STACK_BYTES)
     unused_ram = board.model_ram_bytes - program.arena_bytes - program.state_bytes - program.stack_bytes

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from mcucc.emit.literals import string
 from mcucc.emit.templates import fill
-from mcucc.graph import Tensor
-from mcucc.program import Program
-from mcucc.toolchain.families import BOARDS_FOLDER
+from mcucc.ir import Tensor
+from mcucc.ir.program import Program
+from mcucc.targets.families import BOARDS_FOLDER
 
 PORTABLE_SOURCES = ("harness.c", "frame.c", "demo.c", "model.c")
 

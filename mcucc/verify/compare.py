@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mcucc.graph import Array
+from mcucc.ir import Array
 
 
 @dataclass(frozen=True)

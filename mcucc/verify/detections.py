@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from mcucc.graph import Graph, Node
-from mcucc.verify.frames import Frames
+from mcucc.formats.data.frames import Frames
+from mcucc.ir import Graph, Node
 
 
 def final_detectors(graph: Graph) -> list[Node]:

@@ -10,12 +10,12 @@ import numpy as np
 
 from mcucc.device.faults import layer_name
 from mcucc.device.session import Pause, Session
-from mcucc.graph import Array, Tensor
-from mcucc.options import Options
-from mcucc.program import Program
-from mcucc.step import Chain, Step, Write, steps_in
+from mcucc.driver.options import Options
+from mcucc.formats.data.frames import Frames, each_frame
+from mcucc.ir import Array, Tensor
+from mcucc.ir.program import Program
+from mcucc.ir.step import Chain, Step, Write, steps_in
 from mcucc.verify.compare import Mismatch, first_mismatch
-from mcucc.verify.frames import Frames, each_frame
 from mcucc.verify.reference import TITLES, expected_of
 from mcucc.verify.subject import Subject
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mcucc.graph import Array, Shape
-from mcucc.temporary import temporary_folder
-from mcucc.verify.frames import Frames, frame_count
+from mcucc.formats.data.frames import Frames, frame_count
+from mcucc.ir import Array, Shape
+from mcucc.util.temporary import temporary_folder
 
 PROCESS = Path(__file__).with_name("interpreter_process.py")
 START_SECONDS = 300

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from mcucc.graph import DType, Graph, Node
-from mcucc.ops.activations import has_usual_output
-from mcucc.ops.fused import fused_activation
-from mcucc.ops.streams import framing
-from mcucc.passes.editing import without_ones
-from mcucc.passes.resolve import resolve
+from mcucc.ir import DType, Graph, Node
+from mcucc.ir.tensor import without_ones
+from mcucc.ops.core.fused import fused_activation
+from mcucc.ops.elementwise.activations import has_usual_output
+from mcucc.ops.signal.streams import framing
+from mcucc.passes.resolve.resolver import resolve
 from mcucc.verify.detections import final_detectors
 from mcucc.verify.interpreters import LITERT, TFLM, Interpreter
 

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from mcucc.compiler import compile_model
 from mcucc.device.connect import on_host
+from mcucc.driver.compiler import compile_model
+from mcucc.driver.options import Options
 from mcucc.emit import render
-from mcucc.errors import ModelError, ToolError
 from mcucc.formats import Source, as_tflite
-from mcucc.graph import Model
-from mcucc.options import Options
-from mcucc.program import Program
+from mcucc.formats.data.frames import Expected, Frames, each_frame, rounding_tolerance, stacked
+from mcucc.ir import Model
+from mcucc.ir.program import Program
 from mcucc.toolchain.harness import ModelCode
+from mcucc.util.errors import ModelError, ToolError
 from mcucc.verify.detections import with_unused_results_cleared
-from mcucc.verify.frames import Expected, Frames, each_frame, rounding_tolerance, stacked
 from mcucc.verify.interpreters import LITERT, TFLM, CannotRun
 from mcucc.verify.known_faults import known_faults
 from mcucc.verify.subject import Subject

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from mcucc.driver.options import Options
 from mcucc.emit.self_test import SelfTest
 from mcucc.formats import Source
-from mcucc.graph import Model
-from mcucc.options import Options
-from mcucc.program import Program
-from mcucc.verify.frames import frame_count, generate_inputs
+from mcucc.formats.data.frames import frame_count, generate_inputs
+from mcucc.ir import Model
+from mcucc.ir.program import Program
 from mcucc.verify.reference import TITLES, reference_results
 
 CANDIDATES = 6

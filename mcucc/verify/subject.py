@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from mcucc.compiler import choose_signature
+from mcucc.driver.compiler import choose_signature
 from mcucc.formats import Source, open_model, write_tflite
-from mcucc.formats.model_file import ModelFile
-from mcucc.formats.model_reader import read_model
-from mcucc.formats.schema import Document
-from mcucc.graph import Graph, Model, Shape, Tensor
-from mcucc.program import Program
+from mcucc.formats.tflite.model_file import ModelFile
+from mcucc.formats.tflite.model_reader import read_model
+from mcucc.formats.tflite.schema import Document
+from mcucc.ir import Graph, Model, Shape, Tensor
+from mcucc.ir.program import Program
 
 
 @dataclass(frozen=True)

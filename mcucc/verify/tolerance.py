@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from mcucc.errors import ModelError
 from mcucc.formats import as_tflite, write_tflite
-from mcucc.graph import Array, DType, Graph, Model, Tensor
-from mcucc.verify.frames import Frames, peak, rounding_tolerance
+from mcucc.formats.data.frames import Frames, peak, rounding_tolerance
+from mcucc.ir import Array, DType, Graph, Model, Tensor
+from mcucc.util.errors import ModelError
 from mcucc.verify.interpreters import LITERT_OPTIMISED, CannotRun
 from mcucc.verify.known_faults import is_hybrid
 from mcucc.verify.subject import Subject

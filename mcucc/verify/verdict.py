@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mcucc.api import Build
 from mcucc.device.session import Identity, Session
-from mcucc.errors import McuccError
+from mcucc.driver.build import Build
+from mcucc.driver.options import Options
 from mcucc.formats import Source
-from mcucc.options import Options
-from mcucc.progress import OnProgress, unreported
+from mcucc.formats.data.data_file import Data, load_data
+from mcucc.formats.data.frames import Expected, Frames, default_frame_count, each_frame, frame_count, generate_inputs
+from mcucc.util.errors import McuccError
+from mcucc.util.progress import OnProgress, unreported
 from mcucc.verify.compare import Mismatch, first_mismatch
-from mcucc.verify.data_file import Data, load_data
 from mcucc.verify.first_layer import Trace, trace
-from mcucc.verify.frames import Expected, Frames, default_frame_count, each_frame, frame_count, generate_inputs
 from mcucc.verify.reference import TITLES, expected_of
 from mcucc.verify.subject import Subject
 

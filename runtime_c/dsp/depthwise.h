@@ -1,6 +1,6 @@
 /* Depthwise convolution of any geometry, pixel by pixel. */
 #include "dsp/activation.h"
-#include "portable/window.h"
+#include "portable/core/window.h"
 
 struct $kernel {
     int32_t zero_point; /* assembly loads the first four fields */

@@ -1,4 +1,4 @@
-/* portable/dot.h for four filters of int8 weights. A word has two filters' weights for a pair of inputs. */
+/* portable/core/dot.h for four filters of int8 weights. A word has two filters' weights for a pair of inputs. */
 #include "dsp/simd.h"
 
 MCUCC_INLINE $Sum mcucc_dsp_mac_$variant($Sum sum, uint32_t pair, uint32_t weights) {

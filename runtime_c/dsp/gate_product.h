@@ -1,4 +1,5 @@
-/* portable/product.h for int8. A gate's matrix has its left shift in place of a zero point, and a negative divisor. */
+/* portable/recurrent/product.h for int8. A gate's matrix has its left shift in place of a zero point, and a negative
+ * divisor. */
 #include "dsp/widen.h"
 
 struct $kernel {

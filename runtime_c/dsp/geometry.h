@@ -1,5 +1,5 @@
 /* Where the windows of a convolution lie. */
-#include "portable/window.h"
+#include "portable/core/window.h"
 
 struct mcucc_dsp_geometry {
     struct mcucc_axis rows, columns;

@@ -1,5 +1,5 @@
 /* Packed filters, four to a block: their biases, their weights step by step, and their multipliers and divisors. */
-#include "portable/common.h"
+#include "portable/core/common.h"
 
 /* Assembly loads these fields in this order. */
 struct mcucc_dsp_matrix {

@@ -1,6 +1,6 @@
 /* Pooling over the part of each window that is inside the input. A last short block of channels goes back. */
 #include "dsp/pooled.h"
-#include "portable/window.h"
+#include "portable/core/window.h"
 
 struct $kernel {
     struct mcucc_axis rows, columns;

@@ -1,5 +1,5 @@
 /* The DSP extension's instructions on bytes and halfwords. */
-#include "portable/common.h"
+#include "portable/core/common.h"
 
 struct __attribute__((packed, may_alias)) mcucc_dsp_unaligned {
     uint32_t word;

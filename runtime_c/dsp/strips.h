@@ -1,6 +1,6 @@
 /* The rows of a depthwise convolution whose shape has a routine of its own. */
 #include "dsp/activation.h"
-#include "portable/window.h"
+#include "portable/core/window.h"
 
 struct mcucc_dsp_strips {
     int32_t zero_point; /* assembly loads the first three fields */

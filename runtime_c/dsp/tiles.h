@@ -1,5 +1,5 @@
 /* Tiles of 2x2 outputs, which Winograd's convolution computes at once. */
-#include "portable/common.h"
+#include "portable/core/common.h"
 
 /* A step is 0 where the tile juts out of the image. */
 struct MCUCC_ALIASING mcucc_dsp_tile {

@@ -1,5 +1,5 @@
 /* Convolution of int16 values by int8 weights, two pixels at a time, for filters whose sums fit 32 bits. */
-#include "portable/window.h"
+#include "portable/core/window.h"
 
 /* An output is (sum * multiplier + offset) / 2^(32 + shift). The offset holds the bias and the rounding. */
 struct mcucc_dsp_wide_channel {

@@ -5,7 +5,7 @@
 #include "dsp/activation.h"
 #include "dsp/tile_filters.h"
 #include "dsp/tile_inputs.h"
-#include "portable/window.h"
+#include "portable/core/window.h"
 
 struct $kernel {
     struct mcucc_axis rows, columns;

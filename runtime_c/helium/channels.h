@@ -35,7 +35,7 @@
 .endm
 /* clang-format on */
 #else
-#include "portable/lines.h"
+#include "portable/core/lines.h"
 
 struct mcucc_groups {
     const void *stream;

@@ -1,5 +1,5 @@
 /* Convolution: the windows of a batch of pixels are copied to scratch, and multiplied as a pointwise layer. */
-#include "portable/lines.h"
+#include "portable/core/lines.h"
 
 struct $kernel {
     struct mcucc_axis rows;

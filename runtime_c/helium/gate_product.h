@@ -1,5 +1,5 @@
-/* portable/product.h for int8. */
-#include "portable/common.h"
+/* portable/recurrent/product.h for int8. */
+#include "portable/core/common.h"
 
 struct $kernel {
     /* For each gate: a left shift, a multiplier, a shift of 0 or less, and 1 if that is less. Then for each four of

@@ -1,5 +1,5 @@
 /* Copies the windows of adjacent pixels, $run bytes from each of their rows, to one patch after another. */
-#include "portable/lines.h"
+#include "portable/core/lines.h"
 
 struct $kernel {
     int32_t rows, line_bytes, step, zero_point;

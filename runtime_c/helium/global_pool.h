@@ -1,5 +1,5 @@
 /* Pooling over a whole int8 image, which may arrive a few rows at a time. The call with the last row writes. */
-#include "portable/common.h"
+#include "portable/core/common.h"
 
 struct $kernel {
     int32_t height, width, channels, start;

@@ -1,4 +1,4 @@
-/* The steps are those of portable/lstm_functions.h.
+/* The steps are those of portable/recurrent/lstm_functions.h.
 
    r0 parameters   r1, r2 gates   r3 hidden   r4 cell   r5 bytes between gates   r6, r7 one gate
    r8 the number 1   r9, r10 the table and its second entry   r11 the table's middle   r12 spare

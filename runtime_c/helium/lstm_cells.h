@@ -1,5 +1,5 @@
-/* portable/lstm_cells.h for int8, four cells at a time. */
-#include "portable/common.h"
+/* portable/recurrent/lstm_cells.h for int8, four cells at a time. */
+#include "portable/core/common.h"
 
 /* Assembly loads these fields in this order. */
 struct $kernel {

@@ -1,5 +1,5 @@
 /* Pointwise convolution and fully connected layers of int8 values, $depth to a pixel. */
-#include "portable/common.h"
+#include "portable/core/common.h"
 
 struct $kernel {
     /* For every 4 filters: their biases, their weights in turns of 16 bytes, and their scaling. */

@@ -1,5 +1,5 @@
 /* ADD or MUL of int8 tensors. The right one repeats after `period` elements. */
-#include "portable/common.h"
+#include "portable/core/common.h"
 
 struct $kernel {
     int32_t period, zero_point, low, high;

@@ -1,5 +1,5 @@
 /* Slides a window over each channel alone. A row is cut into runs of pixels whose taps are padded alike. */
-#include "portable/lines.h"
+#include "portable/core/lines.h"
 
 struct $kernel {
     struct mcucc_axis rows, columns;

@@ -1,5 +1,5 @@
 /* Convolution: each pixel's window is copied to a patch and widened, until a block of $pixels is full. */
-#include "portable/lines.h"
+#include "portable/core/lines.h"
 
 struct $kernel {
     struct mcucc_axis rows;

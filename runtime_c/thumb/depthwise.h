@@ -1,5 +1,5 @@
 /* Depthwise convolution with $taps taps, of a block of up to $pixels int8 pixels. */
-#include "portable/lines.h"
+#include "portable/core/lines.h"
 #include "thumb/finish.h"
 
 struct $kernel {

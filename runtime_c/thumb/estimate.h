@@ -1,6 +1,6 @@
 /* ADD or MUL of int8 values by an estimate in fixed point that is never too low. If its fraction is above the most that
    it can be too high, its whole part is TFLM's result less `low`. */
-#include "portable/common.h"
+#include "portable/core/common.h"
 
 struct $kernel {
     int32_t terms[3]; /* for ADD, each operand's factor; for MUL, their zero points and the product's factor */

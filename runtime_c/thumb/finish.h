@@ -177,7 +177,7 @@
 .endm
 /* clang-format on */
 #else
-#include "portable/common.h"
+#include "portable/core/common.h"
 
 struct mcucc_channels {
     const void *stream; /* for each channel: its bias, its weights, its record */

@@ -1,5 +1,6 @@
-/* portable/product.h for int8, with the rows of all gates as one matrix, so that blocks of eight leave little over. */
-#include "portable/fixed_point.h"
+/* portable/recurrent/product.h for int8, with the rows of all gates as one matrix, so that blocks of eight leave little
+ * over. */
+#include "portable/core/fixed_point.h"
 
 struct $kernel {
     int32_t count, stride, depth, zero_point;

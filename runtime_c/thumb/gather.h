@@ -1,5 +1,5 @@
 /* Copies one pixel's window, $run bytes from each of its rows, to a patch. */
-#include "portable/lines.h"
+#include "portable/core/lines.h"
 
 struct $kernel {
     int32_t rows, line_bytes;

@@ -1,5 +1,5 @@
 /* ADD or MUL of int8 tensors, with TFLM's own arithmetic for the few elements whose estimate leaves doubt. */
-#include "portable/fixed_point.h"
+#include "portable/core/fixed_point.h"
 
 struct $kernel {
     struct $estimate estimate;

@@ -1,5 +1,5 @@
 /* Pointwise convolution and fully connected layers of int8 values, a block of $pixels pixels at a time. */
-#include "portable/common.h"
+#include "portable/core/common.h"
 
 struct $kernel {
     int32_t depth;

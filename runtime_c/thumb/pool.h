@@ -1,5 +1,5 @@
 /* Pooling of one int8 pixel, four channels at a time. A last, ragged four overlap those before them. */
-#include "portable/lines.h"
+#include "portable/core/lines.h"
 
 struct $kernel {
     int32_t channels, taps, low, high;

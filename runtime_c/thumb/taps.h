@@ -1,5 +1,5 @@
 /* Slides a window over each channel alone, for blocks of $pixels pixels. A table gives the address of every tap. */
-#include "portable/lines.h"
+#include "portable/core/lines.h"
 
 struct $kernel {
     struct mcucc_axis rows, columns;

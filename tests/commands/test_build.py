@@ -6,8 +6,8 @@ import sys
 import pytest
 
 import mcucc
-from mcucc.output import MANIFEST
-from mcucc.sizes import parse_size
+from mcucc.driver.output import MANIFEST
+from mcucc.util.sizes import parse_size
 from support.models import dense, streamed
 from support.programs import DIGITS, call
 

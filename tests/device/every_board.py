@@ -6,8 +6,9 @@ CI leaves this out, since Zig first compiles its own runtime for each CPU: pytes
 import pytest
 
 import mcucc
-from mcucc.toolchain import TOOLCHAINS, builtin_boards
-from mcucc.toolchain.board import HARNESS_STACK_BYTES, HARNESS_STATIC_BYTES
+from mcucc.targets import builtin_boards
+from mcucc.targets.board import HARNESS_STACK_BYTES, HARNESS_STATIC_BYTES
+from mcucc.toolchain.compilers import TOOLCHAINS
 
 
 @pytest.mark.parametrize("toolchain", TOOLCHAINS)

@@ -7,9 +7,9 @@ import pytest
 
 import mcucc
 from device.models import small_network
-from mcucc.toolchain import builtin_boards, load_board
-from mcucc.toolchain.board import HARNESS_STACK_BYTES, HARNESS_STATIC_BYTES
-from mcucc.toolchain.families import BOARDS_FOLDER
+from mcucc.targets import builtin_boards, load_board
+from mcucc.targets.board import HARNESS_STACK_BYTES, HARNESS_STATIC_BYTES
+from mcucc.targets.families import BOARDS_FOLDER
 
 IN_QEMU = ["stm32", "microbit", "mps2-an385", "mps2-an386", "mps2-an500", "mps2-an505", "mps3-an547"]
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from mcucc.errors import UsageError
-from mcucc.verify.data_file import load_data
+from mcucc.formats.data.data_file import load_data
+from mcucc.util.errors import UsageError
 from support import Net
 
 TENSOR = Net().tensor("int8", (1, 2, 2), 0.5, 10)

@@ -17,7 +17,7 @@ from device.simulated_bootloader import ORIGIN, Bootloader
 from device.simulated_probe import Probe
 from device.wires import answering, emulated_board, serial_port
 from mcucc.device.flash import via_drive
-from mcucc.toolchain import load_board
+from mcucc.targets import load_board
 from support import tflm
 
 

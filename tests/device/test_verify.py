@@ -8,10 +8,10 @@ import pytest
 import mcucc
 from device.models import one_layer, small_network
 from mcucc.formats import load, write_tflite
-from mcucc.graph import Model, Signature
-from mcucc.step import Chain
+from mcucc.formats.data.frames import generate_inputs
+from mcucc.ir import Model, Signature
+from mcucc.ir.step import Chain
 from mcucc.verify.compare import first_mismatch
-from mcucc.verify.frames import generate_inputs
 from mcucc.verify.interpreters import LITERT, TFLM, Interpreter
 from mcucc.verify.reference import reference_results
 from support import Net, random_frames, tflm

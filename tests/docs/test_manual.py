@@ -1,4 +1,4 @@
-"""Runs the manual's snippets, by the rules of docs/testing.md, and follows its links."""
+"""Runs the manual's snippets, by the rules of docs/internals/testing.md, and follows its links."""
 
 import contextlib
 import re
@@ -14,7 +14,7 @@ from support import Net
 from support.models import stateful
 from support.programs import CXX_WARNINGS, DIGITS, EXAMPLE, REPOSITORY, WARNINGS, call
 
-PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md")), *sorted(REPOSITORY.glob("examples/*/*.md"))]
+PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*/*.md")), *sorted(REPOSITORY.glob("examples/*/*.md"))]
 FENCED = re.compile(r"^( *)```(.*)\n((?s:.*?))^\1```$", re.MULTILINE)
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY)))
 
@@ -121,11 +121,15 @@ def test_links(page):
 
 
 def test_the_readme_lists_every_page():
-    assert not [page.name for page in REPOSITORY.glob("docs/*.md") if f"docs/{page.name}" not in PAGES[0].read_text()]
+    assert not [
+        page.name
+        for page in REPOSITORY.glob("docs/*/*.md")
+        if f"docs/{page.parent.name}/{page.name}" not in PAGES[0].read_text()
+    ]
 
 
 def test_the_reference_lists_every_option_of_a_build():
-    reference = (REPOSITORY / "docs/commands.md").read_text()
+    reference = (REPOSITORY / "docs/reference/commands.md").read_text()
     commands = typer.main.get_command(app).commands
     assert not [name for name in commands if f"`mcucc {name}" not in reference]
     assert not [each.opts for each in commands["build"].params[1:] if f"`{each.opts[-1]}" not in reference]

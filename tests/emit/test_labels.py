@@ -3,7 +3,7 @@ import json
 import pytest
 
 import mcucc
-from mcucc.formats.attachments import append_zip
+from mcucc.formats.tflite.attachments import append_zip
 from support.models import dense
 from support.programs import on_host
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import mcucc
-from mcucc.step import Chain
+from mcucc.ir.step import Chain
 from support import Net, check, litert
 from support.graphs import branch, less, loop
 from support.models import stateful, streamed

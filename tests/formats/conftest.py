@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from mcucc.formats import open_model, write_tflite
-from mcucc.formats.binary_writer import write_binary
-from mcucc.formats.schema import load_schema
-from mcucc.graph import DType, Graph, Model, Node, Quantization, Signature, Tensor
+from mcucc.formats.tflite.binary_writer import write_binary
+from mcucc.formats.tflite.schema import load_schema
+from mcucc.ir import DType, Graph, Model, Node, Quantization, Signature, Tensor
 
 
 @pytest.fixture

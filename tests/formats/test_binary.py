@@ -8,9 +8,9 @@ from ai_edge_litert import schema_py_generated as bindings
 from ai_edge_litert.interpreter import Interpreter
 
 from mcucc.formats import load, write_circle, write_tflite
-from mcucc.formats.custom_options import decode_options
-from mcucc.formats.schema import load_schema
-from mcucc.graph import ABSENT, DType, Graph, Model, Node, Origin, Tensor
+from mcucc.formats.tflite.custom_options import decode_options
+from mcucc.formats.tflite.schema import load_schema
+from mcucc.ir import ABSENT, DType, Graph, Model, Node, Origin, Tensor
 
 
 def floats(*shape):

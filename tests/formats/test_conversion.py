@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as bindings
 
-from mcucc.errors import ModelError
 from mcucc.formats import as_json, as_tflite, load, open_model
+from mcucc.util.errors import ModelError
 
 
 def as_bindings_see_it(content):

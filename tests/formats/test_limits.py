@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import mcucc
-from mcucc import limits
 from mcucc.formats import load
-from mcucc.formats.attachments import append_zip
-from mcucc.graph import Quantization
+from mcucc.formats.tflite.attachments import append_zip
+from mcucc.ir import Quantization
+from mcucc.util import limits
 from support import Net
 
 MIB = limits.MIB
@@ -104,6 +104,6 @@ def test_a_long_list_of_labels_is_left_out(dense):
 
 
 def test_the_docs_state_every_limit():
-    page = (Path(__file__).parents[2] / "docs/formats.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/formats.md").read_text()
     stated = {int(n.replace(",", "")) * (MIB if unit else 1) for n, unit in re.findall(r"(\d[\d,]*)( MiB)?", page)}
     assert {name for name, value in vars(limits).items() if name.startswith("MAX_") and value not in stated} == set()

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import mcucc
-from mcucc.errors import McuccError
-from mcucc.output import write_file, write_folder
+from mcucc.driver.output import write_file, write_folder
+from mcucc.util.errors import McuccError
 
 OLD = {"src/a.c": "old a", "src/stale/b.c": "old b"}
 NEW = {"src/a.c": "new a", "firmware/c.bin": b"new c"}

@@ -10,10 +10,10 @@ import zipfile
 import numpy as np
 import pytest
 
-from mcucc import limits
-from mcucc.errors import ModelError
 from mcucc.formats import load, write_tflite
-from mcucc.graph import DType, Graph, Model, Node, Tensor
+from mcucc.ir import DType, Graph, Model, Node, Tensor
+from mcucc.util import limits
+from mcucc.util.errors import ModelError
 
 
 def zipped(*names):

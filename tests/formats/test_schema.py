@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as tflite
 
-from mcucc.formats import binary_writer, load
-from mcucc.formats.binary_reader import read_root
-from mcucc.formats.schema import STRUCT_CODES, load_schema
+from mcucc.formats import load
+from mcucc.formats.tflite import binary_writer
+from mcucc.formats.tflite.binary_reader import read_root
+from mcucc.formats.tflite.schema import STRUCT_CODES, load_schema
 
 FOLDER = Path(__file__).parents[2] / "schema"
 RESPELT = {"adjointlhs": "adjx", "adjointrhs": "adjy"}

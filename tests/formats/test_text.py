@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from mcucc.errors import ModelError
 from mcucc.formats import as_json, as_tflite, load, open_model, write_tflite
+from mcucc.util.errors import ModelError
 
 LOOSE = """// As an old flatc writes it, and a person then edits it.
 {

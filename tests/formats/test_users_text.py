@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 import mcucc
+from mcucc.emit.options import Package
 from mcucc.formats import write_tflite
-from mcucc.formats.attachments import append_zip
-from mcucc.graph import Model, Signature
-from mcucc.options import Package
+from mcucc.formats.tflite.attachments import append_zip
+from mcucc.ir import Model, Signature
 from support import Net
 from support.programs import WARNINGS
 

@@ -1,1 +1,1 @@
-"""Fuzzes the readers and the compiler. docs/fuzzing.md gives the command."""
+"""Fuzzes the readers and the compiler. docs/internals/fuzzing.md gives the command."""

@@ -11,7 +11,7 @@ import numpy as np
 
 import mcucc
 from mcucc.formats import as_json, as_tflite, load, open_model
-from mcucc.graph import Graph, Model
+from mcucc.ir import Graph, Model
 from support import random_frames, run
 
 SECONDS = 20

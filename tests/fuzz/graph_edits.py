@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from mcucc.formats.schema import load_schema
-from mcucc.graph import ABSENT, DType, Quantization
+from mcucc.formats.tflite.schema import load_schema
+from mcucc.ir import ABSENT, DType, Quantization
 from mcucc.ops import OPERATORS
 
 SIZES = [0, 1, 1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 9, 16, 17, 33, 64, 257]

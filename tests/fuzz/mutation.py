@@ -8,10 +8,10 @@ import numpy as np
 from fuzz.graph_edits import INTEGERS, REALS, TEXTS, edit_graph
 from fuzz.seeds import writer_of
 from mcucc.formats import as_json, load, open_model
-from mcucc.formats.attachments import append_zip
-from mcucc.formats.binary_writer import write_binary
-from mcucc.formats.schema import STRUCT_CODES
-from mcucc.graph import Signature
+from mcucc.formats.tflite.attachments import append_zip
+from mcucc.formats.tflite.binary_writer import write_binary
+from mcucc.formats.tflite.schema import STRUCT_CODES
+from mcucc.ir import Signature
 
 ATTEMPTS = 4
 

@@ -9,12 +9,12 @@ from unittest import mock
 
 import pytest
 
-import mcucc.api
+import mcucc.driver.build
 import mcucc.formats
-from mcucc.errors import ModelError
 from mcucc.formats import load
-from mcucc.formats.binary_writer import write_binary
-from mcucc.graph import Graph, Model
+from mcucc.formats.tflite.binary_writer import write_binary
+from mcucc.ir import Graph, Model
+from mcucc.util.errors import ModelError
 
 TESTS = Path(__file__).parents[1]
 MAX_NODES = 12
@@ -38,7 +38,7 @@ def harvest(folder):
         def pytest_runtestloop(self):
             with (
                 mock.patch.object(mcucc.formats, "write_binary", record),
-                mock.patch.object(mcucc.api, "compile_model", stop),
+                mock.patch.object(mcucc.driver.build, "compile_model", stop),
                 mock.patch.object(subprocess, "Popen", stop),
                 mock.patch.object(os, "fork", stop),
             ):

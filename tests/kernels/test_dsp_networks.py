@@ -6,16 +6,16 @@ import subprocess
 import pytest
 
 import mcucc
+from mcucc.ir.step import Chain
 from mcucc.kernels.dsp import strips
-from mcucc.plan import roomy
-from mcucc.step import Chain
+from mcucc.plan import extra_scratch
 from support import Net, check
 
 
 @pytest.fixture(autouse=True)
 def kernels_of_large_layers(monkeypatch):
     monkeypatch.setattr(strips, "WORTH_A_ROUTINE", 0)
-    monkeypatch.setattr(roomy, "FREE_TIME", 0)
+    monkeypatch.setattr(extra_scratch, "FREE_TIME", 0)
 
 
 def network():

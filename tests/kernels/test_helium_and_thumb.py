@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from mcucc.step import Chain
+from mcucc.ir.step import Chain
 from support import ACTIVATIONS, Net, check
 
 SETS = {"cortex-m55": "helium", "cortex-m0plus": "thumb"}

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import mcucc
-from mcucc.errors import UsageError
 from mcucc.formats import open_model, write_tflite
-from mcucc.formats.binary_writer import write_binary
-from mcucc.formats.schema import load_schema
-from mcucc.graph import Model, Signature
+from mcucc.formats.tflite.binary_writer import write_binary
+from mcucc.formats.tflite.schema import load_schema
+from mcucc.ir import Model, Signature
+from mcucc.util.errors import UsageError
 from support import Net, assert_close, random_frames, run
 from support.graphs import prepared, refusal, twin, working_ops
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from mcucc.graph import DType
+from mcucc.ir import DType
 from support import Net, check, litert, tflm
 from support.graphs import prepared, twin, working_ops
 

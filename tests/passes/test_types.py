@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import mcucc
-from mcucc.graph import DType, Tensor
+from mcucc.ir import DType, Tensor
 from support import Net, random_frames, run
 from support.graphs import assign, branch, handle, less, loop, read, refusal
 

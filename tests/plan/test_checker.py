@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from mcucc.graph import DType, Tensor
-from mcucc.ops.copy import copy
+from mcucc.ir import DType, Tensor
+from mcucc.ir.program import Place, Program, Region
+from mcucc.ir.step import Branch, Chain, Loop, Read, ReadRows, Scratch, Write
+from mcucc.kernels.common.copy import copy
 from mcucc.plan.checker import BrokenPlan, check_plan
-from mcucc.program import Place, Program, Region
-from mcucc.step import Branch, Chain, Loop, Read, ReadRows, Scratch, Write
 from support.random_steps import image, step, window
 
 A, B, C = image(4, 8), image(4, 8), image(4, 8)

@@ -9,7 +9,7 @@ from mcucc.plan import plan
 from mcucc.plan.choice import cycles
 from mcucc.plan.offsets import Block, extent, solve
 from mcucc.plan.over_budget import OverBudget
-from mcucc.target import Goal
+from mcucc.targets.target import Goal
 from support.random_steps import RandomSteps
 
 

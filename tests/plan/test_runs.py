@@ -2,7 +2,7 @@
 
 import pytest
 
-from mcucc.step import Chain
+from mcucc.ir.step import Chain
 from support import Net, check
 from support.random_graphs import random_cnn
 

@@ -1,12 +1,12 @@
 """Each way to save RAM, on a program whose least arena can be worked out by hand."""
 
-from mcucc.graph import DType
-from mcucc.ops.copy import copy
+from mcucc.ir import DType
+from mcucc.ir.program import Region
+from mcucc.ir.step import Chain, Read, ReadRows, Scratch, Write, WriteRows, forward_lead
+from mcucc.kernels.common.copy import copy
 from mcucc.plan import plan
 from mcucc.plan.choice import cycles
-from mcucc.program import Region
-from mcucc.step import Chain, Read, ReadRows, Scratch, Write, WriteRows, forward_lead
-from mcucc.target import Goal
+from mcucc.targets.target import Goal
 from support.random_steps import image, step, window
 
 

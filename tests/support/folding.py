@@ -1,7 +1,7 @@
 """Checks an operator's two halves at once: its kernel, and its value at compile time."""
 
 from mcucc.formats import load
-from mcucc.passes.resolve import resolve
+from mcucc.passes.resolve.resolver import resolve
 from support.compare import assert_close, check, random_frames
 from support.references import tflm
 

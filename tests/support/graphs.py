@@ -3,9 +3,9 @@
 import pytest
 
 import mcucc
-from mcucc.errors import ModelError
 from mcucc.formats import load
 from mcucc.passes import prepare
+from mcucc.util.errors import ModelError
 from support.net import Net
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from mcucc.formats import load, write_circle, write_tflite
-from mcucc.graph import ABSENT, DType, Graph, Model, Node, Quantization, Tensor
+from mcucc.ir import ABSENT, DType, Graph, Model, Node, Quantization, Tensor
 from mcucc.ops import OPERATORS
 
 ACTIVATIONS = ["NONE", "RELU", "RELU6", "RELU_N1_TO_1"]

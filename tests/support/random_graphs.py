@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mcucc.graph import Quantization
+from mcucc.ir import Quantization
 from support.net import Net
 
 

@@ -2,11 +2,24 @@
 
 import random
 
-from mcucc.graph import DType, Tensor
-from mcucc.ops.copy import copy
-from mcucc.step import Branch, Kernel, Loop, Read, ReadRows, ReadWindow, Scratch, Step, Update, Window, Write, WriteRows
+from mcucc.ir import DType, Tensor
+from mcucc.ir.step import (
+    Branch,
+    Kernel,
+    Loop,
+    Read,
+    ReadRows,
+    ReadWindow,
+    Scratch,
+    Step,
+    Update,
+    Window,
+    Write,
+    WriteRows,
+)
+from mcucc.kernels.common.copy import copy
 
-KERNEL = Kernel("portable/common", stack=0)
+KERNEL = Kernel("portable/core/common", stack=0)
 
 
 def image(rows, row_bytes, dtype=DType.INT8, **fields):

@@ -8,8 +8,8 @@ import jinja2
 import numpy as np
 
 import mcucc
-from mcucc.program import Program
-from mcucc.step import Access, Scratch
+from mcucc.ir.program import Program
+from mcucc.ir.step import Access, Scratch
 from support.net import Net
 from support.programs import WARNINGS, call, in_qemu
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from mcucc.choices import choose
 from mcucc.device.flash import via_drive, via_openocd, via_pyocd, via_stm32flash
 from mcucc.device.flash.route import NotFound, Probe, Route, Wish, serial_number_of
-from mcucc.errors import ToolError, UsageError
-from mcucc.toolchain.board import Board
+from mcucc.targets.board import Board
+from mcucc.util.choices import choose
+from mcucc.util.errors import ToolError, UsageError
 
 __all__ = ["ROUTES", "Probe", "Route", "Wish", "find_board", "refuse_to_guess"]
 

@@ -11,10 +11,10 @@ from pathlib import Path
 from serial.tools import list_ports
 
 from mcucc.device.watchdog import killed_after
-from mcucc.errors import ToolError
-from mcucc.progress import OnProgress
-from mcucc.toolchain.board import Board
+from mcucc.targets.board import Board
 from mcucc.toolchain.firmware import Firmware
+from mcucc.util.errors import ToolError
+from mcucc.util.progress import OnProgress
 
 TOOL_SECONDS = 600
 

@@ -10,10 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from mcucc.device.flash.route import NotFound, Probe, Route, Wish
-from mcucc.errors import ToolError
-from mcucc.progress import OnProgress
-from mcucc.toolchain.board import Board
+from mcucc.targets.board import Board
 from mcucc.toolchain.firmware import Firmware
+from mcucc.util.errors import ToolError
+from mcucc.util.progress import OnProgress
 
 MOUNT_POINTS = ("/media/*", "/media/*/*", "/run/media/*/*", "/Volumes/*")
 # Every probe's drive has one of these, so that no other disk is taken for one.

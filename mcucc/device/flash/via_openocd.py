@@ -8,10 +8,10 @@ from pathlib import Path
 from serial.tools import list_ports
 
 from mcucc.device.flash.route import NotFound, Probe, Route, Wish, run_tool
-from mcucc.progress import OnProgress
-from mcucc.temporary import temporary_folder
-from mcucc.toolchain.board import Board
+from mcucc.targets.board import Board
 from mcucc.toolchain.firmware import Firmware
+from mcucc.util.progress import OnProgress
+from mcucc.util.temporary import temporary_folder
 
 # OpenOCD cannot list probes, but those on boards all bring a serial port. These are ST-LINK's USB product IDs.
 ST, ST_LINKS = 0x0483, range(0x3744, 0x3758)

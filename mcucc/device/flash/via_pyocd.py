@@ -6,10 +6,10 @@ import importlib.util
 import logging
 
 from mcucc.device.flash.route import NotFound, Probe, Route, Wish
-from mcucc.errors import ToolError
-from mcucc.progress import OnProgress
-from mcucc.toolchain.board import Board
+from mcucc.targets.board import Board
 from mcucc.toolchain.firmware import Firmware
+from mcucc.util.errors import ToolError
+from mcucc.util.progress import OnProgress
 
 
 def find(board: Board, wish: Wish) -> list[Probe]:

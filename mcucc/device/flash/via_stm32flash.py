@@ -7,10 +7,10 @@ import shutil
 
 from mcucc.device.flash.route import NotFound, Probe, Route, Wish, run_tool
 from mcucc.device.line import open_port
-from mcucc.progress import OnProgress
-from mcucc.temporary import temporary_folder
-from mcucc.toolchain.board import Board
+from mcucc.targets.board import Board
 from mcucc.toolchain.firmware import Firmware
+from mcucc.util.progress import OnProgress
+from mcucc.util.temporary import temporary_folder
 
 BAUD = 115_200
 

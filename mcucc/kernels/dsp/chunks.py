@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from mcucc.target import Goal, Target
+from mcucc.targets.target import Goal, Target
 
 MOST_SCRATCH = 2048
 SPARE_TIME = {Goal.SPEED: 0.01, Goal.RAM: 0.05}

@@ -7,18 +7,19 @@ from functools import partial
 
 import numpy as np
 
-from mcucc.graph import Array
-from mcucc.kernels import forms, offers
+from mcucc.ir import Array
+from mcucc.ir.step import Kernel, Step
+from mcucc.kernels import offers
+from mcucc.kernels.common import forms
+from mcucc.kernels.common.layers import Convolution, Depthwise
+from mcucc.kernels.common.steps import Params, window_step
 from mcucc.kernels.dsp import pair_product
 from mcucc.kernels.dsp.chunks import least_chunk, pieces
 from mcucc.kernels.dsp.matrix import Matrix, as_widened
 from mcucc.kernels.dsp.packing import zero_filled
 from mcucc.kernels.dsp.scaling import activation, activation_cycles, prepared
 from mcucc.kernels.dsp.winograd import winograd
-from mcucc.kernels.layers import Convolution, Depthwise
-from mcucc.kernels.steps import Params, window_step
-from mcucc.step import Kernel, Step
-from mcucc.target import Isa, Target
+from mcucc.targets.target import Isa, Target
 
 
 def as_gathered(weights: Array) -> Array:
@@ -77,7 +78,7 @@ def convolution(layer: Convolution, target: Target) -> Step | None:
     step = window_step(
         layer, kernel, params, lambda count: cycles(count, pairs), scratch=scratch, late=layer.lead(2) - layer.lead()
     )
-    return replace(step, roomy=partial(winograd, layer, scaling))
+    return replace(step, with_more_scratch=partial(winograd, layer, scaling))
 
 
 @offers(Isa.DSP, Depthwise)

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from mcucc.kernels import forms, offers
+from mcucc.ir.step import Kernel, Read, Scratch, Step, Write
+from mcucc.kernels import offers
+from mcucc.kernels.common import forms
+from mcucc.kernels.common.layers import Convolution
 from mcucc.kernels.dsp.chunks import MOST_SCRATCH
 from mcucc.kernels.dsp.matrix import Matrix, as_widened
 from mcucc.kernels.dsp.packing import zero_filled
 from mcucc.kernels.dsp.scaling import activation, activation_cycles, prepared
-from mcucc.kernels.layers import Convolution
-from mcucc.step import Kernel, Read, Scratch, Step, Write
-from mcucc.target import Goal, Isa, Target
+from mcucc.targets.target import Goal, Isa, Target
 
 UNROLLED = 12
 WORTH_WIDENING = 48

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from mcucc.kernels import channelwise, offers
+from mcucc.ir.step import Kernel, Step
+from mcucc.kernels import offers
+from mcucc.kernels.common import channelwise
+from mcucc.kernels.common.layers import Depthwise
+from mcucc.kernels.common.steps import Params, window_step
 from mcucc.kernels.dsp.packing import BLOCK, blocks_of, words_of
 from mcucc.kernels.dsp.scaling import activation, activation_cycles, prepared
-from mcucc.kernels.layers import Depthwise
-from mcucc.kernels.steps import Params, window_step
-from mcucc.step import Kernel, Step
-from mcucc.target import Isa, Target
+from mcucc.targets.target import Isa, Target
 
 
 def serves(layer: Depthwise) -> bool:

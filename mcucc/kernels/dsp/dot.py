@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from mcucc.graph import DType
+from mcucc.ir import DType
+from mcucc.ir.step import Step
 from mcucc.kernels import offers
-from mcucc.kernels.dot import Dot
+from mcucc.kernels.common.dot import Dot
 from mcucc.kernels.dsp.matrix import as_widened
-from mcucc.step import Step
-from mcucc.target import Isa, Target
+from mcucc.targets.target import Isa, Target
 
 
 @offers(Isa.DSP, Dot)

@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from mcucc.ir.step import Field, Kernel, Scratch, Step
 from mcucc.kernels import offers
+from mcucc.kernels.common.layers import Convolution
+from mcucc.kernels.common.recurrent import Product, gate_stride
 from mcucc.kernels.dsp.dense import UNROLLED
 from mcucc.kernels.dsp.matrix import Matrix, as_widened
 from mcucc.kernels.dsp.packing import zero_filled
 from mcucc.kernels.dsp.scaling import Scaling
-from mcucc.kernels.layers import Convolution
-from mcucc.kernels.recurrent import Product, gate_stride
-from mcucc.step import Field, Kernel, Scratch, Step
-from mcucc.target import Isa, Target
+from mcucc.targets.target import Isa, Target
 
 
 def matrix_of(layer: Convolution) -> Matrix:

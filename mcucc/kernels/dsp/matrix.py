@@ -7,12 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from mcucc.graph import Array
-from mcucc.kernels import bounds
+from mcucc.ir import Array
+from mcucc.ir.step import Field
+from mcucc.kernels.common import bounds
+from mcucc.kernels.common.layers import Convolution
 from mcucc.kernels.dsp.packing import BLOCK, blocks_of, words_of
 from mcucc.kernels.dsp.scaling import Scaling
-from mcucc.kernels.layers import Convolution
-from mcucc.step import Field
 
 PAIRED_BITS = 24
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from mcucc.graph import Array
+from mcucc.ir import Array
 
 BLOCK = 4
 MOST_LOOP_BYTES = 1024

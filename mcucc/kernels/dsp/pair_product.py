@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
+from mcucc.ir.step import Field, Kernel
 from mcucc.kernels.dsp.matrix import Matrix
 from mcucc.kernels.dsp.packing import MOST_LOOP_BYTES
-from mcucc.step import Field, Kernel
 
 UNROLLED = 16
 STEP_BYTES = 8

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from mcucc.graph import Array
-from mcucc.graph.fixed_point import real_multiplier, requantize
+from mcucc.ir import Array
+from mcucc.ir.fixed_point import real_multiplier, requantize
+from mcucc.ir.step import Kernel, Step
 from mcucc.kernels import offers
+from mcucc.kernels.common.layers import ADD_SHIFT, Add, Multiply, Pairwise
+from mcucc.kernels.common.steps import Params, pairwise_step
 from mcucc.kernels.dsp.packing import in_both_halves
 from mcucc.kernels.dsp.scaling import activation, activation_cycles, careful_scale
-from mcucc.kernels.layers import ADD_SHIFT, Add, Multiply, Pairwise
-from mcucc.kernels.steps import Params, pairwise_step
-from mcucc.step import Kernel, Step
-from mcucc.target import Isa, Target
+from mcucc.targets.target import Isa, Target
 
 VALUES = np.arange(-128, 128)
 FRACTION = 21

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from mcucc.ir.step import Kernel, ReadRows, RowCount, Scratch, Step, WriteRows, forward_lead
 from mcucc.kernels import offers
+from mcucc.kernels.common.layers import Convolution
 from mcucc.kernels.dsp import pair_product
 from mcucc.kernels.dsp.chunks import least_chunk, pieces
 from mcucc.kernels.dsp.matrix import Matrix, as_widened
 from mcucc.kernels.dsp.packing import zero_filled
 from mcucc.kernels.dsp.scaling import activation, activation_cycles, prepared
-from mcucc.kernels.layers import Convolution
-from mcucc.step import Kernel, ReadRows, RowCount, Scratch, Step, WriteRows, forward_lead
-from mcucc.target import Isa, Target
+from mcucc.targets.target import Isa, Target
 
 
 @offers(Isa.DSP, Convolution)

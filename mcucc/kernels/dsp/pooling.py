@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from mcucc.graph import DType
-from mcucc.kernels import forms, offers
+from mcucc.ir import DType
+from mcucc.ir.step import Kernel, Step
+from mcucc.kernels import offers
+from mcucc.kernels.common import forms
+from mcucc.kernels.common.layers import AveragePool, MaxPool, Spatial
+from mcucc.kernels.common.steps import Params, global_step, window_step
 from mcucc.kernels.dsp.packing import BLOCK
 from mcucc.kernels.dsp.scaling import activation
-from mcucc.kernels.layers import AveragePool, MaxPool, Spatial
-from mcucc.kernels.steps import Params, global_step, window_step
-from mcucc.step import Kernel, Step
-from mcucc.target import Isa, Target
+from mcucc.targets.target import Isa, Target
 
 MOST_AVERAGED = 256
 """Their sum fits a halfword."""

@@ -7,11 +7,11 @@ from enum import IntEnum
 
 import numpy as np
 
-from mcucc.graph import Array
-from mcucc.kernels import bounds
-from mcucc.kernels.layers import AnyFiltering, Pairwise, Spatial
-from mcucc.kernels.steps import clamp_params
-from mcucc.step import Field
+from mcucc.ir import Array
+from mcucc.ir.step import Field
+from mcucc.kernels.common import bounds
+from mcucc.kernels.common.layers import AnyFiltering, Pairwise, Spatial
+from mcucc.kernels.common.steps import clamp_params
 
 LEAST_SHIFT = 2
 """A divisor of 2^(32 - shift) must be a positive int32."""

@@ -7,15 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
-from mcucc.graph import Array
+from mcucc.ir import Array
+from mcucc.ir.step import Kernel, Step
 from mcucc.kernels import offers
+from mcucc.kernels.common.layers import Depthwise
+from mcucc.kernels.common.steps import Params, window_step
 from mcucc.kernels.dsp import depthwise
 from mcucc.kernels.dsp.packing import MOST_LOOP_BYTES, in_both_halves, words_of, zero_filled
 from mcucc.kernels.dsp.scaling import Scaling, activation, activation_cycles, prepared
-from mcucc.kernels.layers import Depthwise
-from mcucc.kernels.steps import Params, window_step
-from mcucc.step import Kernel, Step
-from mcucc.target import Isa, Target
+from mcucc.targets.target import Isa, Target
 
 REGISTERS = 9
 MOST_OUTPUTS = 6

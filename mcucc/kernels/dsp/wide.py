@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from mcucc.graph import Array
-from mcucc.graph.fixed_point import short_multiplier
+from mcucc.ir import Array
+from mcucc.ir.fixed_point import short_multiplier
+from mcucc.ir.step import Field, Kernel, Step
 from mcucc.kernels import offers
+from mcucc.kernels.common.layers import Convolution
+from mcucc.kernels.common.steps import window_step
 from mcucc.kernels.dsp.packing import BLOCK, zero_filled
-from mcucc.kernels.layers import Convolution
-from mcucc.kernels.steps import window_step
-from mcucc.step import Field, Kernel, Step
-from mcucc.target import Isa, Target
+from mcucc.targets.target import Isa, Target
 
 KERNEL = Kernel("dsp/wide_conv", bindings={"sums": Kernel("dsp/wide_sums")}, stack=160)
 MOST_WEIGHT = 1 << 16

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from mcucc.graph import Array
+from mcucc.ir import Array
+from mcucc.ir.step import Kernel, Step
+from mcucc.kernels.common.layers import Convolution
+from mcucc.kernels.common.steps import Params, window_step
 from mcucc.kernels.dsp.chunks import pieces
 from mcucc.kernels.dsp.packing import BLOCK, blocks_of, words_of
 from mcucc.kernels.dsp.scaling import Care, Scaling, activation, activation_cycles
-from mcucc.kernels.layers import Convolution
-from mcucc.kernels.steps import Params, window_step
-from mcucc.step import Kernel, Step
 
 MOST_CHANNELS = 256
 """The terms add up to four times a filter's sum, which is then below 2^28 whatever the weights."""

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import asdict, dataclass
 
-from mcucc.kernels import bounds, forms, offers
+from mcucc.ir.step import Binding, Kernel, Step, forward_lead
+from mcucc.kernels import offers
+from mcucc.kernels.common import bounds, forms
+from mcucc.kernels.common.layers import Convolution, Depthwise
+from mcucc.kernels.common.steps import Params, pointwise_step, window_step
 from mcucc.kernels.helium.scaling import output_params, rounding, scaling, stream, variant
-from mcucc.kernels.layers import Convolution, Depthwise
-from mcucc.kernels.steps import Params, pointwise_step, window_step
-from mcucc.step import Binding, Kernel, Step, forward_lead
-from mcucc.target import Goal, Isa, Target
+from mcucc.targets.target import Goal, Isa, Target
 
 VECTOR = 16
 FILTERS = 4

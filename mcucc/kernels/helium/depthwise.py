@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from mcucc.kernels import bounds, channelwise, offers
+from mcucc.ir.step import Kernel, Step
+from mcucc.kernels import offers
+from mcucc.kernels.common import bounds, channelwise
+from mcucc.kernels.common.layers import Depthwise
+from mcucc.kernels.common.steps import Params
 from mcucc.kernels.helium.runs import Groups
 from mcucc.kernels.helium.scaling import output_params, rounding, scaling, stream, variant
-from mcucc.kernels.layers import Depthwise
-from mcucc.kernels.steps import Params
-from mcucc.step import Kernel, Step
-from mcucc.target import Isa, Target
+from mcucc.targets.target import Isa, Target
 
 # By lanes: the lanes that each vector of sums holds, and the instructions for two taps and for the rest of a group.
 SUMS = {8: np.arange(8).reshape(4, 2).T, 16: np.arange(16).reshape(4, 4).T[[0, 2, 1, 3]]}

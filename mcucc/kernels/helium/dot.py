@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from mcucc.graph import DType
+from mcucc.ir import DType
+from mcucc.ir.step import Step
 from mcucc.kernels import offers
-from mcucc.kernels.dot import Dot
-from mcucc.step import Step
-from mcucc.target import Isa, Target
+from mcucc.kernels.common.dot import Dot
+from mcucc.targets.target import Isa, Target
 
 
 @offers(Isa.HELIUM, Dot)

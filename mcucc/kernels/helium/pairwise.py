@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from mcucc.ir.step import Kernel, Step
 from mcucc.kernels import offers
+from mcucc.kernels.common.layers import ADD_SHIFT, Add, Multiply, Pairwise
+from mcucc.kernels.common.steps import pairwise_step
 from mcucc.kernels.helium.scaling import output_params
-from mcucc.kernels.layers import ADD_SHIFT, Add, Multiply, Pairwise
-from mcucc.kernels.steps import pairwise_step
-from mcucc.step import Kernel, Step
-from mcucc.target import Isa, Target
+from mcucc.targets.target import Isa, Target
 
 ADD_FACTOR = 1 << ADD_SHIFT
 MOST_LEFT_SHIFT = 14

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from mcucc.graph import DType
-from mcucc.kernels import channelwise, forms, offers
-from mcucc.kernels.channelwise import MOST_TAPS
+from mcucc.ir import DType
+from mcucc.ir.step import Kernel, Step
+from mcucc.kernels import offers
+from mcucc.kernels.common import channelwise, forms
+from mcucc.kernels.common.channelwise import MOST_TAPS
+from mcucc.kernels.common.layers import AveragePool, MaxPool, Spatial
+from mcucc.kernels.common.steps import Params, clamp_params, global_step
 from mcucc.kernels.helium.runs import Groups
-from mcucc.kernels.layers import AveragePool, MaxPool, Spatial
-from mcucc.kernels.steps import Params, clamp_params, global_step
-from mcucc.step import Kernel, Step
-from mcucc.target import Isa, Target
+from mcucc.targets.target import Isa, Target
 
 MOST_AVERAGED = 2896
 """A Q31 reciprocal that is up to 1 too large moves a mean of n values by 128 n / 2^31, which must stay below 1 / 2n."""

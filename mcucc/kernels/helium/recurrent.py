@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from mcucc.graph import Array, DType
+from mcucc.ir import Array, DType
+from mcucc.ir.step import Kernel, Step
 from mcucc.kernels import offers
-from mcucc.kernels.layers import Convolution
-from mcucc.kernels.recurrent import LstmCells, Product, gate_stride
-from mcucc.step import Kernel, Step
-from mcucc.target import Isa, Target
+from mcucc.kernels.common.layers import Convolution
+from mcucc.kernels.common.recurrent import LstmCells, Product, gate_stride
+from mcucc.targets.target import Isa, Target
 
 ROWS, VALUES = 4, 16
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mcucc.graph import Array
-from mcucc.kernels import channelwise, forms
-from mcucc.kernels.layers import Spatial
-from mcucc.kernels.steps import Params, window_step
-from mcucc.step import Kernel, Step
+from mcucc.ir import Array
+from mcucc.ir.step import Kernel, Step
+from mcucc.kernels.common import channelwise, forms
+from mcucc.kernels.common.layers import Spatial
+from mcucc.kernels.common.steps import Params, window_step
 
 
 @dataclass(frozen=True)

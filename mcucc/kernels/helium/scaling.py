@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from mcucc.graph import Array
-from mcucc.kernels import bounds
-from mcucc.kernels.layers import Filtering, Pairwise, Spatial
-from mcucc.kernels.steps import clamp_params
+from mcucc.ir import Array
+from mcucc.kernels.common import bounds
+from mcucc.kernels.common.layers import Filtering, Pairwise, Spatial
+from mcucc.kernels.common.steps import clamp_params
 
 
 def rounding(layer: Filtering) -> str:

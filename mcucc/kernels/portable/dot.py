@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from mcucc.ir.step import Step
 from mcucc.kernels import offers
-from mcucc.kernels.dot import Dot
-from mcucc.step import Step
-from mcucc.target import Isa, Target
+from mcucc.kernels.common.dot import Dot
+from mcucc.targets.target import Isa, Target
 
 
 @offers(Isa.PORTABLE, Dot)
@@ -13,7 +13,7 @@ def blocked(dot: Dot, target: Target) -> Step | None:
     arithmetic = dot.arithmetic
     if arithmetic.axis != 0:  # depthwise weights have their channels side by side already
         weights = arithmetic.stored(arithmetic.weights.value)
-        return None if arithmetic.channels % 4 else dot.step("portable/dot", 4, weights, 26, "spread", spread=1)
+        return None if arithmetic.channels % 4 else dot.step("portable/core/dot", 4, weights, 26, "spread", spread=1)
     # An FPU has the registers for eight sums.
     widths = [lanes for lanes in ((1, 4, 8) if arithmetic.is_float else (1, 4)) if dot.takes(lanes)]
     lanes = min(widths, key=lambda lanes: dot.portable(lanes, None).cycles)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from mcucc.kernels.layers import Spatial
-from mcucc.step import Step
-from mcucc.target import Goal, Target
+from mcucc.ir.step import Step
+from mcucc.kernels.common.layers import Spatial
+from mcucc.targets.target import Goal, Target
 
 MOST_PIXELS = 5
 """There are registers for no more sums."""

@@ -7,14 +7,15 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from mcucc.graph import Array
-from mcucc.kernels import forms, offers
-from mcucc.kernels.layers import Convolution, Depthwise
-from mcucc.kernels.steps import Params, pointwise_step, window_step
+from mcucc.ir import Array
+from mcucc.ir.step import Binding, Kernel, Read, Step, Write, forward_lead
+from mcucc.kernels import offers
+from mcucc.kernels.common import forms
+from mcucc.kernels.common.layers import Convolution, Depthwise
+from mcucc.kernels.common.steps import Params, pointwise_step, window_step
 from mcucc.kernels.thumb.blocks import best_block, block_count
 from mcucc.kernels.thumb.scaling import channel_params, clamp_variant, scalable
-from mcucc.step import Binding, Kernel, Read, Step, Write, forward_lead
-from mcucc.target import Isa, Target
+from mcucc.targets.target import Isa, Target
 
 UNROLLED = 8
 DENSE_FILTERS = 4

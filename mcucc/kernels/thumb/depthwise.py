@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from mcucc.kernels import channelwise, offers
-from mcucc.kernels.layers import Depthwise
+from mcucc.ir.step import Kernel, Step
+from mcucc.kernels import offers
+from mcucc.kernels.common import channelwise
+from mcucc.kernels.common.layers import Depthwise
 from mcucc.kernels.thumb.blocks import best_block
 from mcucc.kernels.thumb.scaling import channel_params, clamp_variant, scalable
 from mcucc.kernels.thumb.taps import taps_step
-from mcucc.step import Kernel, Step
-from mcucc.target import Isa, Target
+from mcucc.targets.target import Isa, Target
 
 MOST_UNROLLED = 23
 """With five pixels that is 828 bytes of code."""

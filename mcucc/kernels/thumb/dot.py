@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from mcucc.ir.step import Step
 from mcucc.kernels import offers
-from mcucc.kernels.dot import Dot
-from mcucc.step import Step
-from mcucc.target import Isa, Target
+from mcucc.kernels.common.dot import Dot
+from mcucc.targets.target import Isa, Target
 
 LEAST_DEPTH = 8
 """A shorter run does not pay for the call."""

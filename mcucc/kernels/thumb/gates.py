@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from mcucc.ir.step import Field, Kernel, Scratch, Step
 from mcucc.kernels import offers
-from mcucc.kernels.dot import assembly_run
-from mcucc.kernels.recurrent import Product, gate_stride
-from mcucc.step import Field, Kernel, Scratch, Step
-from mcucc.target import Isa, Target
+from mcucc.kernels.common.dot import assembly_run
+from mcucc.kernels.common.recurrent import Product, gate_stride
+from mcucc.targets.target import Isa, Target
 
 LANES = 8
 

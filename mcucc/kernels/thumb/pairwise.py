@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 
-from mcucc.graph.fixed_point import real_multiplier
+from mcucc.ir.fixed_point import real_multiplier
+from mcucc.ir.step import Kernel, Step
 from mcucc.kernels import offers
-from mcucc.kernels.layers import ADD_SHIFT, Add, Multiply, Pairwise
-from mcucc.kernels.steps import Params, pairwise_step
-from mcucc.step import Kernel, Step
-from mcucc.target import Isa, Target
+from mcucc.kernels.common.layers import ADD_SHIFT, Add, Multiply, Pairwise
+from mcucc.kernels.common.steps import Params, pairwise_step
+from mcucc.targets.target import Isa, Target
 
 FARTHEST = 255
 """How far a stored value can be from its zero point."""

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from mcucc.graph import DType
-from mcucc.kernels import bounds, channelwise, forms, offers
-from mcucc.kernels.layers import AveragePool, MaxPool, Spatial
-from mcucc.kernels.steps import Params, clamp_params
+from mcucc.ir import DType
+from mcucc.ir.step import Kernel, Step
+from mcucc.kernels import offers
+from mcucc.kernels.common import bounds, channelwise, forms
+from mcucc.kernels.common.layers import AveragePool, MaxPool, Spatial
+from mcucc.kernels.common.steps import Params, clamp_params
 from mcucc.kernels.thumb.taps import taps_step
-from mcucc.step import Kernel, Step
-from mcucc.target import Isa, Target
+from mcucc.targets.target import Isa, Target
 
 
 def pool(layer: Spatial, target: Target) -> Step | None:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from mcucc.graph import Array
-from mcucc.kernels import bounds, forms
-from mcucc.kernels.layers import AnyFiltering, Filtering
-from mcucc.kernels.steps import Params
+from mcucc.ir import Array
+from mcucc.kernels.common import bounds, forms
+from mcucc.kernels.common.layers import AnyFiltering, Filtering
+from mcucc.kernels.common.steps import Params
 
 STEP = 1 << 24
 """One step of the output, in an estimate."""

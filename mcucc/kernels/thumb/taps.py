@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from mcucc.kernels import channelwise, forms
-from mcucc.kernels.layers import Spatial
-from mcucc.kernels.steps import Params, window_step
+from mcucc.ir.step import Kernel, Step
+from mcucc.kernels.common import channelwise, forms
+from mcucc.kernels.common.layers import Spatial
+from mcucc.kernels.common.steps import Params, window_step
 from mcucc.kernels.thumb.blocks import block_count
-from mcucc.step import Kernel, Step
 
 
 def taps_step(layer: Spatial, body: Kernel, params: Params, *, padding: int, pixels: int, block_cycles: int) -> Step:

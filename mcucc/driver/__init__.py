@@ -1,0 +1,1 @@
+"""Options, budgets and the order of the stages. It builds a model and runs it."""

@@ -1,0 +1,98 @@
+"""What a user can ask of a build."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, TypedDict, Unpack, get_args
+
+from mcucc.emit.options import CodeOptions, Package
+from mcucc.formats.data.labels import Labels
+from mcucc.ir import Shape
+from mcucc.targets import Board, load_board
+from mcucc.targets.target import CPUS, Goal
+from mcucc.toolchain.compilers import TOOLCHAINS
+from mcucc.util.c_names import check_function, check_name, check_section
+from mcucc.util.choices import choose
+from mcucc.util.errors import UsageError
+from mcucc.util.sizes import parse_size
+
+CHOICES: dict[str, Collection[str]] = {
+    "cpu": CPUS,
+    "toolchain": TOOLCHAINS,
+    "optimize": list(Goal),
+    "package": get_args(Package),
+}
+
+
+class BuildOptions(TypedDict, total=False):
+    """The keywords of `mcucc.build`, named as on the command line. A size is in bytes, or text like `24k`."""
+
+    cpu: str
+    board: str | os.PathLike[str] | None
+    toolchain: Literal["gcc", "zig"] | None
+    name: str
+    optimize: Literal["speed", "ram", "flash"]
+    max_ram: int | str | None
+    max_flash: int | str | None
+    input_shapes: Mapping[str, Shape]
+    signature: str | None
+    labels: Labels | None
+    stepwise: bool
+    self_test: bool
+    weights_section: str | None
+    package: Package | None
+    custom_ops: Mapping[str, str]
+    custom_sources: Sequence[str | os.PathLike[str]]
+    rewrite: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(CodeOptions):
+    """`BuildOptions`, checked and complete. Sizes are in bytes."""
+
+    board: str | os.PathLike[str] | None = None
+    """A built-in board's name, or a TOML file. It adds firmware, and its RAM bounds `max_ram`."""
+    toolchain: str | None = None
+    max_ram: int | None = None
+    max_flash: int | None = None
+    input_shapes: Mapping[str, Shape] = field(default_factory=dict)
+    signature: str | None = None
+    labels: Labels | None = None
+    rewrite: bool = True
+    """False leaves out every pass that a build can do without."""
+
+    def __post_init__(self) -> None:
+        check_name(self.name)
+        for function in self.custom_ops.values():
+            check_function(function)
+        if self.weights_section is not None:
+            check_section(self.weights_section)
+        board = self.hardware
+        object.__setattr__(self, "cpu", self.cpu or (board.cpu if board else "host"))
+        for key, choices in CHOICES.items():
+            if (word := getattr(self, key)) is not None:
+                # Arm writes Cortex-M0+.
+                object.__setattr__(self, key, choose(f"--{key}", word.replace("+", "plus"), choices))
+        if board:
+            self._follow(board)
+
+    @staticmethod
+    def of(**given: Unpack[BuildOptions]) -> Options:
+        values: dict[str, Any] = {**given}
+        for key in ("max_ram", "max_flash"):
+            if values.get(key) is not None:
+                values[key] = parse_size(f"--{key.replace('_', '-')}", str(values[key]))
+        return Options(**values)
+
+    def _follow(self, board: Board) -> None:
+        if self.cpu != board.cpu:
+            raise UsageError(f"Give a board or a CPU, not both: {board.name} has a {board.cpu}.")
+        if self.max_ram is None or self.max_ram > board.model_ram_bytes:
+            object.__setattr__(self, "max_ram", board.model_ram_bytes)
+
+    @cached_property
+    def hardware(self) -> Board | None:
+        return None if self.board is None else load_board(self.board)

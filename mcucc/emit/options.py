@@ -1,0 +1,32 @@
+"""The options that shape the generated code. The driver's `Options` adds the rest, and checks them all."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from mcucc.targets.target import Goal, Target
+
+Package: TypeAlias = Literal["arduino", "platformio", "zephyr", "cmsis-pack"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CodeOptions:
+    cpu: str = ""
+    """By default the board's, or else `host`."""
+    name: str = "model"
+    optimize: str = Goal.SPEED
+    stepwise: bool = False
+    self_test: bool = False
+    weights_section: str | None = None
+    package: Package | None = None
+    custom_ops: Mapping[str, str] = field(default_factory=dict)
+    """The name of a C function for each custom operator."""
+    custom_sources: Sequence[str | os.PathLike[str]] = ()
+    """C files that define them, which are copied to `src/`."""
+
+    @property
+    def target(self) -> Target:
+        return Target(self.cpu, Goal(self.optimize))

@@ -1,0 +1,1 @@
+"""The one reader of users' data: frames of tensors, and class names."""

@@ -1,0 +1,125 @@
+"""Nodes, graphs and whole models."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from mcucc.ir.dtype import DType
+from mcucc.ir.tensor import Tensor
+
+
+@dataclass(frozen=True)
+class Origin:
+    """An operator of the user's file, as messages and reports name it."""
+
+    op: str
+    index: int
+    subgraph: int = 0
+
+    def __str__(self) -> str:
+        return f"layer {self.index}{f' of subgraph {self.subgraph}' if self.subgraph else ''} ({self.op})"
+
+    @property
+    def label(self) -> str:
+        """For where the generated code's layers are numbered too."""
+        return f"{self.op} #{self.index}{f' of subgraph {self.subgraph}' if self.subgraph else ''}"
+
+
+@dataclass(eq=False)
+class Node:
+    op: str
+    """A builtin's name in the schema, or a custom operator's own name."""
+    inputs: list[Tensor]
+    """An optional operand that is left out is `ABSENT`."""
+    outputs: list[Tensor]
+    options: dict[str, Any] = field(default_factory=dict)
+    """Fields under the schema's names, with defaults filled in, enums by name and vectors as tuples."""
+    origins: tuple[Origin, ...] = ()
+    intermediates: list[Tensor] = field(default_factory=list)
+    graphs: dict[str, Graph] = field(default_factory=dict)
+    """The subgraphs that it calls: option `body_subgraph_index` becomes `graphs["body"]`."""
+    custom_options: bytes | None = None
+    """None for a builtin. If these bytes are a FlexBuffer map, `options` holds it decoded."""
+
+    @property
+    def output(self) -> Tensor:
+        return self.outputs[0]
+
+    @property
+    def operands(self) -> list[Tensor]:
+        """The inputs that are there."""
+        return [tensor for tensor in self.inputs if tensor is not ABSENT]
+
+    def optional(self, index: int) -> Tensor | None:
+        return self.inputs[index] if index < len(self.inputs) and self.inputs[index] is not ABSENT else None
+
+
+@dataclass(eq=False)
+class Graph:
+    """Nodes in an order in which they can run."""
+
+    inputs: list[Tensor]
+    outputs: list[Tensor]
+    nodes: list[Node]
+    name: str = ""
+
+    def tensors(self) -> list[Tensor]:
+        used = (tensor for node in self.nodes for tensor in (*node.operands, *node.intermediates, *node.outputs))
+        return list(dict.fromkeys([*self.inputs, *used, *self.outputs]))
+
+    def producers(self) -> dict[Tensor, Node]:
+        return {tensor: node for node in self.nodes for tensor in node.outputs}
+
+    def walk(self) -> Iterator[Graph]:
+        """This graph and all that it calls."""
+        yield self
+        for node in self.nodes:
+            for graph in node.graphs.values():
+                yield from graph.walk()
+
+    def copy(self) -> Graph:
+        """A graph that passes may change freely. Each call of a subgraph gets a copy of its own."""
+        twins = {tensor: replace(tensor) for tensor in self.tensors()} | {ABSENT: ABSENT}
+
+        def mapped(tensors: list[Tensor]) -> list[Tensor]:
+            return [twins[tensor] for tensor in tensors]
+
+        nodes = [
+            replace(
+                node,
+                inputs=mapped(node.inputs),
+                outputs=mapped(node.outputs),
+                intermediates=mapped(node.intermediates),
+                options=dict(node.options),
+                graphs={role: graph.copy() for role, graph in node.graphs.items()},
+            )
+            for node in self.nodes
+        ]
+        return Graph(mapped(self.inputs), mapped(self.outputs), nodes, self.name)
+
+
+@dataclass(frozen=True)
+class Signature:
+    """Names for a graph's inputs and outputs. The values are positions in `graph.inputs` and `graph.outputs`."""
+
+    key: str
+    graph: Graph
+    inputs: dict[str, int]
+    outputs: dict[str, int]
+
+
+@dataclass(eq=False)
+class Model:
+    graphs: list[Graph]
+    """The main graph comes first."""
+    signatures: list[Signature] = field(default_factory=list)
+    description: str = ""
+    labels: tuple[str, ...] = ()
+    """Class names that came with the file."""
+    notes: tuple[str, ...] = ()
+    """What the user should know about how the file was read."""
+
+
+ABSENT = Tensor("absent", DType.VARIANT, (0,))

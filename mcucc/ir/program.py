@@ -1,0 +1,85 @@
+"""A planned model: Steps in the order they run, and an address for everything that they touch."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+
+from mcucc.ir import Array, Tensor
+from mcucc.ir.step import Access, Instruction, Scratch, Step, constants_in, steps_in
+
+
+class Region(StrEnum):
+    ARENA = "arena"
+    STATE = "state"
+
+
+@dataclass(frozen=True)
+class Place:
+    region: Region
+    offset: int
+    nbytes: int
+    ring: int = 0
+    """If not 0, only this many rows are held at a time, and row r is in slot `r % ring`."""
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """A stretch of the arena, in use from one layer to another, both included. Buffers of a plan may overlap."""
+
+    name: str
+    offset: int
+    nbytes: int
+    first: int
+    last: int
+
+
+@dataclass(frozen=True)
+class Program:
+    inputs: tuple[Tensor, ...]
+    outputs: tuple[Tensor, ...]
+    instructions: tuple[Instruction, ...]
+    places: Mapping[Tensor | Scratch, Place]
+    """Constants have none."""
+    buffers: tuple[Buffer, ...]
+    """For reports."""
+    arena_bytes: int
+    state_bytes: int
+    alignment: int
+    stack_bytes: int
+    """An allowance for an optimised build."""
+
+    input_keys: Mapping[str, int] = field(default_factory=dict)
+    """The signature's names for positions in `inputs`."""
+    output_keys: Mapping[str, int] = field(default_factory=dict)
+    labels: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """The layers, as the generated code numbers them."""
+        return [step for step in steps_in(self.instructions) if not self.is_view(step)]
+
+    @property
+    def variables(self) -> list[Tensor]:
+        return [key for key in self.places if isinstance(key, Tensor) and key.is_variable]
+
+    @property
+    def ram_bytes(self) -> int:
+        return self.arena_bytes + self.state_bytes + self.stack_bytes
+
+    @cached_property
+    def weight_bytes(self) -> int:
+        """The constant arrays, each counted once."""
+        arrays: list[Array] = [array for step in self.steps for array in constants_in(step)]
+        return sum(map(len, {array.tobytes() for array in arrays}))
+
+    def address(self, access: Access) -> tuple[Region, int] | None:
+        place = self.places.get(access.tensor)
+        return (place.region, place.offset + access.offset) if place else None
+
+    def is_view(self, step: Step) -> bool:
+        """A copy whose bytes are already where they should be."""
+        return step.is_copy and self.address(step.reads[0]) == self.address(step.writes[0])

@@ -1,0 +1,93 @@
+"""The Steps of tuned kernels that take the usual arguments, with what their order of work allows the planner."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from mcucc.ir.step import (
+    Argument,
+    Field,
+    FirstRow,
+    Kernel,
+    Read,
+    ReadRows,
+    ReadWindow,
+    RowCount,
+    Scratch,
+    Step,
+    Write,
+    WriteRows,
+    row_count,
+)
+from mcucc.kernels.common.layers import Filtering, Pairwise, Spatial
+
+Params = Mapping[str, Field]
+RowCycles = Callable[[int], int]
+"""The estimate for a call over this many rows."""
+
+
+def clamp_params(layer: Spatial | Pairwise) -> dict[str, int]:
+    """The fused activation of an integer layer."""
+    low, high = map(int, layer.clamp)
+    return {"low": low, "high": high}
+
+
+def pointwise_step(
+    layer: Spatial, kernel: Kernel, params: Params, cycles: RowCycles, *, lead: int, scratch: int = 0
+) -> Step:
+    """For `kernel(params, input, [scratch,] output, pixels)`."""
+    spare = (Scratch(scratch),) if scratch else ()
+    arguments = (ReadRows(layer.input, lead=lead), *spare, WriteRows(layer.output), RowCount(layer.columns.output))
+    return _row_step(layer, kernel, params, arguments, layer.rows.output, cycles)
+
+
+def window_step(
+    layer: Spatial, kernel: Kernel, params: Params, cycles: RowCycles, *, scratch: int, late: int = 0
+) -> Step:
+    """For `kernel(params, input, ring, scratch, output, first, count)`, which goes through the rows in order.
+
+    It may still read for a row while it writes the first `late` bytes after it.
+    """
+    source = ReadWindow(layer.input, layer.rows.window, lead=layer.lead() + late)
+    arguments = (source, Scratch(scratch), WriteRows(layer.output), FirstRow(), RowCount())
+    return _row_step(layer, kernel, params, arguments, layer.rows.output, cycles)
+
+
+def global_step(layer: Spatial, kernel: Kernel, params: Params, cycles: RowCycles, *, scratch: int) -> Step:
+    """For `kernel(params, input, totals, output, first, count)`, whose rows are those of the input."""
+    arguments = (ReadRows(layer.input), Scratch(scratch, kept=True), Write(layer.output), FirstRow(), RowCount())
+    return _row_step(layer, kernel, params, arguments, layer.rows.input, cycles)
+
+
+def pairwise_step(layer: Pairwise, kernel: Kernel, params: Params, cycles: Callable[[int], int]) -> Step:
+    """For `kernel(params, left, right, output, elements)`, which goes through them in order. `cycles` takes those."""
+    rows, size = row_count(layer.output), layer.output.size
+    left, right = (ReadRows(tensor, lead=0, in_place=True) for tensor in (layer.left, layer.right))
+    return Step(
+        kernel,
+        params,
+        (
+            left,
+            right if layer.right.size == size else Read(layer.right),
+            WriteRows(layer.output),
+            RowCount(size // rows),
+        ),
+        cycles=cycles(size),
+        rows=rows,
+        partial_cycles=lambda count: cycles(count * size // rows),
+    )
+
+
+def _row_step(
+    layer: Spatial, kernel: Kernel, params: Params, arguments: tuple[Argument, ...], rows: int, cycles: RowCycles
+) -> Step:
+    return Step(
+        kernel,
+        params,
+        arguments,
+        cycles=layer.batches * cycles(rows),
+        macs=layer.macs if isinstance(layer, Filtering) else 0,
+        rows=rows,
+        partial_cycles=cycles,
+        batches=layer.batches,
+    )

@@ -1,0 +1,1 @@
+"""Loops, branches, variables and the user's own operators."""

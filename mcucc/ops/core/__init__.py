@@ -1,0 +1,1 @@
+"""What an operator declares, and the checks and helpers that all families share."""

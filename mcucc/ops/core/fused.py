@@ -1,0 +1,21 @@
+"""Activations that are fused into another operator."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator
+
+from mcucc.ir import Node
+from mcucc.ir.fixed_point import ACTIVATION_BOUNDS, activation_range
+
+
+def fused_activation(node: Node) -> str:
+    return str(node.options.get("fused_activation_function", "NONE"))
+
+
+def check_fused(node: Node, supported: Container[str] = ACTIVATION_BOUNDS) -> Iterator[str]:
+    if fused_activation(node) not in supported:
+        yield f"the fused activation {fused_activation(node)} is not supported; make it a layer of its own"
+
+
+def fused_range(node: Node) -> tuple[float, float]:
+    return activation_range(fused_activation(node), node.output)

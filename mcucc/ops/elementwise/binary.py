@@ -1,0 +1,249 @@
+"""Arithmetic on two tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from mcucc import kernels
+from mcucc.ir import Array, DType, Node
+from mcucc.ir.fixed_point import ACTIVATION_BOUNDS, requantize
+from mcucc.ir.step import Step
+from mcucc.kernels.common.layers import ADD_SHIFT, Add, Multiply
+from mcucc.ops.core.fused import check_fused, fused_activation, fused_range
+from mcucc.ops.core.operands import check_symmetric
+from mcucc.ops.core.operator import NUMBERS, QUANTIZED, WHOLE
+from mcucc.ops.elementwise.common import elementwise, same_types
+from mcucc.ops.elementwise.fixed_functions import high_multiply, reciprocal
+from mcucc.ops.elementwise.formula import Formula, Rescaling, Scaling, centred
+from mcucc.targets.target import Target
+from mcucc.util.errors import require
+
+
+def _whole_quotient(a: Array, b: Array) -> Array:
+    return np.asarray(a // b + ((a % b != 0) & ((a < 0) != (b < 0))))
+
+
+def _float(
+    name: str, code: str, value: Callable[..., Array], cycles: int = 2, header: str = "core/float_math"
+) -> Formula:
+    return Formula(name, code, value, header=header, cycles=cycles)
+
+
+FLOAT = {
+    "ADD": _float("add", "a + b", np.add),
+    "SUB": _float("sub", "a - b", np.subtract),
+    "MUL": _float("mul", "a * b", np.multiply),
+    "DIV": _float("div", "a / b", np.divide, 14),
+    "SQUARED_DIFFERENCE": _float("squared_difference", "(a - b) * (a - b)", lambda a, b: np.square(a - b)),
+    "PRELU": _float("prelu", "a >= 0.0f ? a : a * b", lambda a, b: np.where(a >= 0, a, a * b), 5),
+    "POW": _float("pow", "mcucc_powf(a, b)", np.power, 150),
+    "ATAN2": _float("atan2", "mcucc_atan2f(a, b)", np.arctan2, 100),
+    "FLOOR_DIV": _float(
+        "floor_div",
+        "mcucc_floor_divf(a, b)",
+        lambda a, b: np.floor(a / b.astype(float)),
+        60,
+        "elementwise/floor_division",
+    ),
+    "FLOOR_MOD": _float("floor_mod", "mcucc_floor_modf(a, b)", np.mod, 150, "elementwise/floor_division"),
+}
+
+# {U} is unsigned, so that an overflow wraps. A signed division by -1 is a negation, which may overflow too.
+_BY_MINUS_ONE = "{signed} && b == ({T})-1"
+INTEGER = {
+    "ADD": Formula("add", "({U})a + ({U})b", np.add),
+    "SUB": Formula("sub", "({U})a - ({U})b", np.subtract),
+    "MUL": Formula("mul", "({U})a * ({U})b", np.multiply),
+    "SQUARED_DIFFERENCE": Formula(
+        "squared_difference", "(({U})a - ({U})b) * (({U})a - ({U})b)", lambda a, b: np.square(a - b)
+    ),
+    "POW": Formula("pow", "mcucc_whole_power((uint64_t)a, b)", np.power, header="elementwise/whole_power", cycles=60),
+    "DIV": Formula("div", f"{_BY_MINUS_ONE} ? 0 - ({{U}})a : ({{U}})(a / b)", _whole_quotient, cycles=40, zero=0),
+    "FLOOR_DIV": Formula(
+        "floor_div",
+        f"{_BY_MINUS_ONE} ? 0 - ({{U}})a : ({{U}})(a / b - (a % b && (a > 0) != (b > 0)))",
+        np.floor_divide,
+        cycles=40,
+        zero=0,
+    ),
+    "FLOOR_MOD": Formula(
+        "floor_mod",
+        f"{_BY_MINUS_ONE} ? 0 : a % b + (a % b && (a > 0) != (b > 0) ? b : 0)",
+        np.mod,
+        cycles=40,
+        zero=0,
+    ),
+}
+
+
+def _in_float(node: Node) -> Formula:
+    formula, activation = FLOAT[node.op], fused_activation(node)
+    if activation == "NONE":
+        return formula
+    low, high = ACTIVATION_BOUNDS[activation]
+    code = f"mcucc_clampf({formula.code}, p->low, p->high)"
+    return replace(_clamped(formula, "clamped", code, low, high), params={"low": low, "high": high})
+
+
+def _in_integers(node: Node) -> Formula:
+    dtype, activation = node.output.dtype, fused_activation(node)
+    types = {"T": f"{dtype}_t", "U": f"uint{max(32, 8 * dtype.itemsize)}_t", "signed": int(dtype.numpy.kind == "i")}
+    formula = replace(INTEGER[node.op], code=INTEGER[node.op].code.format(**types))
+    if activation == "NONE":
+        return formula
+    (least, greatest), result = dtype.limits, f"({dtype}_t)({formula.code})"
+    low, high = (int(min(max(bound, least), greatest)) for bound in ACTIVATION_BOUNDS[activation])
+    capped = f"{result} < {high} ? {result} : {high}" if high < greatest else result
+    return _clamped(formula, activation.lower(), f"{result} > {low} ? {capped} : {low}", low, high)
+
+
+def _clamped(formula: Formula, trait: str, code: str, low: float, high: float) -> Formula:
+    return replace(
+        formula,
+        name=f"{formula.name}_{trait}",
+        code=code,
+        value=lambda a, b: np.clip(formula.value(a, b), low, high),
+        cycles=formula.cycles + 6,
+    )
+
+
+def _aligned(node: Node) -> Formula:
+    """ADD, SUB and SQUARED_DIFFERENCE bring both operands to twice the larger scale."""
+    left, right, output = *node.inputs, node.output
+    common = 2 * max(left.scale, right.scale)
+    a, b = Scaling.of(left, left.scale / common), Scaling.of(right, right.scale / common)
+    is_wide, is_squared = output.dtype is DType.INT16, node.op == "SQUARED_DIFFERENCE"
+    bits = (0 if is_wide else 7) if is_squared else 15 if is_wide else ADD_SHIFT
+    unit = (common / (1 << bits)) ** (2 if is_squared else 1)
+    out = Rescaling.of(output, unit / output.scale, fused_activation(node))
+    sign = 1 if node.op == "ADD" else -1
+    total = f"mcucc_scale(&p->a, a, {bits}) {'+' if sign > 0 else '-'} mcucc_scale(&p->b, b, {bits})"
+    return Formula(
+        node.op.lower(),
+        f"mcucc_rescale(&p->out, {f'mcucc_square({total})' if is_squared else total})",
+        lambda x, y: out((a(x, bits) + sign * b(y, bits)) ** (2 if is_squared else 1)),
+        {"a": a, "b": b, "out": out},
+        "core/scaling",
+        cycles=50,
+    )
+
+
+def _zero_points(node: Node) -> dict[str, int]:
+    return {"a_zero": node.inputs[0].zero_point, "b_zero": node.inputs[1].zero_point}
+
+
+_PRODUCT = "(a - p->a_zero) * (b - p->b_zero)"
+
+
+def _product(node: Node) -> Formula:
+    left, right = node.inputs
+    out = Rescaling.of(node.output, left.scale * right.scale / node.output.scale, fused_activation(node))
+    return Formula(
+        "mul",
+        f"mcucc_rescale(&p->out, {_PRODUCT})",
+        lambda a, b: out(centred(a, left) * centred(b, right)),
+        {**_zero_points(node), "out": out},
+        "core/scaling",
+        cycles=22,
+    )
+
+
+def _prelu(node: Node) -> Formula:
+    source, slope = node.inputs
+    above = Rescaling.of(node.output, source.scale / node.output.scale)
+    below = Rescaling.of(node.output, source.scale * slope.scale / node.output.scale)
+
+    def value(a: Array, b: Array) -> Array:
+        x = centred(a, source)
+        return np.where(x >= 0, above(x), below(x * centred(b, slope)))
+
+    code = f"a >= p->a_zero ? mcucc_rescale(&p->above, a - p->a_zero) : mcucc_rescale(&p->below, {_PRODUCT})"
+    return Formula(
+        "prelu", code, value, {**_zero_points(node), "above": above, "below": below}, "core/scaling", cycles=25
+    )
+
+
+def _quotient(node: Node) -> Formula:
+    left, right = node.inputs
+    out = Rescaling.of(node.output, left.scale / (right.scale * node.output.scale), fused_activation(node))
+
+    def value(a: Array, b: Array) -> Array:
+        dividend, divisor = centred(a, left) * np.sign(centred(b, right)), np.abs(centred(b, right))
+        headroom, spare = (31 - np.frexp(np.where(x < 0, ~x, x))[1] for x in (dividend, divisor))
+        quotient = high_multiply(dividend << headroom, reciprocal(divisor << spare))
+        shift = out.shift - 30 + spare - headroom
+        return out.store(np.where(shift < -31, 0, requantize(quotient, out.multiplier, np.clip(shift, -31, 0))))
+
+    code = "mcucc_divide(&p->out, a - p->a_zero, b - p->b_zero)"
+    return Formula("div", code, value, {**_zero_points(node), "out": out}, "elementwise/divide", 300, right.zero_point)
+
+
+SCALED = {
+    "ADD": _aligned,
+    "SUB": _aligned,
+    "SQUARED_DIFFERENCE": _aligned,
+    "MUL": _product,
+    "DIV": _quotient,
+    "PRELU": _prelu,
+}
+
+
+def _formula(node: Node) -> Formula:
+    if node.output.dtype is DType.FLOAT32:
+        return _in_float(node)
+    return SCALED[node.op](node) if node.output.dtype in QUANTIZED else _in_integers(node)
+
+
+def _check(node: Node) -> Iterator[str]:
+    yield from check_fused(node)
+    left, right = node.inputs
+    if (node.op, left.dtype, right.dtype) != ("PRELU", DType.INT16, DType.INT8):
+        yield from same_types(node)
+    yield from check_symmetric(left, right, node.output)
+    if node.op == "POW" and right.dtype in WHOLE and right.is_constant:
+        require((right.value >= 0).all(), "an integer has no negative powers; cast it to float32")
+
+
+def _tuned(node: Node, formula: Formula, target: Target) -> Step | None:
+    output, order = node.output, (0, 1) if node.inputs[0].size == node.output.size else (1, 0)
+    left, right = (node.inputs[index] for index in order)
+    ones = next((axis for axis, size in enumerate(right.shape) if size != 1), right.rank)
+    repeats = right.shape[ones:] == output.shape[output.rank - right.rank + ones :]
+    if node.op not in ("ADD", "MUL") or output.dtype is not DType.INT8 or left.size != output.size or not repeats:
+        return None
+    out = formula.params["out"]
+    common = (left, right, output, fused_range(node), (out.multiplier, out.shift))
+    if node.op == "MUL":
+        return kernels.tuned(Multiply(*common), target)
+    first, second = (formula.params["ab"[index]] for index in order)
+    layer = Add(*common, (first.multiplier, first.shift), (second.multiplier, second.shift))
+    return kernels.tuned(layer, target) if out.shift <= 0 else None
+
+
+DIFFERENCES = {
+    "ADD": "On int32, TFLM ignores a fused activation. mcucc applies it",
+    "DIV": "On int8, TFLM can return anything for a quotient that is under half a step. mcucc gives the zero point",
+}
+for _name in FLOAT:
+    _types = (*(QUANTIZED if _name in SCALED else ()), DType.FLOAT32, *(WHOLE if _name in INTEGER else ()))
+    _note = "An integer division by zero is a run-time error" if "DIV" in _name or "MOD" in _name else ""
+    elementwise(
+        _name,
+        _formula,
+        tuned=_tuned,
+        types=_types,
+        inputs=2,
+        rescales=_name in SCALED,
+        note=_note,
+        difference=DIFFERENCES.get(_name, ""),
+        check=_check,
+    )
+
+for _name, _extreme in {
+    "MAXIMUM": Formula("maximum", "a > b ? a : b", np.maximum),
+    "MINIMUM": Formula("minimum", "a < b ? a : b", np.minimum),
+}.items():
+    elementwise(_name, _extreme.always, types=NUMBERS, inputs=2, check=same_types)

@@ -1,0 +1,1 @@
+"""Operators that select, reorder or repeat elements without changing their values."""

@@ -1,0 +1,120 @@
+"""CONCATENATION and PACK."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from mcucc.ir import Array, Node, Shape, Tensor, like
+from mcucc.ir.step import CALL_CYCLES, ReadRows, RowCount, Step, WriteRows, forward_lead, row_count
+from mcucc.ops.core.axes import axis_of, with_size
+from mcucc.ops.core.fused import check_fused
+from mcucc.ops.core.operator import ANY_TYPE, BYTES, MANY, Operator, register
+from mcucc.ops.elementwise.common import every_value, same_types, table_step
+from mcucc.ops.elementwise.formula import round_half_away, saturated
+from mcucc.ops.movement.strided import View, move, mover, unit_for
+from mcucc.targets.target import Target
+from mcucc.util.errors import require
+
+MOST_INTERLEAVED = 8
+"""Each part is an argument of the kernel, and takes stack."""
+
+
+def _axis(node: Node) -> int:
+    return axis_of(node.options["axis"], node.inputs[0].rank + (node.op == "PACK"))
+
+
+def _check(node: Node) -> Iterator[str]:
+    yield from same_types(node)
+    yield from check_fused(node, ["NONE"])
+
+
+def _shape(node: Node) -> Shape:
+    first, axis = node.inputs[0], _axis(node)
+    for other in node.inputs:
+        if node.op == "PACK":
+            require(other.shape == first.shape, f"its inputs {first} and {other} differ in shape")
+        else:
+            fits = other.rank == first.rank and with_size(other.shape, axis) == with_size(first.shape, axis)
+            require(fits, f"its inputs {first} and {other} differ in more than axis {axis}")
+    if node.op == "PACK":
+        return (*first.shape[:axis], len(node.inputs), *first.shape[axis:])
+    return with_size(first.shape, axis, sum(tensor.shape[axis] for tensor in node.inputs))
+
+
+def _rescaling(node: Node, source: Tensor) -> Array | None:
+    """A table, for a part that is quantised unlike the whole. Early converters left such parts."""
+    have_one_scale = all(each.scale and not each.is_per_channel for each in (source, node.output))
+    if node.op == "PACK" or source.dtype not in BYTES or not have_one_scale:
+        return None
+    if (source.scale, source.zero_point) == (node.output.scale, node.output.zero_point):
+        return None
+    # TFLM refuses such a part. LiteRT rescales it in float32, which rounds unlike QUANTIZE.
+    with np.errstate(all="ignore"):
+        ratio = np.float32(source.scale) * (1 / np.float32(node.output.scale))
+        steps = every_value(source).astype(np.float32) * ratio - source.zero_point * ratio
+    require(np.isfinite(steps).all(), f"its input {source} cannot be brought to its scale; quantise the model again")
+    return saturated(round_half_away(steps) + node.output.zero_point, source.dtype)
+
+
+def _fold(node: Node) -> Array:
+    values = [
+        each.value if (table := _rescaling(node, each)) is None else table[each.value.view(np.uint8)]
+        for each in node.inputs
+    ]
+    return np.stack(values, _axis(node)) if node.op == "PACK" else np.concatenate(values, _axis(node))
+
+
+def _lower(node: Node, target: Target) -> Iterator[Step]:
+    output, parts = node.output, [tensor for tensor in node.inputs if tensor.size]
+    for index, source in enumerate(parts):
+        if (table := _rescaling(node, source)) is not None:
+            parts[index] = like(output, source.shape)
+            yield table_step(source, table, parts[index], target)
+
+    pixels = math.prod(output.shape[: _axis(node)])
+    if pixels > 1 and 1 < len(parts) <= MOST_INTERLEAVED:
+        yield _interleave(parts, output, pixels)
+        return
+    bounds = pairwise(accumulate((tensor.size // pixels for tensor in parts), initial=0))
+    for source, (start, end) in zip(parts, bounds, strict=True):
+        yield from move(source, _columns(pixels, 0, end - start), output, _columns(pixels, start, end))
+
+
+def _columns(pixels: int, start: int, end: int) -> View:
+    return lambda array: array.reshape(pixels, -1)[:, start:end]
+
+
+def _interleave(parts: list[Tensor], output: Tensor, pixels: int) -> Step:
+    lengths = [tensor.nbytes // pixels for tensor in parts]
+    unit, names = unit_for(*lengths), "abcdefgh"[: len(parts)]
+    rows = row_count(output) if all(row_count(tensor) == row_count(output) for tensor in parts) else 1
+    kernel = mover(
+        "portable/movement/interleave",
+        unit,
+        str(len(parts)),
+        stack=56 + 8 * len(parts),
+        parts=len(parts),
+        names=", ".join(names),
+        parameters=", ".join(f"const void *{name}" for name in names),
+    )
+    reads = (
+        ReadRows(tensor, lead=forward_lead(pixels, length, sum(lengths)))
+        for tensor, length in zip(parts, lengths, strict=True)
+    )
+    return Step(
+        kernel,
+        {"runs": tuple(length // unit for length in lengths)},
+        (*reads, WriteRows(output), RowCount(pixels // rows)),
+        cycles=CALL_CYCLES + 7 * output.nbytes // unit + 12 * pixels * len(parts),
+        rows=rows,
+    )
+
+
+for _name in ("CONCATENATION", "PACK"):
+    register(
+        Operator(name=_name, types=ANY_TYPE, optional_inputs=MANY, check=_check, shape=_shape, fold=_fold, lower=_lower)
+    )

@@ -1,0 +1,72 @@
+"""The choice of a kernel for a convolution of any kind, or a fully connected layer."""
+
+from __future__ import annotations
+
+from mcucc import kernels
+from mcucc.ir.step import Field, FirstRow, Kernel, ReadWindow, RowCount, Step, Window, WriteRows
+from mcucc.kernels.common.arithmetic import Arithmetic
+from mcucc.kernels.common.dot import Dot
+from mcucc.kernels.common.layers import Convolution, Depthwise, Spatial
+from mcucc.kernels.common.weights import operand
+from mcucc.targets.target import Target
+
+
+def convolve(layer: Spatial, arithmetic: Arithmetic, target: Target) -> Step:
+    """The weights are [output channels, height, width, depth], or depthwise ones with the output channels last."""
+    is_depthwise = arithmetic.axis != 0
+    fields = arithmetic.filtering()
+    if fields and (is_depthwise or arithmetic.weights.shape[-1] == layer.input_channels):
+        kind = Depthwise if is_depthwise else Convolution
+        if step := kernels.tuned(kind(**vars(layer), **fields), target):
+            return step
+    if is_depthwise and arithmetic.weights.is_constant and layer.output_channels > layer.input_channels:
+        arithmetic = arithmetic.with_weights(arithmetic.filters[..., None])  # groups with one input each
+    return general(layer, arithmetic, target, layer.rows.window)
+
+
+def choose_dot(arithmetic: Arithmetic, depth: int, group: int, target: Target) -> Step:
+    """See `Dot`."""
+    dot = Dot(arithmetic, depth, group)
+    blocked = kernels.tuned(dot, target) if arithmetic.weights.is_constant else None
+    return blocked or dot.portable(1, operand(arithmetic.weights))
+
+
+def general(
+    layer: Spatial, arithmetic: Arithmetic, target: Target, window: Window, *, band: int = 1, transposed: bool = False
+) -> Step:
+    """Through runtime_c/portable/nn/conv.h, which takes any layer. A row of the Step is `band` output rows."""
+    is_depthwise = arithmetic.axis != 0
+    depth = 1 if is_depthwise else arithmetic.weights.shape[-1]
+    group = layer.output_channels * depth // layer.input_channels
+    dot = choose_dot(arithmetic, depth, group, target)
+    lanes = dot.kernel.bindings["lanes"]
+    assert isinstance(lanes, int)
+    side_by_side = lanes if is_depthwise else 1
+    params: dict[str, Field] = {
+        **layer.geometry,
+        "input_channels": layer.input_channels,
+        "output_channels": layer.output_channels,
+        "depth": depth,
+        "group_inputs": depth * side_by_side,
+        "group_outputs": group * side_by_side,
+        "filter_step": 1 if is_depthwise else arithmetic.weights.size // layer.output_channels,
+        "tap_step": layer.output_channels if is_depthwise else depth * lanes,
+        "band": band,
+        "adjacent": not (is_depthwise or transposed) and depth == layer.input_channels and layer.columns.dilation == 1,
+        "arithmetic": arithmetic.params,
+    }
+    variant = dot.kernel.name.replace("dot_", "transposed_" if transposed else "")
+    bindings = {"dot": dot.kernel, "taps": "mcucc_transposed_taps" if transposed else "mcucc_taps"}
+    kernel = Kernel("portable/nn/conv", variant, {**dot.kernel.bindings, **bindings}, stack=288 + dot.kernel.stack)
+
+    pixels = layer.input.size // layer.input_channels if transposed else layer.output.size // layer.output_channels
+    source = ReadWindow(layer.input, window, lead=None if transposed else layer.lead())
+    return Step(
+        kernel,
+        params,
+        (source, *dot.arguments, arithmetic.bias_operand, WriteRows(layer.output), FirstRow(), RowCount()),
+        cycles=pixels * (100 + layer.taps * dot.cycles) + 50 * layer.output.size,
+        macs=pixels * arithmetic.weights.size,
+        rows=layer.rows.output // band,
+        batches=layer.batches,
+    )

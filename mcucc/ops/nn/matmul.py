@@ -1,0 +1,91 @@
+"""BATCH_MATMUL."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from mcucc.ir import Node, Shape, Tensor
+from mcucc.ir.step import Field, Kernel, Read, Step, Write
+from mcucc.kernels.common.weights import operand
+from mcucc.ops.core.operator import Operator, register
+from mcucc.ops.core.walks import broadcast_strides, loops, walk
+from mcucc.ops.elementwise.common import broadcast_shape
+from mcucc.ops.nn.arithmetic import arithmetic_of
+from mcucc.ops.nn.fully_connected import multiply
+from mcucc.ops.nn.weight_checks import TYPES, WEIGHTS_NOTE, check_arithmetic
+from mcucc.targets.target import Goal, Target
+from mcucc.util.errors import require
+
+LANES = 4
+
+
+def matrix(tensor: Tensor, adjoint: bool) -> tuple[Shape, Shape]:
+    """Its rows and columns as it is multiplied, and the steps between them."""
+    sizes, steps = tensor.shape[-2:], (tensor.shape[-1], 1)
+    return (sizes[::-1], steps[::-1]) if adjoint else (sizes, steps)
+
+
+def column_axis(node: Node) -> int:
+    return node.inputs[1].rank - (2 if node.options["adj_y"] else 1)
+
+
+def check(node: Node) -> Iterator[str]:
+    left, right = node.inputs
+    require(min(left.rank, right.rank) >= 2, f"{left} and {right} must both have at least two dimensions")
+    yield from check_arithmetic(node, left, right, None, column_axis(node))
+
+
+def shape(node: Node) -> Shape:
+    left, right = node.inputs
+    (rows, depth), _ = matrix(left, node.options["adj_x"])
+    (right_depth, columns), _ = matrix(right, node.options["adj_y"])
+    require(depth == right_depth, f"{left} cannot be multiplied by {right}")
+    return *broadcast_shape(left.shape[:-2], right.shape[:-2]), rows, columns
+
+
+def lower(node: Node, target: Target) -> Iterator[Step]:
+    (left, right), output = node.inputs, node.output
+    arithmetic = arithmetic_of(node, left, right, None, column_axis(node), float_product=True)
+    (rows, depth), left_steps = matrix(left, node.options["adj_x"])
+    (_, columns), right_steps = matrix(right, node.options["adj_y"])
+    if right.is_constant and right.size == depth * columns and not node.options["adj_x"]:
+        yield multiply(arithmetic.with_weights(np.ascontiguousarray(arithmetic.filters)), target)
+        return
+
+    batches = loops(output.shape[:-2], *(broadcast_strides(each.shape, output.rank)[:-2] for each in node.inputs))
+    params: dict[str, Field] = {
+        "matrices": math.prod(output.shape[:-2]),
+        "rows": rows,
+        "depth": depth,
+        "columns": columns,
+        "left_steps": left_steps,
+        "right_steps": right_steps,
+        "left_matrices": walk(batches, 0),
+        "right_matrices": walk(batches, 1),
+        "arithmetic": arithmetic.params,
+    }
+    lanes = LANES if columns >= LANES and target.goal is not Goal.FLASH else 1
+    yield Step(
+        Kernel("portable/nn/matmul", f"{arithmetic.variant}_x{lanes}", arithmetic.blocked(lanes), stack=224),
+        params,
+        (Read(left), operand(arithmetic.weights), Write(output)),
+        cycles=output.size * (40 + depth * (5 + 8 // lanes)),
+        macs=output.size * depth,
+    )
+
+
+register(
+    Operator(
+        name="BATCH_MATMUL",
+        types=TYPES,
+        inputs=2,
+        rescales=True,
+        note=WEIGHTS_NOTE,
+        check=check,
+        shape=shape,
+        lower=lower,
+    )
+)

@@ -1,0 +1,127 @@
+"""RESIZE_NEAREST_NEIGHBOR and RESIZE_BILINEAR. Where each row and column comes from is worked out here, once."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from mcucc.ir import Array, DType, Node, Shape
+from mcucc.ir.step import Field, FirstRow, Kernel, ReadWindow, RowCount, Step, WriteRows
+from mcucc.kernels.common.c_types import c_type, suffix
+from mcucc.ops.core.operator import ANY_TYPE, Operator, register
+from mcucc.ops.nn.sliding import banded_window
+from mcucc.targets.target import Target
+from mcucc.util.errors import require
+
+MAX_SIZE = 65535
+UNIT = 1 << 10
+"""An integer layer's positions and weights have 10 fraction bits."""
+HALF = np.float32(0.5)
+
+
+def shape(node: Node) -> Shape:
+    source, size = node.inputs
+    require(source.rank == 4 and all(source.shape[1:]), f"input {source} must be [batch, height, width, channels]")
+    require(size.dtype.numpy.kind == "i" and size.size == 2, f"its size {size} must be two integers")
+    height, width = size.value.ravel().tolist()
+    fits = min(height, width) >= 1 and max(height, width, *source.shape[1:3]) <= MAX_SIZE
+    require(fits, f"it resizes {source} to {height}x{width}, and each side must be from 1 to {MAX_SIZE}")
+    return source.shape[0], height, width, source.shape[3]
+
+
+def check_bilinear(node: Node) -> Iterator[str]:
+    if node.options["align_corners"] and node.options["half_pixel_centers"]:
+        yield "align_corners and half_pixel_centers exclude each other"
+
+
+def ratio(node: Node, axis: int) -> tuple[int, int]:
+    size, output = node.inputs[0].shape[axis], node.output.shape[axis]
+    return (size - 1, output - 1) if node.options["align_corners"] and output > 1 else (size, output)
+
+
+def scaled_positions(node: Node, axis: int) -> Array:
+    """In float32, so that they round as TFLM's do."""
+    above, below = map(np.float32, ratio(node, axis))
+    positions = np.arange(node.output.shape[axis], dtype=np.float32)
+    return np.asarray((positions + HALF * node.options["half_pixel_centers"]) * (above / below))
+
+
+def nearest(node: Node, axis: int) -> Array:
+    positions = scaled_positions(node, axis).astype(np.float64) + 0.5 * node.options["align_corners"]
+    return np.asarray(np.minimum(positions, node.inputs[0].shape[axis] - 1).astype(np.uint16))
+
+
+def between(node: Node, axis: int) -> Array:
+    """Positions in the input, with their fractions."""
+    centred = node.options["half_pixel_centers"]
+    if node.output.dtype in (DType.INT8, DType.INT16):
+        above, below = ratio(node, axis)
+        step = (UNIT * above + below // 2) // below
+        positions = (np.arange(node.output.shape[axis]) * step + centred * (step // 2 - UNIT // 2)) / UNIT
+    else:
+        positions = scaled_positions(node, axis) - HALF * centred
+    return np.asarray(np.clip(positions, 0, node.inputs[0].shape[axis] - 1))
+
+
+def resizing(node: Node, kernel: Kernel, params: dict[str, Field], rows: Array, cycles: int) -> Step:
+    """`rows` has the position of each output row, and `cycles` is for an element."""
+    source, output = node.inputs[0], node.output
+    bands = math.gcd(source.shape[1], output.shape[1])
+    band, stride = output.shape[1] // bands, source.shape[1] // bands
+    window = banded_window(source.shape[1], np.floor(rows), np.ceil(rows), band, stride)
+    return Step(
+        kernel,
+        {"band": band, "input_width": source.shape[2], "width": output.shape[2], **params},
+        (ReadWindow(source, window), WriteRows(output), FirstRow(), RowCount()),
+        cycles=output.size * cycles + 40 * output.size // output.shape[3],
+        rows=bands,
+        batches=source.shape[0],
+    )
+
+
+def lower_nearest(node: Node, target: Target) -> Iterator[Step]:
+    rows, columns, itemsize = nearest(node, 1), nearest(node, 2), node.output.dtype.itemsize
+    params: dict[str, Field] = {"pixel": node.output.shape[3] * itemsize, "rows": rows, "columns": columns}
+    yield resizing(node, Kernel("portable/nn/resize_nearest", stack=96), params, rows, 2 * itemsize)
+
+
+def lower_bilinear(node: Node, target: Target) -> Iterator[Step]:
+    dtype, rows = node.output.dtype, between(node, 1)
+    is_float = dtype is DType.FLOAT32
+
+    def table(positions: Array) -> dict[str, Field]:
+        fractions = positions % 1
+        weights = fractions.astype(np.float32) if is_float else np.rint(fractions * UNIT).astype(np.int16)
+        return {"before": positions.astype(np.uint16), "weights": weights}
+
+    bindings = {
+        "T": c_type(dtype),
+        "Weight": "float" if is_float else "int16_t",
+        "Sum": "float" if is_float else "int64_t" if dtype is DType.INT16 else "int32_t",
+        "whole": "1" if is_float else str(UNIT),
+        "result": "sum" if is_float else "(sum + (1 << 19) - (sum < 0)) >> 20",
+    }
+    params: dict[str, Field] = {
+        "channels": node.output.shape[3],
+        "rows": table(rows),
+        "columns": table(between(node, 2)),
+    }
+    yield resizing(node, Kernel("portable/nn/resize_bilinear", suffix(dtype), bindings, stack=176), params, rows, 30)
+
+
+register(
+    Operator(
+        name="RESIZE_NEAREST_NEIGHBOR", types=ANY_TYPE, inputs=2, constants=(1,), shape=shape, lower=lower_nearest
+    ),
+    Operator(
+        name="RESIZE_BILINEAR",
+        types=(DType.INT8, DType.INT16, DType.UINT8, DType.FLOAT32),
+        inputs=2,
+        constants=(1,),
+        check=check_bilinear,
+        shape=shape,
+        lower=lower_bilinear,
+    ),
+)

@@ -1,0 +1,58 @@
+"""The geometry of sliding windows, which convolutions and pools share."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mcucc.ir import Array, Node, Shape
+from mcucc.ir.step import Window
+from mcucc.kernels.common.layers import Axis, Spatial
+from mcucc.ops.core.fused import fused_range
+from mcucc.util.errors import require
+
+# Far above any real window, and low enough that positions never overflow 32 bits.
+MAX_REACH = 1 << 24
+
+
+def axis(size: int, kernel: int, stride: int, dilation: int, padding: str, extra: tuple[int, int] = (0, 0)) -> Axis:
+    """`extra` is padding before and after the input, on top of what "SAME" or "VALID" gives."""
+    require(min(kernel, stride, dilation) >= 1, f"kernel {kernel}, stride {stride} and dilation {dilation} must be > 0")
+    padded, span = size + sum(extra), (kernel - 1) * dilation + 1
+    require(max(span, stride, *extra) <= MAX_REACH, f"a window of {span} with a stride of {stride} is too large")
+    require(padding in ("SAME", "VALID"), f"padding {padding} is neither SAME nor VALID")
+    output = -(-padded // stride) if padding == "SAME" else (padded - span) // stride + 1
+    require(output >= 1, f"a window of {span} does not fit in {padded} elements without padding; enlarge the input")
+    return Axis(size, output, kernel, stride, dilation, extra[0] + max(0, (output - 1) * stride + span - padded) // 2)
+
+
+def axes(node: Node, kernel_height: int, kernel_width: int) -> tuple[Axis, Axis]:
+    """The rows and columns of an NHWC operator. A pass may have added the option `extra_padding`, a pair for each."""
+    source, options = node.inputs[0], node.options
+    require(source.rank == 4 and all(source.shape[1:]), f"input {source} must be [batch, height, width, channels]")
+    extra = options.get("extra_padding", ((0, 0), (0, 0)))
+    rows, columns = (
+        axis(
+            size, kernel, options[f"stride_{side}"], options.get(f"dilation_{side}_factor", 1), options["padding"], pad
+        )
+        for size, kernel, side, pad in zip(source.shape[1:3], (kernel_height, kernel_width), "hw", extra, strict=True)
+    )
+    return rows, columns
+
+
+def image_shape(node: Node, rows: Axis, columns: Axis, channels: int) -> Shape:
+    return node.inputs[0].shape[0], rows.output, columns.output, channels
+
+
+def spatial(node: Node, rows: Axis, columns: Axis) -> Spatial:
+    source, output = node.inputs[0], node.output
+    return Spatial(source, output, source.shape[0], rows, columns, source.shape[3], output.shape[3], fused_range(node))
+
+
+def banded_window(height: int, lowest: Array, highest: Array, band: int, stride: int) -> Window:
+    """For a layer that enlarges: a row of its Step is `band` output rows, which move on by `stride` input rows.
+
+    Output row r reads the input rows from `lowest[r]` to `highest[r]`.
+    """
+    starts = np.arange(len(lowest)) // band * stride
+    padding = max(0, int((starts - lowest).max()))
+    return Window(height, max(1, int((highest - starts).max()) + padding + 1), stride, padding)

@@ -1,0 +1,107 @@
+"""SOFTMAX and LOG_SOFTMAX, along the last axis."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+from mcucc.ir import DType, Node
+from mcucc.ir.fixed_point import quantize_multiplier
+from mcucc.ir.step import Binding, Field, Kernel, Step
+from mcucc.kernels.common.c_types import c_type, suffix
+from mcucc.ops.core.operator import Operator, register, same_shape
+from mcucc.ops.core.vectors import check_output, require_last_axis, vector_step
+from mcucc.ops.nn.softmax_tables import difference_scaling, exponentials, wide_tables
+from mcucc.targets.target import Target
+from mcucc.util.errors import require
+
+# The output's scale and zero point for each operator, input type and output type.
+OUTPUTS = {
+    ("SOFTMAX", DType.INT8, DType.INT8): (1 / 256, -128),
+    ("SOFTMAX", DType.INT8, DType.INT16): (1 / 65536, -32768),
+    ("SOFTMAX", DType.UINT8, DType.UINT8): (1 / 256, 0),
+    ("SOFTMAX", DType.INT16, DType.INT16): (1 / 32768, 0),
+    ("LOG_SOFTMAX", DType.INT8, DType.INT8): (1 / 16, 127),
+    ("LOG_SOFTMAX", DType.UINT8, DType.UINT8): (1 / 16, 255),
+}
+# Past these, the sum of exponentials could overflow before every int16 result is 0. By the input's type.
+MAX_WIDE_CLASSES = {DType.INT8: 4096, DType.INT16: 65536}
+
+
+def check(node: Node) -> Iterator[str]:
+    source, output, beta = node.inputs[0], node.output, node.options.get("beta", 1.0)
+    require_last_axis(node)
+    if source.dtype is output.dtype is DType.FLOAT32:
+        return
+    require((node.op, source.dtype, output.dtype) in OUTPUTS, f"{source.dtype} input cannot give {output.dtype} output")
+    yield from check_output(node, *OUTPUTS[node.op, source.dtype, output.dtype])
+    if not 0 <= beta < math.inf:
+        yield f"beta is {beta}, and must not be negative"
+    if output.dtype is DType.INT16 and source.shape[-1] > (most := MAX_WIDE_CLASSES[source.dtype]):
+        yield f"it has {source.shape[-1]} classes, and an int16 output allows {most}"
+
+
+def in_float(node: Node) -> Step:
+    logarithm = node.op == "LOG_SOFTMAX"
+    kernel = Kernel("portable/nn/float_softmax", "log" * logarithm, {"logarithm": int(logarithm)}, stack=128)
+    return vector_step(node, kernel, {"beta": node.options.get("beta", 1.0)}, cycles=80)
+
+
+def narrow(node: Node) -> Step:
+    source, output = node.inputs[0], node.output
+    table = exponentials(node.options["beta"] * source.scale)
+    variant = "_".join(dict.fromkeys(map(suffix, (source.dtype, output.dtype))))
+    types = {"T": c_type(source.dtype), "Out": c_type(output.dtype)}
+    bindings: dict[str, Binding] = {**types, "bits": 8 * output.dtype.itemsize, "least": output.zero_point}
+    kernel = Kernel("portable/nn/softmax", variant, bindings, stack=96)
+    return vector_step(node, kernel, {"entries": len(table), "exponentials": table}, cycles=45)
+
+
+def wide(node: Node) -> Step:
+    steps = min(node.inputs[0].scale * node.options["beta"] / (10 / 65535), 1 << 17)
+    multiplier, shift = quantize_multiplier(steps)
+    radius = math.ceil((1 << 17) / max(steps, 1))
+    params: dict[str, Field] = {"multiplier": multiplier, "shift": shift, "radius": radius, **wide_tables()}
+    return vector_step(node, Kernel("portable/nn/wide_softmax", stack=96), params, cycles=60)
+
+
+def logarithmic(node: Node) -> Step:
+    source = node.inputs[0]
+    table = exponentials(source.scale)
+    params: dict[str, Field] = {"entries": len(table), "exponentials": table}
+    params |= zip(("multiplier", "shift", "radius"), difference_scaling(source.scale), strict=True)
+    bindings: dict[str, Binding] = {"T": c_type(source.dtype), "greatest": node.output.zero_point}
+    return vector_step(node, Kernel("portable/nn/log_softmax", suffix(source.dtype), bindings, stack=176), params, 55)
+
+
+def lower(node: Node, target: Target) -> Iterator[Step]:
+    dtype = node.inputs[0].dtype
+    if dtype is DType.FLOAT32:
+        yield in_float(node)
+    elif node.op == "LOG_SOFTMAX":
+        yield logarithmic(node)
+    else:
+        yield wide(node) if dtype is DType.INT16 else narrow(node)
+
+
+register(
+    Operator(
+        name="SOFTMAX",
+        types=(DType.INT8, DType.INT16, DType.UINT8, DType.FLOAT32),
+        keeps_type=False,
+        rescales=True,
+        note="int8 may give int16",
+        difference="TFLM aborts where the exponentials add up to 512 or more. mcucc gives the result",
+        check=check,
+        shape=same_shape,
+        lower=lower,
+    ),
+    Operator(
+        name="LOG_SOFTMAX",
+        types=(DType.INT8, DType.UINT8, DType.FLOAT32),
+        rescales=True,
+        check=check,
+        shape=same_shape,
+        lower=lower,
+    ),
+)

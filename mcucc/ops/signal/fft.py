@@ -1,0 +1,156 @@
+"""Fourier transforms of real signals: RFFT2D, and the Signal library's pair, with the bits of its KISS FFT."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+
+import numpy as np
+
+from mcucc.ir import Array, DType, Node, Shape
+from mcucc.ir.step import Binding, Field, Kernel, Read, Scratch, Step, Write
+from mcucc.kernels.common.c_types import c_type, suffix
+from mcucc.ops.core.operands import require_types, require_vector, whole_option
+from mcucc.ops.core.operator import Operator, register
+from mcucc.targets.target import Target
+from mcucc.util.errors import require
+
+MAX_LENGTH = 1 << 16
+SIGNAL_TYPES = (DType.INT16, DType.INT32, DType.FLOAT32)
+STACKS = {DType.INT16: 320, DType.INT32: 736, DType.FLOAT32: 416}
+
+
+def radices(points: int) -> list[int]:
+    """In the order in which the signal is split. The stages run in the reverse order."""
+    factors, rest = [], points
+    for radix in (4, 2, 3, 5):
+        while rest % radix == 0:
+            factors.append(radix)
+            rest //= radix
+    require(rest == 1, f"its length has the factor {rest}; choose a length that is a product of 2, 3 and 5")
+    return factors
+
+
+def check_real_length(length: int) -> None:
+    require(
+        length % 2 == 0 and 2 <= length <= MAX_LENGTH, f"its length is {length}; it must be even, 2 to {MAX_LENGTH}"
+    )
+    radices(length // 2)
+
+
+def unit_circle(angles: Array, dtype: DType) -> Array:
+    points = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    return np.asarray(points if dtype is DType.FLOAT32 else np.floor(0.5 + dtype.limits[1] * points), dtype.numpy)
+
+
+@lru_cache(maxsize=16)
+def complex_plan(points: int, dtype: DType, sign: int) -> Mapping[str, Field]:
+    """`sign` is that of the exponent: -1 for a forward transform."""
+    factors = radices(points)
+    order = np.arange(points).reshape(factors[::-1]).transpose().ravel()
+    used = points - points // max(factors, default=1) + 1
+    return {
+        "points": points,
+        "inverse": sign > 0,
+        "radices": np.array(factors[::-1] + [0], np.uint8),
+        "places": np.argsort(order).astype(np.uint16),
+        "twiddles": unit_circle(sign * 2 * math.pi * np.arange(used) / points, dtype),
+    }
+
+
+@lru_cache(maxsize=16)
+def real_plan(length: int, dtype: DType, sign: int) -> Mapping[str, Field]:
+    """A real signal is transformed as half as many complex points, whose spectrum `turns` then takes apart."""
+    points = length // 2
+    turns = unit_circle(sign * math.pi * (np.arange(points // 2 + 1) / points + 0.5), dtype)
+    return {"fft": complex_plan(points, dtype, sign), "turns": turns}
+
+
+def complex_kernel(dtype: DType, *lengths: int) -> Kernel:
+    """Its stack allowance includes the kernels that call it."""
+    variant, mixed = suffix(dtype), any(length & (length - 1) for length in lengths)
+    if dtype is DType.FLOAT32:
+        numbers = Kernel("portable/signal/fft_float")
+    else:
+        bits = 8 * dtype.itemsize
+        numbers = Kernel("portable/signal/fft_fixed", variant, {"bits": bits, "wide": 2 * bits})
+    bindings: dict[str, Binding] = {"T": c_type(dtype), "number": numbers, "mixed": int(mixed)}
+    return Kernel("portable/signal/fft", variant + "_mixed" * mixed, bindings, STACKS[dtype])
+
+
+def real_kernel(source: str, fft: Kernel, **bindings: Kernel) -> Kernel:
+    return Kernel(f"portable/signal/{source}", fft.variant, {**fft.bindings, "fft": fft, **bindings}, fft.stack)
+
+
+def cycles(values: int, length: int) -> int:
+    return 12 * values * length.bit_length()
+
+
+def rfft2d_shape(node: Node) -> Shape:
+    require_types(node, (None, DType.INT32), (DType.COMPLEX64,))
+    source, lengths = node.inputs
+    require(source.rank >= 2 and source.size, f"its input is {source}, and needs two axes that are not empty")
+    require_vector(lengths, "fft_length", 2)
+    height, width = map(int, lengths.value)
+    require(1 <= height <= MAX_LENGTH, f"its height is {height}, and must be 1 to {MAX_LENGTH}")
+    radices(height)
+    check_real_length(width)
+    return (*source.shape[:-2], height, width // 2 + 1)
+
+
+def lower_rfft2d(node: Node, target: Target) -> Iterator[Step]:
+    source, output = node.inputs[0], node.output
+    height, width = map(int, node.inputs[1].value)
+    fft = complex_kernel(DType.FLOAT32, height, width)
+    yield Step(
+        real_kernel("rfft2d", fft, rfft=real_kernel("rfft", fft)),
+        {
+            "rows": {**real_plan(width, DType.FLOAT32, -1), "samples": source.shape[-1]},
+            "columns": complex_plan(height, DType.FLOAT32, -1),
+            "input_height": source.shape[-2],
+        },
+        (Read(source), Write(output), Scratch(8 * height), math.prod(source.shape[:-2])),
+        cycles(2 * output.size, height * width),
+    )
+
+
+def signal_shape(node: Node) -> Shape:
+    source, length = node.inputs[0], whole_option(node, "fft_length")
+    check_real_length(length)
+    require(source.rank and source.size, f"its input is {source}, and needs an axis of samples")
+    if node.op == "SignalIrfft":
+        require(source.shape[-1] == length + 2, f"its input is {source}, and its last axis must be {length + 2}")
+        return (*source.shape[:-1], length)
+    require(source.shape[-1] <= length, f"its input is {source}, which is longer than the fft_length of {length}")
+    return (*source.shape[:-1], length + 2)
+
+
+def lower_signal(node: Node, target: Target) -> Iterator[Step]:
+    source, output, length = node.inputs[0], node.output, whole_option(node, "fft_length")
+    fft = complex_kernel(source.dtype, length)
+    if node.op == "SignalIrfft":
+        kernel, params = real_kernel("irfft", fft), real_plan(length, source.dtype, 1)
+    else:
+        kernel, params = real_kernel("rfft", fft), {**real_plan(length, source.dtype, -1), "samples": source.shape[-1]}
+    arguments = (Read(source), Write(output), math.prod(source.shape[:-1]))
+    yield Step(kernel, params, arguments, cycles(output.size, length))
+
+
+LENGTHS = "Lengths are products of 2, 3 and 5"
+register(
+    Operator(
+        name="RFFT2D",
+        types=(DType.FLOAT32,),
+        inputs=2,
+        constants=(1,),
+        keeps_type=False,
+        note=LENGTHS,
+        shape=rfft2d_shape,
+        lower=lower_rfft2d,
+    ),
+    *(
+        Operator(name=name, is_custom=True, types=SIGNAL_TYPES, note=LENGTHS, shape=signal_shape, lower=lower_signal)
+        for name in ("SignalRfft", "SignalIrfft")
+    ),
+)

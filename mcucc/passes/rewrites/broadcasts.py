@@ -1,0 +1,41 @@
+"""Leaves broadcasting to the operator that does it for free, where a converter has spelt it out."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from mcucc.ir import Node, Tensor
+from mcucc.passes.editing import keeps_values, with_data
+from mcucc.passes.families import BINARY
+from mcucc.passes.rewrites.rules import Links, Replacement, rule
+
+
+@rule(*(op for op in BINARY if op != "PRELU"))
+def shrink_operand(node: Node, links: Links) -> Replacement:
+    for index, tensor in enumerate(node.inputs):
+        small = _without_repeats(tensor) if tensor.is_constant else _before_broadcast(tensor, links)
+        if small and np.broadcast_shapes(small.shape, node.inputs[1 - index].shape) == node.output.shape:
+            return [replace(node, inputs=[small if each == index else node.inputs[each] for each in range(2)])]
+    return None
+
+
+def _before_broadcast(tensor: Tensor, links: Links) -> Tensor | None:
+    node = links.producer(tensor, "BROADCAST_TO", "TILE")
+    if not (node and keeps_values(node)):
+        return None
+    source = node.inputs[0]
+    sizes = zip(reversed(source.shape), reversed(tensor.shape), strict=False)
+    return source if all(before in (1, after) for before, after in sizes) else None
+
+
+def _without_repeats(constant: Tensor) -> Tensor | None:
+    """Only outer axes go, since the fastest kernels want an operand that repeats as a whole."""
+    data = constant.value
+    for axis, size in enumerate(constant.shape):
+        first = data[(slice(1),) * (axis + 1)]
+        if constant.is_per_channel or first.tobytes() * size != data.tobytes():
+            break
+        data = first
+    return with_data(constant, data) if data.size < constant.size else None

@@ -1,0 +1,68 @@
+"""Folds a PAD into the convolution or max pool that reads it, as the option `extra_padding`."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mcucc.ir import Array, DType, Node, Shape, Tensor, like
+from mcucc.ir.fixed_point import activation_range
+from mcucc.ir.tensor import without_ones
+from mcucc.passes.editing import keeps_values, reshape, rewired
+from mcucc.passes.families import CONVOLUTIONS, POOLS
+from mcucc.passes.rewrites.rules import Links, Replacement, rule
+
+
+@rule(*CONVOLUTIONS, "MAX_POOL_2D")
+def fold_padding(node: Node, links: Links) -> Replacement:
+    image = node.inputs[0]
+    padded = links.unshaped(image)
+    pad = links.producer(padded, "PAD", "PADV2")
+    if not pad or not keeps_values(pad) or not all(tensor.is_constant for tensor in pad.operands[1:]):
+        return None
+    if not links.is_only_read_by(padded, ("RESHAPE", "PAD", *CONVOLUTIONS, "MAX_POOL_2D")):
+        return None
+    amounts = _amounts(pad, image.shape)
+    if amounts is None or amounts[[0, 3]].any() or amounts.min() < 0:
+        return None
+    extra = amounts[1:3] + node.options.get("extra_padding", 0)
+    if not (_max_ignores(pad, node, extra, links) if node.op == "MAX_POOL_2D" else pads_like_convolution(pad)):
+        return None
+    source = like(image, tuple((image.shape - amounts.sum(axis=1)).tolist()))
+    folded = rewired(node, [source, *node.inputs[1:]], node.output, pad, extra_padding=as_pairs(extra))
+    return [reshape(pad.inputs[0], source, pad.origins), folded]
+
+
+def as_pairs(amounts: Array) -> tuple[tuple[int, ...], ...]:
+    return tuple(map(tuple, amounts.tolist()))
+
+
+def pads_like_convolution(pad: Node) -> bool:
+    """An int16 convolution pads with 0, whatever the zero point."""
+    return _filler(pad) == (0 if pad.output.dtype is DType.INT16 else pad.output.zero_point)
+
+
+def _filler(pad: Node) -> float:
+    value = pad.optional(2) if pad.op == "PADV2" else None
+    return float(value.value.flat[0]) if value else pad.output.zero_point
+
+
+def _amounts(pad: Node, shape: Shape) -> Array | None:
+    """The padding of each axis of `shape`, if that differs from the PAD's own only in axes of size 1."""
+    if without_ones(shape) != without_ones(pad.output.shape):
+        return None
+    amounts = np.zeros((len(shape), 2), np.int64)
+    amounts[np.not_equal(shape, 1)] = pad.inputs[1].value.reshape(-1, 2)[np.not_equal(pad.output.shape, 1)]
+    return amounts
+
+
+def _max_ignores(pad: Node, pool: Node, extra: Array, links: Links) -> bool:
+    """No value is below the filler, and every window still holds one."""
+    window = np.array([[pool.options["filter_height"]], [pool.options["filter_width"]]])
+    if pool.options["padding"] != "VALID" or (extra >= window).any():
+        return False
+    return _filler(pad) <= _least(pad.inputs[0], links)
+
+
+def _least(tensor: Tensor, links: Links) -> float:
+    producer = links.producer(tensor, *CONVOLUTIONS, *POOLS)
+    return activation_range(producer.options["fused_activation_function"] if producer else "NONE", tensor)[0]

@@ -1,0 +1,111 @@
+"""Applies local rewrite rules in one sweep over a graph.
+
+A rule looks at a node and back at what feeds it. It returns the nodes to put in its place, which write the same
+outputs and are looked at in their turn. Whatever then has no reader is dropped.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from mcucc.ir import Graph, Node, Tensor
+from mcucc.passes.dead_nodes import has_effects
+from mcucc.passes.editing import keeps_values
+
+Replacement: TypeAlias = list[Node] | None
+
+
+class Links:
+    """Who writes and who reads each tensor, kept up to date as nodes come and go."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._outputs = set(graph.outputs)
+        self._producers: dict[Tensor, Node] = {}
+        self._readers: defaultdict[Tensor, dict[Node, None]] = defaultdict(dict)
+        self._fixed: set[Node] = set()
+        self.removed: set[Node] = set()
+        self._add(graph.nodes)
+
+    def producer(self, tensor: Tensor, *ops: str) -> Node | None:
+        """The node that writes it, if that is one of `ops` and would give the same result later."""
+        node = self._producers.get(tensor)
+        return node if node and node.op in ops and node not in self._fixed else None
+
+    def sole_producer(self, tensor: Tensor, *ops: str) -> Node | None:
+        """The same, for a tensor that only one node needs."""
+        return self.producer(tensor, *ops) if self.has_one_reader(tensor) else None
+
+    def is_fixed(self, node: Node) -> bool:
+        """Whether it has effects, and so must stay as and where it is."""
+        return node in self._fixed
+
+    def has_one_reader(self, tensor: Tensor) -> bool:
+        return len(self._readers[tensor]) == 1 and tensor not in self._outputs
+
+    def is_private_to(self, tensor: Tensor, nodes: list[Node]) -> bool:
+        return tensor not in self._outputs and all(reader in nodes for reader in self._readers[tensor])
+
+    def is_only_read_by(self, tensor: Tensor, ops: Iterable[str], most: int = 8) -> bool:
+        readers = self._readers[tensor]
+        return tensor not in self._outputs and len(readers) <= most and all(node.op in ops for node in readers)
+
+    def unshaped(self, tensor: Tensor) -> Tensor:
+        """The tensor from before a RESHAPE, if this is the only use of that."""
+        node = self.sole_producer(tensor, "RESHAPE")
+        return node.inputs[0] if node and keeps_values(node) else tensor
+
+    def replace(self, old: Node, new: list[Node]) -> None:
+        self._add(new)
+        dead = [old]
+        while dead:
+            node = dead.pop()
+            self.removed.add(node)
+            for tensor in dict.fromkeys(node.inputs):
+                del self._readers[tensor][node]
+                producer = None if self._readers[tensor] else self._producers.get(tensor)
+                if producer and self._is_dead(producer) and producer not in dead:
+                    dead.append(producer)
+
+    def _is_dead(self, node: Node) -> bool:
+        is_needed = any(self._readers[tensor] or tensor in self._outputs for tensor in node.outputs)
+        return not is_needed and node not in self._fixed
+
+    def _add(self, nodes: list[Node]) -> None:
+        for node in nodes:
+            self._producers.update(dict.fromkeys(node.outputs, node))
+            for tensor in node.inputs:
+                self._readers[tensor][node] = None
+            if has_effects(node):
+                self._fixed.add(node)
+
+
+@dataclass(frozen=True)
+class Rule:
+    ops: tuple[str, ...]
+    rewrite: Callable[[Node, Links], Replacement]
+
+
+def rule(*ops: str) -> Callable[[Callable[[Node, Links], Replacement]], Rule]:
+    return lambda rewrite: Rule(ops, rewrite)
+
+
+def apply_rules(graph: Graph, rules: Iterable[Rule]) -> None:
+    by_op = defaultdict(list)
+    for each in rules:
+        for op in each.ops:
+            by_op[op].append(each.rewrite)
+    links = Links(graph)
+    pending, done = graph.nodes[::-1], []
+    while pending:
+        node = pending.pop()
+        is_free = not links.is_fixed(node) and all(tensor.size for tensor in (*node.operands, *node.outputs))
+        attempts = (rewrite(node, links) for rewrite in by_op[node.op] if is_free)
+        if replacement := next(filter(None, attempts), None):
+            links.replace(node, replacement)
+            pending.extend(reversed(replacement))
+        else:
+            done.append(node)
+    graph.nodes = [node for node in done if node not in links.removed]

@@ -1,0 +1,53 @@
+"""Turns elementwise operators that lead from one 8-bit tensor to another into a single look-up table."""
+
+from __future__ import annotations
+
+from mcucc.ir import Node, Tensor
+from mcucc.ops.core.operator import BYTES
+from mcucc.ops.elementwise.common import FORMULAS, TABLE, every_value, is_scalar, tabulate
+from mcucc.passes.editing import merged_origins
+from mcucc.passes.rewrites.rules import Links, Replacement, rule
+
+_POINTWISE = (*FORMULAS, TABLE)
+_MOST_NODES = 16
+"""Only to bound the search: a longer chain shrinks as the sweep goes along it."""
+
+
+@rule(*FORMULAS)
+def merge_into_table(last: Node, links: Links) -> Replacement:
+    """Takes in producers whose results nothing else needs, for as far back as a single 8-bit source is reached."""
+    if last.output.dtype.itemsize != 1:
+        return None
+    nodes, best = [last], None
+    while len(nodes) < _MOST_NODES:
+        made = {node.output for node in nodes}
+        sources = dict.fromkeys(tensor for node in nodes for tensor in _varying(node) if tensor not in made)
+        source = next(iter(sources), None)
+        if (
+            len(sources) == 1
+            and len(nodes) > 1
+            and source
+            and source.dtype in BYTES
+            and source.shape == last.output.shape
+        ):
+            best = _table(source, nodes) or best
+        private = (links.producer(tensor, *_POINTWISE) for tensor in sources if links.is_private_to(tensor, nodes))
+        if not (producer := next(filter(None, private), None)):
+            break
+        nodes = [producer, *nodes]
+    return best
+
+
+def _varying(node: Node) -> list[Tensor]:
+    return node.inputs[:1] if node.op == TABLE else [tensor for tensor in node.inputs if not is_scalar(tensor)]
+
+
+def _table(source: Tensor, nodes: list[Node]) -> Replacement:
+    tables = {source: every_value(source)}
+    for node in nodes:
+        entries = tabulate(node, tables)
+        if entries is None or entries.size != 256:
+            return None
+        tables[node.output] = entries
+    output = nodes[-1].output
+    return [Node(TABLE, [source, Tensor.constant("table", tables[output])], [output], {}, merged_origins(*nodes))]

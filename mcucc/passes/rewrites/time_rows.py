@@ -1,0 +1,67 @@
+"""Turns the [N, 1, T, C] of a one-dimensional layer into [N, T, 1, C], so that a row is a time step.
+
+The bytes are the same, and the planner can then stream and overlap such layers.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from mcucc.ir import Node, Shape, Tensor, like
+from mcucc.passes.editing import reshape, rewired, with_data
+from mcucc.passes.families import CONVOLUTIONS, ELEMENTWISE, POOLS
+from mcucc.passes.rewrites.rules import Links, Replacement, rule
+
+_PAIRED_OPTIONS = (
+    ("stride_h", "stride_w"),
+    ("dilation_h_factor", "dilation_w_factor"),
+    ("filter_height", "filter_width"),
+)
+
+
+@rule(*CONVOLUTIONS, *POOLS)
+def turn_window(node: Node, links: Links) -> Replacement:
+    if not _is_lying(node.inputs[0].shape) or node.output.shape[1] != 1:
+        return None
+    options = dict(node.options)
+    for rows, columns in _PAIRED_OPTIONS:
+        if rows in options:
+            options[rows], options[columns] = options[columns], options[rows]
+    if "extra_padding" in options:
+        options["extra_padding"] = options["extra_padding"][::-1]
+    inputs = list(node.inputs)
+    if node.op in CONVOLUTIONS:
+        weights = inputs[1]
+        if not weights.is_constant or weights.shape[1] != 1:
+            return None
+        inputs[1] = with_data(weights, weights.value.swapaxes(1, 2))
+    return _turned(replace(node, inputs=inputs, options=options), inputs[:1])
+
+
+@rule(*ELEMENTWISE)
+def turn_elementwise(node: Node, links: Links) -> Replacement:
+    shape = node.output.shape
+    if not _is_lying(shape) or any(tensor.is_per_channel for tensor in (*node.inputs, node.output)):
+        return None
+    whole = [tensor for tensor in node.inputs if tensor.shape == shape and not tensor.is_constant]
+    others = [tensor for tensor in node.inputs if tensor not in whole]
+    return _turned(node, whole) if all(tensor.shape[-2:-1] in ((), (1,)) for tensor in others) else None
+
+
+def _is_lying(shape: Shape) -> bool:
+    return len(shape) == 4 and shape[1] == 1 and shape[2] > 1
+
+
+def _upright(tensor: Tensor) -> Tensor:
+    batches, rows, columns, channels = tensor.shape
+    return like(tensor, (batches, columns, rows, channels))
+
+
+def _turned(node: Node, sources: list[Tensor]) -> list[Node]:
+    upright = {tensor: _upright(tensor) for tensor in sources}
+    output = _upright(node.output)
+    return [
+        *(reshape(tensor, twin, node.origins) for tensor, twin in upright.items()),
+        rewired(node, [upright.get(tensor, tensor) for tensor in node.inputs], output),
+        reshape(output, node.output, node.origins),
+    ]

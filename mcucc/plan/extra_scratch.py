@@ -1,0 +1,42 @@
+"""Spends RAM that row streaming has saved on kernels that are faster with much scratch."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from mcucc.ir.step import Step, steps_in
+from mcucc.ir.substitution import Substitutes, substituted
+from mcucc.plan.choice import FREE_TIME, Planner, cycles
+from mcucc.plan.layout import Layout
+from mcucc.plan.timeline import Timeline
+
+MOST_SCRATCH = 68 << 10
+ROUNDS = 3
+
+
+def with_extra_scratch(planner: Planner, timeline: Timeline, lean: Layout, budget: int | None) -> Layout:
+    """A clearly faster plan than `lean`, if one fits the budget and needs no more RAM than whole tensors would."""
+    steps = [step for step in steps_in(timeline.instructions) if step.with_more_scratch]
+    if not _faster(steps, MOST_SCRATCH):
+        return lean
+    limit = max(lean.program.arena_bytes, planner.plainest().lower_bound)
+    scratch = min(limit, MOST_SCRATCH)
+    for _ in range(ROUNDS):
+        if not (faster := _faster(steps, scratch)):
+            break
+        substitutes: Substitutes = {old: (new,) for old, new in faster.items()}
+        layout = Planner(timeline.with_instructions(substituted(timeline.instructions, substitutes))).balanced()
+        if layout.program.arena_bytes <= limit and (budget is None or layout.program.ram_bytes <= budget):
+            return layout if cycles(layout.program) < (1 - FREE_TIME) * cycles(lean.program) else lean
+        scratch = max(each.nbytes for step in faster.values() for each in step.scratch) * 3 // 4
+    return lean
+
+
+def _faster(steps: list[Step], scratch: int) -> dict[Step, Step]:
+    return {
+        step: replace(other, origins=step.origins)
+        for step in steps
+        if step.with_more_scratch
+        and (other := step.with_more_scratch(scratch))
+        and other.cycles < (1 - FREE_TIME) * step.cycles
+    }

@@ -1,0 +1,48 @@
+"""Compiles a model in order to report on it."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack
+
+from mcucc.driver.build import compile_within_budget, loaded
+from mcucc.driver.compiler import choose_signature
+from mcucc.driver.flash_budget import check_flash
+from mcucc.driver.options import BuildOptions, Options
+from mcucc.formats import Source
+from mcucc.ir import Model
+from mcucc.report.boards import board_fits
+from mcucc.report.gather import as_in_file, with_program
+from mcucc.report.value import Report
+from mcucc.targets.target import Goal
+from mcucc.util.errors import BudgetError, ModelError
+
+ASSUMED_CPU = "cortex-m4"
+
+
+def inspect(model: Source | Model, **options: Unpack[BuildOptions]) -> Report:
+    """Needs no C compiler. A model that is refused or over budget gives a report too, with `reasons`."""
+    is_assumed = not (options.get("cpu") or options.get("board"))
+    chosen = Options.of(**options | {"cpu": ASSUMED_CPU} if is_assumed else options)
+    title = Path(model).name if isinstance(model, str | os.PathLike) else chosen.name
+    model = loaded(model)
+    with warnings.catch_warnings(action="ignore"):  # compiling makes the notes
+        signature = choose_signature(model, chosen.signature)
+    report = as_in_file(title, signature, chosen, cpu_is_assumed=is_assumed)
+    reasons = []
+    try:
+        program = compile_within_budget(model, chosen)
+    except ModelError as refusal:
+        return replace(report, reasons=refusal.reasons, notes=model.notes)
+    except BudgetError as failure:
+        reasons.append(str(failure))
+        program = compile_within_budget(model, replace(chosen, board=None, optimize=Goal.RAM, max_ram=None))
+    try:
+        check_flash(program, chosen, {}, is_firmware=False)
+    except BudgetError as failure:
+        reasons.append(str(failure))
+    report = with_program(report, signature.graph, program)
+    return replace(report, reasons=tuple(reasons), boards=board_fits(model, program, chosen))

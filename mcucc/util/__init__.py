@@ -1,0 +1,1 @@
+"""Errors, limits, sizes, names and progress: what every other package may use."""

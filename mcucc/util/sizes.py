@@ -1,0 +1,20 @@
+"""Sizes in bytes, as people type them."""
+
+from __future__ import annotations
+
+import re
+from fractions import Fraction
+
+from mcucc.util.errors import UsageError
+
+_SIZE = re.compile(r"(?:0x([0-9a-f]+)|(\d{1,3}(?:[,_]\d{3})+|\d+\.?\d*|\.\d+)\s*(?:([kmg])i?)?(?:b|bytes?)?)")
+
+
+def parse_size(option: str, text: str) -> int:
+    found = _SIZE.fullmatch(text.strip().lower()) if len(text) < 40 else None
+    if not found:
+        raise UsageError(f"{option} {text!r} is no size. Write it like 24576, 24k, 24KiB, 0.5M or 0x6000.")
+    hexadecimal, decimal, unit = found.groups()
+    if hexadecimal:
+        return int(hexadecimal, 16)
+    return int(Fraction(re.sub("[,_]", "", decimal)) * 1024 ** " kmg".index(unit or " "))

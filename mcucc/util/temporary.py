@@ -1,0 +1,22 @@
+"""Folders for the files that compilers, interpreters, QEMU and flashers are given."""
+
+from __future__ import annotations
+
+import errno
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from mcucc.util.errors import ToolError
+
+
+@contextmanager
+def temporary_folder() -> Iterator[Path]:
+    try:
+        with tempfile.TemporaryDirectory(prefix="mcucc-") as name:
+            yield Path(name)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise ToolError(f"Cannot write temporary files: {error.strerror}. Free some space, or set TMPDIR.") from None

@@ -1,4 +1,0 @@
-/* The activation of a float recurrent layer. */
-#include "portable/float_math.h"
-
-static inline float $kernel(float x) { return $expression; }

@@ -1,0 +1,33 @@
+/* Blends the four input pixels around each output pixel. */
+#include "portable/core/window.h"
+
+struct mcucc_blend_$variant {
+    const uint16_t *before; /* the input position at or before each output position */
+    const $Weight *weights; /* of the position after that one, out of $whole */
+};
+
+struct $kernel {
+    int32_t band; /* the output rows in one row of a call */
+    int32_t input_width, width, channels;
+    struct mcucc_blend_$variant rows, columns;
+};
+
+MCUCC_KERNEL void $kernel(const struct $kernel *p, const $T *input, int32_t ring, $T *output, int32_t first,
+                          int32_t count) {
+    const int32_t channels = p->channels, line = p->input_width * channels;
+    for (int32_t y = first * p->band; y < (first + count) * p->band; y++) {
+        const $Sum down = p->rows.weights[y];
+        const $T *upper = input + mcucc_ring_slot(p->rows.before[y], ring) * line;
+        const $T *lower = input + mcucc_ring_slot(p->rows.before[y] + (down > 0), ring) * line;
+        for (int32_t x = 0; x < p->width; x++) {
+            const $Sum across = p->columns.weights[x];
+            const int32_t left = p->columns.before[x] * channels, next = across > 0 ? channels : 0;
+            for (int32_t i = left; i < left + channels; i++) {
+                const $Sum top = upper[i] * ($whole - across) + upper[i + next] * across;
+                const $Sum bottom = lower[i] * ($whole - across) + lower[i + next] * across;
+                const $Sum sum = top * ($whole - down) + bottom * down;
+                *output++ = ($T)($result);
+            }
+        }
+    }
+}

@@ -1,0 +1,31 @@
+/* A recurrent layer. At each step its cells get two products, one from the input and one from the hidden state. */
+#include "portable/core/copy.h"
+
+/* Where a sequence's vectors are in a tensor, in elements. */
+struct mcucc_timeline_$variant {
+    int32_t start, batch, step;
+};
+
+struct $kernel {
+    int32_t batches, steps, hidden_size, memory_size;
+    int32_t gates; /* the room for one product */
+    struct mcucc_timeline_$variant reads, writes;
+    struct $input input;
+    struct $recurrent recurrent;
+    struct $cells cells;
+};
+
+MCUCC_KERNEL void $kernel(const struct $kernel *p, const $T *input, $T *output, $T *hidden, $Gate *memory,
+                          $Gate *gates) {
+    $Gate *from_hidden = gates + p->gates, *work = from_hidden + p->gates;
+    for (int32_t batch = 0; batch < p->batches; batch++, hidden += p->hidden_size) {
+        int32_t read = p->reads.start + batch * p->reads.batch, write = p->writes.start + batch * p->writes.batch;
+        for (int32_t left = p->steps; left > 0; left--, read += p->reads.step, write += p->writes.step) {
+            $input(&p->input, input + read, gates, work);
+            $recurrent(&p->recurrent, hidden, from_hidden, work);
+            $cells(&p->cells, gates, from_hidden, hidden, memory);
+            mcucc_copy(hidden, output + write, p->hidden_size * (int32_t)sizeof *hidden);
+        }
+        if (memory) memory += p->memory_size;
+    }
+}

@@ -1,0 +1,14 @@
+/* Drops the oldest slot and appends the input. True once in each period, when the layers after it are due. */
+#include "portable/core/copy.h"
+
+struct $kernel {
+    int32_t bytes, slot, period;
+};
+
+MCUCC_KERNEL bool $kernel(const struct $kernel *p, const mcucc_s8 *input, mcucc_s8 *slots, mcucc_s32 *countdown) {
+    mcucc_copy(slots + p->slot, slots, p->bytes - p->slot);
+    mcucc_copy(input, slots + (p->bytes - p->slot), p->slot);
+    if (--*countdown) return false;
+    *countdown = p->period;
+    return true;
+}
