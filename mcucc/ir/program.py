@@ -54,6 +54,8 @@ class Program:
     input_keys: Mapping[str, int] = field(default_factory=dict)
     """The signature's names for positions in `inputs`."""
     output_keys: Mapping[str, int] = field(default_factory=dict)
+    model_sha256: str = ""
+    """The SHA-256 of the model file, in hexadecimal. Empty for a model that was made in memory."""
     labels: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
