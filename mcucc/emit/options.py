@@ -20,6 +20,7 @@ class CodeOptions:
     optimize: str = Goal.SPEED
     stepwise: bool = False
     self_test: bool = False
+    single_file: bool = False
     weights_section: str | None = None
     package: Package | None = None
     custom_ops: Mapping[str, str] = field(default_factory=dict)

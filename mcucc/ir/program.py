@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
 from mcucc.ir import Array, Tensor
-from mcucc.ir.step import Access, Instruction, Scratch, Step, constants_in, steps_in
+from mcucc.ir.step import Access, Branch, Chain, Instruction, Loop, Scratch, Step, constants_in, steps_in
 
 
 class Region(StrEnum):
@@ -65,6 +65,11 @@ class Program:
         return [step for step in steps_in(self.instructions) if not self.is_view(step)]
 
     @property
+    def chains(self) -> list[Chain]:
+        """Those inside loops and branches too."""
+        return list(_chains_in(self.instructions))
+
+    @property
     def variables(self) -> list[Tensor]:
         return [key for key in self.places if isinstance(key, Tensor) and key.is_variable]
 
@@ -85,3 +90,12 @@ class Program:
     def is_view(self, step: Step) -> bool:
         """A copy whose bytes are already where they should be."""
         return step.is_copy and self.address(step.reads[0]) == self.address(step.writes[0])
+
+
+def _chains_in(instructions: Iterable[Instruction]) -> Iterator[Chain]:
+    for instruction in instructions:
+        match instruction:
+            case Chain():
+                yield instruction
+            case Loop(first, _, second) | Branch(_, first, second):
+                yield from _chains_in((*first, *second))
