@@ -1,8 +1,12 @@
 """A small network gives TFLM's bits on every CPU that QEMU has."""
 
+import re
+
 import pytest
 
+import mcucc
 from support import Net, check
+from support.programs import WARNINGS, call
 from support.runner import MACHINES
 
 
@@ -24,3 +28,36 @@ def test_every_cpu(cpu):
 
 def test_clang():
     check(small_network(), cpu="cortex-m4", compiler="clang")
+
+
+def test_cortex_m23_runs_the_thumb_kernels(command, tmp_path):
+    """QEMU has no M23. Its M33 runs the M23's code, and the assembler refuses any instruction that the M23 lacks."""
+    (model := tmp_path / "model.tflite").write_bytes(small_network().file())
+    (board := tmp_path / "m23.toml").write_text('extends = "mps2-an505"\ncpu = "cortex-m23"\nfpu = "none"\n')
+    done = command("verify", model, "--board", board, "--qemu", "--frames", 1, "--json")
+    assert done.status == 0 and "-mcpu=cortex-m23" in done.out, done.err
+    assert any(step.kernel.source.startswith("thumb/") for step in mcucc.build(model, cpu="cortex-m23").program.steps)
+
+
+@pytest.mark.parametrize(
+    ("cpu", "compiler", "advice"),
+    [
+        ("cortex-m33", "arm-none-eabi-gcc -mcpu=cortex-m33+nodsp", "again with --cpu cortex-m3."),
+        ("cortex-m55", "arm-none-eabi-gcc -mcpu=cortex-m55+nomve -mfloat-abi=hard", "again with --cpu cortex-m33."),
+        ("cortex-m3", "arm-none-eabi-gcc -mcpu=cortex-m23", "again with --cpu cortex-m0plus."),
+        ("rv32imc", "arm-none-eabi-gcc -mcpu=cortex-m4", "with -march=rv32imc"),
+    ],
+)
+def test_a_chip_that_lacks_an_extension_is_told_its_cpu(tmp_path, cpu, compiler, advice):
+    mcucc.build(small_network().file(), tmp_path, cpu=cpu)
+    said = call(tmp_path, *compiler.split(), "-E", "src/model.c", "-o", "out", status=1)
+    assert advice in re.sub(r"\\\n", "", said)
+
+
+@pytest.mark.parametrize(
+    ("cpu", "compiler"),
+    [("rv32imc", "riscv64-unknown-elf-gcc -march=rv32imc -mabi=ilp32 -ffreestanding"), ("generic", "gcc")],
+)
+def test_other_architectures_compile(tmp_path, cpu, compiler):
+    mcucc.build(small_network().file(), tmp_path, cpu=cpu)
+    call(tmp_path, *compiler.split(), *WARNINGS, "-c", "src/model.c")

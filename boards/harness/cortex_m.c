@@ -63,7 +63,7 @@ void stack_check(void) {
 __attribute__((used)) static void report_fault(const uint32_t *frame) {
     bool has_frame = frame >= stack_bottom && frame < stack_top;
     fault_t fault = {!has_frame || guard_is_broken(), has_frame ? frame[6] : 0, 0, 0};
-#ifndef __ARM_ARCH_6M__
+#if __ARM_ARCH_ISA_THUMB >= 2
     fault.status = SCB_CFSR;
     fault.address = SCB_BFAR;
 #endif

@@ -27,7 +27,7 @@ static uint32_t counter(void) {
 static timer_kind_t start_counter(void) {
 #if BOARD_HAS_COUNTER
     return TIMER_PERIPHERAL;
-#elif defined(__ARM_ARCH_6M__)
+#elif __ARM_ARCH_ISA_THUMB < 2
     return TIMER_SYSTICK;
 #else
     DEMCR |= 1u << 24;

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from mcucc.targets.board import Board, Family, Pin, Qemu, Uart
-from mcucc.targets.cores import CORES
+from mcucc.targets.cpu import CPUS
 from mcucc.targets.families import FAMILIES, NRF_PIN, STM32_PIN
 from mcucc.util.errors import UsageError
 from mcucc.util.sizes import parse_size
@@ -28,13 +28,13 @@ class Settings:
 
     def board(self) -> Board:
         family = self.family()
-        cpu = self.choice("cpu", CORES)
+        cpu = self.choice("cpu", [name for name, cpu in CPUS.items() if cpu.fpus])
         return Board(
             name=self.path.stem,
             description=self.text("description", ""),
             family=family,
             cpu=cpu,
-            fpu=self.choice("fpu", CORES[cpu], next(iter(CORES[cpu]))),
+            fpu=self.choice("fpu", CPUS[cpu].fpus, next(iter(CPUS[cpu].fpus))),
             clock_mhz=self.number("clock_mhz", family.clocks_mhz),
             flash_origin=self.number("flash.origin", MEMORY_ORIGINS),
             flash_bytes=self.size("flash.size"),

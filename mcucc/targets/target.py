@@ -1,18 +1,16 @@
-"""The CPUs that mcucc compiles for, and what it optimises."""
+"""What a model is compiled for: a CPU, and what to favour on it."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import StrEnum
 
+from mcucc.targets import cpu as table
+from mcucc.targets.cpu import Cpu, Isa
 
-class Isa(StrEnum):
-    """An instruction set, named as its folder of runtime_c/."""
+__all__ = ["CPUS", "Goal", "Isa", "Target"]
 
-    PORTABLE = "portable"
-    THUMB = "thumb"
-    DSP = "dsp"
-    HELIUM = "helium"
+CPUS = {name: cpu.kernels for name, cpu in table.CPUS.items()}
 
 
 class Goal(StrEnum):
@@ -21,25 +19,16 @@ class Goal(StrEnum):
     FLASH = "flash"
 
 
-# The kernel sets that each CPU runs, best first. All of them run the portable set too.
-CPUS: dict[str, tuple[Isa, ...]] = {
-    "host": (),
-    "cortex-m0": (Isa.THUMB,),
-    "cortex-m0plus": (Isa.THUMB,),
-    "cortex-m3": (Isa.THUMB,),
-    "cortex-m4": (Isa.DSP,),
-    "cortex-m7": (Isa.DSP,),
-    "cortex-m33": (Isa.DSP,),
-    "cortex-m55": (Isa.HELIUM, Isa.DSP),
-    "cortex-m85": (Isa.HELIUM, Isa.DSP),
-}
-
-
 @dataclass(frozen=True)
 class Target:
     cpu: str = "host"
     goal: Goal = Goal.SPEED
 
     @property
+    def processor(self) -> Cpu:
+        return table.CPUS[self.cpu]
+
+    @property
     def isas(self) -> tuple[Isa, ...]:
-        return (*CPUS[self.cpu], Isa.PORTABLE)
+        """The kernel sets that the CPU runs, best first."""
+        return self.processor.kernels

@@ -11,11 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mcucc.targets.board import Board
-from mcucc.targets.cores import CORES
+from mcucc.targets.cpu import CPUS
 from mcucc.util.errors import ToolError
 
 TOOLCHAINS = ("gcc", "zig")
-GCC = "arm-none-eabi-gcc"
 ZIG = (sys.executable, "-m", "ziglang", "cc")
 TIME_LIMIT_SECONDS = 1800
 
@@ -44,16 +43,20 @@ class Compiler:
 
 def cross_compiler(board: Board, toolchain: str | None, level: str) -> Compiler:
     """The toolchain that is named, else GCC if it is on PATH, else Zig."""
-    core, is_hard_float = CORES[board.cpu][board.fpu], board.fpu != "none"
-    if toolchain != "zig" and (gcc := shutil.which(GCC)):
-        flags = ("-mthumb", *core.gcc.split(), f"-mfloat-abi={'hard' if is_hard_float else 'soft'}", level, *CODE_FLAGS)
-        return Compiler(GCC, (gcc,), flags, (*FIRMWARE_FLAGS, "-nostartfiles", "--specs=nano.specs", "-lm"))
+    cpu = CPUS[board.cpu]
+    flags, architecture = cpu.fpus[board.fpu], cpu.architecture
+    for name in architecture.gcc if toolchain != "zig" else ():
+        if gcc := shutil.which(name):
+            link_flags = (*FIRMWARE_FLAGS, *architecture.gcc_link_flags.split())
+            return Compiler(name, (gcc,), (*flags.gcc.split(), level, *CODE_FLAGS), link_flags)
     if toolchain != "gcc" and _has_zig():
-        target = f"--target=thumb-freestanding-{'eabihf' if is_hard_float else 'eabi'}"
-        return Compiler("zig cc", ZIG, (target, f"-mcpu={core.zig}", level, *CODE_FLAGS), (*FIRMWARE_FLAGS, "-g0"))
-    cures = {"gcc": f"put {GCC} on PATH (Debian: gcc-arm-none-eabi)", "zig": "run `pip install ziglang`"}
+        return Compiler("zig cc", ZIG, (*flags.zig.split(), level, *CODE_FLAGS), (*FIRMWARE_FLAGS, "-g0"))
+    cures = {
+        "gcc": f"put {architecture.gcc[0]} on PATH (Debian: {architecture.gcc_package})",
+        "zig": "run `pip install ziglang`",
+    }
     cure = cures[toolchain] if toolchain else ", or ".join(cures.values())
-    raise ToolError(f"Firmware needs a C compiler for Arm: {cure}.")
+    raise ToolError(f"Firmware needs a C compiler for {architecture.title}: {cure}.")
 
 
 def host_compiler(toolchain: str | None = None) -> Compiler:

@@ -14,6 +14,7 @@ from mcucc.emit.options import CodeOptions
 from mcucc.emit.templates import fill
 from mcucc.ir import Array, Tensor
 from mcucc.targets.board import HARNESS_STACK_BYTES, Board
+from mcucc.targets.cpu import CPUS
 from mcucc.targets.target import Goal
 from mcucc.toolchain.compilers import Compiler, cross_compiler, host_compiler
 from mcucc.toolchain.harness import ModelCode, write_sources
@@ -122,13 +123,13 @@ def _build_macros(board_name: str, compiler: Compiler) -> dict[str, object]:
 
 
 def _board_macros(board: Board) -> dict[str, object]:
-    uart = board.uart
+    cpu, uart = CPUS[board.cpu], board.uart
     macros: dict[str, object] = {
         "BOARD_MHZ": board.clock_mhz,
         "BOARD_HZ": f"{board.clock_mhz}000000u",
         "BOARD_HAS_COUNTER": int(board.family.has_counter),
-        "BOARD_HAS_VTOR": int(board.cpu != "cortex-m0"),
-        "BOARD_MAY_HAVE_CACHES": int(board.cpu in ("cortex-m7", "cortex-m55", "cortex-m85")),
+        "BOARD_HAS_VTOR": int(cpu.has_vtor),
+        "BOARD_MAY_HAVE_CACHES": int(cpu.may_have_caches),
         "BOARD_BAUD": uart.baud,
         "BOARD_UART": uart.device,
         "BOARD_UART_ADDRESS": uart.address and f"{uart.address:#x}u",
