@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
@@ -29,8 +28,7 @@ def inspect(model: Source | Model, **options: Unpack[BuildOptions]) -> Report:
     chosen = Options.of(**options | {"cpu": ASSUMED_CPU} if is_assumed else options)
     title = Path(model).name if isinstance(model, str | os.PathLike) else chosen.name
     model = loaded(model)
-    with warnings.catch_warnings(action="ignore"):  # compiling makes the notes
-        signature = choose_signature(model, chosen.signature)
+    signature = choose_signature(model, chosen.signature)
     report = as_in_file(title, signature, chosen, cpu_is_assumed=is_assumed)
     reasons = []
     try:

@@ -10,14 +10,13 @@ import numpy as np
 
 from mcucc.device.faults import layer_name
 from mcucc.device.session import Pause, Session
-from mcucc.driver.options import Options
 from mcucc.formats.data.frames import Frames, each_frame
 from mcucc.ir import Array, Tensor
 from mcucc.ir.program import Program
 from mcucc.ir.step import Chain, Step, Write, steps_in
 from mcucc.verify.compare import Mismatch, first_mismatch
-from mcucc.verify.reference import TITLES, expected_of
-from mcucc.verify.subject import Subject
+from mcucc.verify.reference import expected_of
+from mcucc.verify.subject import Expected, Subject
 
 
 @dataclass(frozen=True)
@@ -26,43 +25,43 @@ class WrongLayer:
     name: str
     frame: int
     mismatch: Mismatch
-    unseen: tuple[str, ...]
+    uncompared: tuple[str, ...]
     """The layers just before it that are nested or rewritten, so that no reference has their values."""
 
 
 @dataclass(frozen=True)
 class Trace:
-    reference: str
+    expected: Expected
     wrong: WrongLayer | None
 
     def as_json(self) -> dict[str, object] | None:
         if not (wrong := self.wrong):
             return None
         layer = {"name": wrong.name, "operators": list(map(asdict, wrong.step.origins))}
-        return {**layer, "reference": self.reference, "frame": wrong.frame, **wrong.mismatch.as_json()}
+        return {**layer, "reference": self.expected.reference, "frame": wrong.frame, **wrong.mismatch.as_json()}
 
     def __str__(self) -> str:
         if not (wrong := self.wrong):
-            return f"No layer differs from {TITLES[self.reference]}."
+            return f"No layer differs from {self.expected.title}."
         text = (
-            f"The first layer that differs from {TITLES[self.reference]} is {wrong.name}, in frame {wrong.frame}: "
+            f"The first layer that differs from {self.expected.title} is {wrong.name}, in frame {wrong.frame}: "
             f"its {wrong.step.output} has {wrong.mismatch}."
         )
-        if wrong.unseen:
-            more = f" or {len(wrong.unseen) - 3} more" if wrong.unseen[3:] else ""
-            text += f" The cause may also lie in {', '.join(wrong.unseen[:3])}{more}, whose values cannot be compared."
+        if wrong.uncompared:
+            named, others = ", ".join(wrong.uncompared[:3]), len(wrong.uncompared[3:])
+            more = f" or {others} more" if others else ""
+            text += f" The cause may also lie in {named}{more}, whose values cannot be compared."
         return text
 
 
-def trace(session: Session, subject: Subject, options: Options, inputs: Frames, first_frame: int) -> Trace:
+def trace(session: Session, subject: Subject, inputs: Frames, first_frame: int) -> Trace:
     """`inputs` are the frames from `first_frame` on, and run from the reset state."""
     program = session.program
     comparable = _comparable_layers(program, subject)
-    known = [tensor.source_index for tensor in subject.graph.outputs]
-    added = {write.tensor.source_index: write.tensor for write in comparable.values()}
-    added = {index: tensor for index, tensor in added.items() if index not in known}
-    expected = expected_of(subject.exposing(list(added.values())), options, inputs)
-    position = {index: at for at, index in enumerate([*known, *added])}
+    written_tensors = dict.fromkeys(write.tensor for write in comparable.values())
+    inner = [tensor for tensor in written_tensors if tensor not in program.outputs]
+    expected = expected_of(subject, inputs, inner)
+    position = {tensor: at for at, tensor in enumerate([*program.outputs, *inner])}
 
     session.reset_state()
     for frame, values in enumerate(each_frame(inputs)):
@@ -71,15 +70,16 @@ def trace(session: Session, subject: Subject, options: Options, inputs: Frames, 
             for pause in pauses:
                 if not (write := comparable.get(pause.layer)):
                     continue
-                at = position[write.tensor.source_index]
+                at = position[write.tensor]
                 wanted = expected.outputs[at][frame, ...].reshape(write.tensor.shape)
                 start = write.offset + written[pause.layer]
                 written[pause.layer] += pause.nbytes
                 if mismatch := _compare(session, pause, wanted, start, expected.tolerances[at]):
-                    name, unseen = layer_name(program, pause.layer), _unseen(program, pause.layer, comparable)
-                    wrong = WrongLayer(program.steps[pause.layer], name, first_frame + frame, mismatch, unseen)
-                    return Trace(expected.reference, wrong)
-    return Trace(expected.reference, None)
+                    name = layer_name(program, pause.layer)
+                    uncompared = _uncompared_before(program, pause.layer, comparable)
+                    wrong = WrongLayer(program.steps[pause.layer], name, first_frame + frame, mismatch, uncompared)
+                    return Trace(expected, wrong)
+    return Trace(expected, None)
 
 
 def _compare(session: Session, pause: Pause, wanted: Array, start: int, tolerance: float) -> Mismatch | None:
@@ -91,20 +91,16 @@ def _compare(session: Session, pause: Pause, wanted: Array, start: int, toleranc
 
 
 def _comparable_layers(program: Program, subject: Subject) -> dict[int, Write]:
-    """Those outside loops and branches that have the last word on some bytes of one of the file's tensors."""
-    originals = {tensor.source_index: tensor for tensor in subject.graph.producers()}
-    once = set(steps_in(each for each in program.instructions if isinstance(each, Step | Chain)))
+    """The layers, outside loops and branches, that write final values of one of the file's tensors."""
+    outermost = set(steps_in(each for each in program.instructions if isinstance(each, Step | Chain)))
     layers = {step: layer for layer, step in enumerate(program.steps)}
     later: dict[Tensor, list[Write]] = {}
     found = {}
     for step in reversed(list(steps_in(program.instructions))):
-        if step.writes and step in once and step in layers:
+        if step.writes and step in outermost and step in layers:
             write, tensor = step.writes[0], step.output
-            original = originals.get(tensor.source_index)
-            is_original = original and (original.name, original.dtype) == (tensor.name, tensor.dtype)
-            is_main = all(origin.subgraph == subject.subgraph for origin in step.origins)
             is_final = not any(_overlap(write, other) for other in later.get(tensor, ()))
-            if is_original and is_main and is_final and not tensor.is_variable:
+            if subject.original(step) and is_final and not tensor.is_variable:
                 found[layers[step]] = write
         for write in step.writes:
             later.setdefault(write.tensor, []).append(write)
@@ -115,8 +111,7 @@ def _overlap(one: Write, other: Write) -> bool:
     return one.offset < other.offset + other.nbytes and other.offset < one.offset + one.nbytes
 
 
-def _unseen(program: Program, layer: int, comparable: dict[int, Write]) -> tuple[str, ...]:
-    """The layers just before this one that were not compared."""
+def _uncompared_before(program: Program, layer: int, comparable: dict[int, Write]) -> tuple[str, ...]:
     first = max((each for each in comparable if each < layer), default=-1) + 1
     names = dict.fromkeys(layer_name(program, each) for each in range(first, layer))
     return tuple(name for name in names if name != layer_name(program, layer))

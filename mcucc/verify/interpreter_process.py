@@ -1,8 +1,8 @@
-"""Runs one interpreter over some frames. It is a program of its own, because an interpreter can abort.
+"""A program that runs TensorFlow Lite Micro or LiteRT over some frames.
 
     python interpreter_process.py ENGINE FOLDER OUTPUTS
 
-FOLDER holds model.tflite and inputs.npz, and gets results.npz.
+FOLDER holds the files `model` and `inputs.npz`, and gets `results.npz`. OUTPUTS is how many the model has.
 """
 
 from __future__ import annotations
@@ -49,7 +49,7 @@ def litert(model: bytes, resolver: str) -> Engine:
 
 
 def main(engine: str, folder: str, outputs: str) -> None:
-    model = Path(folder, "model.tflite").read_bytes()
+    model = Path(folder, "model").read_bytes()
     inputs = list(np.load(Path(folder, "inputs.npz")).values())
     resolver = "BUILTIN_REF" if engine == "litert" else "BUILTIN"
     run = tflm(model, int(outputs)) if engine == "tflm" else litert(model, resolver)

@@ -10,7 +10,7 @@ from mcucc.formats import Source
 from mcucc.formats.data.frames import frame_count, generate_inputs
 from mcucc.ir import Model
 from mcucc.ir.program import Program
-from mcucc.verify.reference import TITLES, reference_results
+from mcucc.verify.reference import expected_of, subject_of
 
 CANDIDATES = 6
 SEQUENCE_BYTES = 2048
@@ -22,7 +22,7 @@ def make_self_test(model: Source | Model, program: Program, options: Options) ->
     frame_bytes = sum(tensor.nbytes for tensor in (*program.inputs, *program.outputs))
     sequence = min(max(SEQUENCE_BYTES // max(frame_bytes, 1), 2), MOST_FRAMES)
     inputs = generate_inputs(program.inputs, sequence if program.state_bytes else CANDIDATES)
-    expected = reference_results(model, program, options, inputs)
+    expected = expected_of(subject_of(model, program, options), inputs)
     kept = slice(None)
     if not program.state_bytes:
         # A saturated classifier gives the same few values even with damaged weights.
@@ -34,4 +34,4 @@ def make_self_test(model: Source | Model, program: Program, options: Options) ->
     outputs = [
         each[kept].astype(tensor.dtype.numpy) for each, tensor in zip(expected.outputs, program.outputs, strict=True)
     ]
-    return SelfTest([each[kept] for each in inputs], outputs, expected.tolerances, TITLES[expected.reference])
+    return SelfTest([each[kept] for each in inputs], outputs, expected.tolerances, expected.title)

@@ -1,63 +1,79 @@
-"""The model as the references get it: a file whose main subgraph is the one that mcucc compiled."""
+"""The model under test, as a reference needs it. Each file format has a subclass, which knows its interpreters."""
 
 from __future__ import annotations
 
-import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from mcucc.driver.compiler import choose_signature
-from mcucc.formats import Source, open_model, write_tflite
-from mcucc.formats.tflite.model_file import ModelFile
-from mcucc.formats.tflite.model_reader import read_model
-from mcucc.formats.tflite.schema import Document
-from mcucc.ir import Graph, Model, Shape, Tensor
+from mcucc.driver.options import Options
+from mcucc.formats.data.frames import Frames
+from mcucc.ir import Graph, Model, Signature, Tensor
 from mcucc.ir.program import Program
+from mcucc.ir.step import Step
 
 
 @dataclass(frozen=True)
-class Subject:
-    """It is edited as a document, so that no reference depends on how mcucc understands the operators."""
+class Expected:
+    """What a model should give, and who says so."""
 
-    file: ModelFile
-    subgraph: int
-    """Where the main subgraph is in the user's file."""
-    output_shapes: tuple[Shape, ...]
+    outputs: Frames
+    tolerances: tuple[float, ...]
+    """The largest allowed difference, for each output."""
+    reference: str
+    """Its key in JSON, such as `tflm`."""
+    title: str
+    """Its name in a sentence."""
+    notes: tuple[str, ...] = ()
 
-    @staticmethod
-    def of(source: Source | Model, program: Program, signature: str | None) -> Subject:
-        file = open_model(write_tflite(source) if isinstance(source, Model) else source)
-        model = read_model(file.document, file.schema)
-        with warnings.catch_warnings(action="ignore"):  # the build has made its notes
-            index = model.graphs.index(choose_signature(model, signature).graph)
-        chosen = file.document["subgraphs"][index]
-        tensors = list(chosen.get("tensors", ()))
-        for at, fixed in zip(chosen.get("inputs", ()), program.inputs, strict=True):
-            tensors[at] = tensors[at] | {"shape": fixed.shape, "shape_signature": fixed.shape}
-        shapes = tuple(tensor.shape for tensor in program.outputs)
-        for at, shape in zip(chosen.get("outputs", ()), shapes, strict=True):
-            if not len(tensors[at].get("shape", ())):  # Converters give a detector's outputs none, and TFLM needs it.
-                tensors[at] = tensors[at] | {"shape": shape, "shape_signature": shape}
-        return Subject(_with_main(file, chosen | {"tensors": tensors}), index, shapes)
+
+class NoInterpreter(Exception):
+    """Its arguments are sentences, which say why each interpreter was passed over."""
+
+
+@dataclass(frozen=True)
+class Subject(ABC):
+    model: Model
+    """As it was read, before any pass."""
+    options: Options
+    program: Program
+    """The model, compiled with those options."""
+
+    @abstractmethod
+    def interpret(self, inputs: Frames, inner: Sequence[Tensor]) -> Expected:
+        """Runs the frames in order in the format's best interpreter, or raises NoInterpreter.
+
+        The result has the program's outputs and then `inner`, which are tensors of the program that `original` knows.
+        Each has the type and layout that it has in the program.
+        """
+
+    def original(self, step: Step) -> Tensor | None:
+        """The tensor of `graph` whose very bytes this step writes, if the passes have left one."""
+        tensor = step.output
+        found = self._computed.get(tensor.source_index)
+        is_same = found and (found.name, found.dtype) == (tensor.name, tensor.dtype)
+        is_in_graph = all(origin.subgraph == self.subgraph_index for origin in step.origins)
+        return found if is_same and is_in_graph else None
 
     @cached_property
-    def model(self) -> Model:
-        return read_model(self.file.document, self.file.schema)
+    def signature(self) -> Signature:
+        return choose_signature(self.model, self.options.signature)
 
     @property
     def graph(self) -> Graph:
-        return self.model.graphs[0]
+        """The one of the model's graphs that was compiled."""
+        return self.signature.graph
 
-    def exposing(self, tensors: Sequence[Tensor]) -> Subject:
-        """The same model, with these of the file's tensors as further outputs."""
-        main = self.file.document["subgraphs"][0]
-        outputs = [*main["outputs"], *(tensor.source_index for tensor in tensors)]
-        shapes = (*self.output_shapes, *(tensor.shape for tensor in tensors))
-        return Subject(_with_main(self.file, main | {"outputs": outputs}), self.subgraph, shapes)
+    @property
+    def subgraph_index(self) -> int:
+        return self.model.graphs.index(self.graph)
 
+    def graph_with(self, inner: Sequence[Tensor]) -> Graph:
+        """`graph`, with the originals of these tensors of the program as further outputs."""
+        return replace(self.graph, outputs=[*self.graph.outputs, *(self._computed[t.source_index] for t in inner)])
 
-def _with_main(file: ModelFile, main: Document) -> ModelFile:
-    """Nothing calls the old main subgraph, so it can go, and the others keep their indices."""
-    document = file.document | {"subgraphs": [main, *file.document["subgraphs"][1:]], "signature_defs": []}
-    return replace(file, document=document, attachments={})
+    @cached_property
+    def _computed(self) -> dict[int | None, Tensor]:
+        return {tensor.source_index: tensor for tensor in self.graph.producers() if tensor.source_index is not None}

@@ -8,16 +8,16 @@ from pathlib import Path
 
 from mcucc.device.session import Identity, Session
 from mcucc.driver.build import Build
-from mcucc.driver.options import Options
 from mcucc.formats import Source
 from mcucc.formats.data.data_file import Data, load_data
-from mcucc.formats.data.frames import Expected, Frames, default_frame_count, each_frame, frame_count, generate_inputs
+from mcucc.formats.data.frames import Frames, default_frame_count, each_frame, frame_count, generate_inputs
 from mcucc.util.errors import McuccError
 from mcucc.util.progress import OnProgress, unreported
 from mcucc.verify.compare import Mismatch, first_mismatch
 from mcucc.verify.first_layer import Trace, trace
-from mcucc.verify.reference import TITLES, expected_of
-from mcucc.verify.subject import Subject
+from mcucc.verify.reference import expected_of, subject_of
+from mcucc.verify.subject import Expected, Subject
+from mcucc.verify.tolerance import rounding_tolerance
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Verdict:
         }
 
     def __str__(self) -> str:
-        reference, tolerance = TITLES[self.expected.reference], max(self.expected.tolerances, default=0)
+        reference, tolerance = self.expected.title, max(self.expected.tolerances, default=0)
         if not (found := self.difference):
             how = f"to within {tolerance:.3g}" if tolerance else "bit for bit"
             return f"{self.frames} frame{'s match' if self.frames != 1 else ' matches'} {reference} {how}."
@@ -75,7 +75,6 @@ class Trial:
     """Inputs, and the outputs that they should give. It is made first, so that no board waits for a reference."""
 
     subject: Subject
-    options: Options
     inputs: Frames
     expected: Expected
     notes: tuple[str, ...]
@@ -89,9 +88,13 @@ class Trial:
         else:
             count = frames or default_frame_count(program.inputs, has_state=program.state_bytes > 0)
             given = Data(generate_inputs(program.inputs, count))
-        subject = Subject.of(model, program, build.options.signature)
-        expected = given.expected or expected_of(subject, build.options, given.inputs)
-        return Trial(subject, build.options, given.inputs, expected, (*given.notes, *expected.notes))
+        subject = subject_of(model, program, build.options)
+        if given.outputs:
+            tolerances = given.tolerances or tuple(map(rounding_tolerance, given.outputs))
+            expected = Expected(given.outputs, tolerances, "data", "the outputs in --data")
+        else:
+            expected = expected_of(subject, given.inputs)
+        return Trial(subject, given.inputs, expected, (*given.notes, *expected.notes))
 
     def run(self, session: Session, report: OnProgress = unreported) -> Verdict:
         """Stops at the first difference."""
@@ -110,6 +113,6 @@ class Trial:
     def _trace(self, session: Session, frame: int) -> Trace | str:
         first = 0 if session.program.state_bytes else frame
         try:
-            return trace(session, self.subject, self.options, [each[first : frame + 1] for each in self.inputs], first)
-        except McuccError as error:  # the difference stands, whatever befalls the search for its cause
+            return trace(session, self.subject, [each[first : frame + 1] for each in self.inputs], first)
+        except McuccError as error:  # the difference stands, even if the search for its cause fails
             return f"The first layer that differs is unknown. {error}"

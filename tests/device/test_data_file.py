@@ -58,7 +58,7 @@ def test_quantising_rounds_away_from_zero_and_clips(load):
 
 
 def test_outputs_and_tolerance(load):
-    expected = load("a.npz", {"in0": FRAMES, "out0": -FRAMES, "tolerance": np.array([2]), "reference": "x"}).expected
+    expected = load("a.npz", {"in0": FRAMES, "out0": -FRAMES, "tolerance": np.array([2]), "reference": "x"})
     assert expected.tolerances == (2,) and (expected.outputs[0] == -FRAMES).all()
 
 

@@ -1,9 +1,11 @@
 """Verdicts: which reference is taken, and what a difference looks like."""
 
 import json
+import re
 
 import numpy as np
 import pytest
+from packaging import tags
 
 import mcucc
 from device.models import one_layer, small_network
@@ -13,7 +15,7 @@ from mcucc.ir import Model, Signature
 from mcucc.ir.step import Chain
 from mcucc.verify.compare import first_mismatch
 from mcucc.verify.interpreters import LITERT, TFLM, Interpreter
-from mcucc.verify.reference import reference_results
+from mcucc.verify.reference import expected_of, subject_of
 from support import Net, random_frames, tflm
 
 
@@ -91,6 +93,25 @@ def test_a_build_is_never_its_own_reference(verify, model, monkeypatch):
     assert "pip install tflite-micro" in done.err and "pip install ai-edge-litert" in done.err
 
 
+@pytest.mark.parametrize(
+    ("tag", "advised"),
+    [
+        ("cp312-cp312-manylinux_2_28_x86_64.manylinux_2_27_x86_64", ["tflite-micro", "ai-edge-litert"]),
+        ("cp312-cp312-manylinux_2_27_aarch64", ["ai-edge-litert"]),
+        ("cp313-cp313-win_amd64", ["ai-edge-litert"]),
+        ("cp314-cp314-macosx_12_0_arm64", ["ai-edge-litert"]),
+        ("cp312-cp312-musllinux_1_2_x86_64", []),
+        ("cp315-cp315-manylinux_2_28_x86_64", []),
+    ],
+)
+def test_only_what_this_computer_can_install_is_advised(verify, model, monkeypatch, tag, advised):
+    installed(monkeypatch)
+    monkeypatch.setattr(tags, "sys_tags", lambda: tags.parse_tag(tag))
+    done, _ = verify(model)
+    assert re.findall(r"pip install ([\w-]+)", done.err) == advised
+    assert ("x86-64 Linux" in done.err) == ("tflite-micro" not in advised)
+
+
 def test_mcucc_is_not_blamed_for_a_fault_of_tflm(verify):
     net = Net()
     net.add("RELU6", net.input("int8", (1, 64), 0.1, -5), output=net.tensor("int8", (1, 64), 6 / 255, -128))
@@ -125,7 +146,7 @@ def test_state_carries_over(verify, stateful_model):
 def test_reference_results(model):
     build = mcucc.build(model, cpu="cortex-m4")
     inputs = generate_inputs(build.program.inputs, 2)
-    expected = reference_results(mcucc.load(model), build.program, build.options, inputs)
+    expected = expected_of(subject_of(mcucc.load(model), build.program, build.options), inputs)
     np.testing.assert_array_equal(expected.outputs[0], tflm(model.read_bytes(), inputs)[0])
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from mcucc.formats.data.array_files import load_numpy, load_raw, load_table
-from mcucc.formats.data.frames import Expected, Frames, each_frame, frame_count, generate_inputs, rounding_tolerance
+from mcucc.formats.data.frames import Frames, each_frame, frame_count, generate_inputs
 from mcucc.ir import Array, Tensor
 from mcucc.ir.program import Program
 from mcucc.ir.tensor import without_ones
@@ -20,12 +20,13 @@ from mcucc.util.errors import UsageError
 @dataclass(frozen=True)
 class Data:
     inputs: Frames
-    expected: Expected | None = None
+    outputs: Frames | None = None
+    tolerances: tuple[float, ...] | None = None
     notes: tuple[str, ...] = ()
 
     def first(self, count: int | None) -> Data:
-        expected = self.expected and replace(self.expected, outputs=[each[:count] for each in self.expected.outputs])
-        return Data([each[:count] for each in self.inputs], expected, self.notes)
+        outputs = self.outputs and [each[:count] for each in self.outputs]
+        return replace(self, inputs=[each[:count] for each in self.inputs], outputs=outputs)
 
 
 def first_frame(paths: Sequence[Path], program: Program) -> list[Array]:
@@ -37,24 +38,22 @@ def first_frame(paths: Sequence[Path], program: Program) -> list[Array]:
 def load_data(paths: Sequence[Path], inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> Data:
     reader = _Reader()
     if len(paths) == 1 and paths[0].suffix.lower() == ".npz":
-        frames, expected = reader.archive(paths[0], inputs, outputs)
+        data = reader.archive(paths[0], inputs, outputs)
     elif len(paths) == len(inputs):
-        frames, expected = [reader.single(path, tensor) for path, tensor in zip(paths, inputs, strict=True)], None
+        data = Data([reader.single(path, tensor) for path, tensor in zip(paths, inputs, strict=True)])
     else:
         raise UsageError(f"The model has {len(inputs)} input(s). Give --data once for each, or once with an .npz file.")
-    counts = [len(array) for array in [*frames, *(expected.outputs if expected else ())]]
-    if set(counts) - {frame_count(frames)}:
+    counts = [len(array) for array in [*data.inputs, *(data.outputs or ())]]
+    if set(counts) - {frame_count(data.inputs)}:
         raise UsageError(f"Each array of --data needs the same number of frames, and they have {counts}.")
-    return Data(frames, expected, tuple(reader.notes))
+    return replace(data, notes=tuple(reader.notes))
 
 
 class _Reader:
     def __init__(self) -> None:
         self.notes: list[str] = []
 
-    def archive(
-        self, path: Path, inputs: Sequence[Tensor], outputs: Sequence[Tensor]
-    ) -> tuple[Frames, Expected | None]:
+    def archive(self, path: Path, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> Data:
         arrays = load_numpy(path)
         found = ", ".join(map(repr, arrays)) or "nothing"
 
@@ -68,10 +67,10 @@ class _Reader:
 
         frames = group("in", inputs)
         if not any(key.startswith("out") for key in arrays):
-            return frames, None
+            return Data(frames)
         wanted = group("out", outputs)
         if "tolerance" not in arrays:
-            return frames, Expected(wanted, tuple(map(rounding_tolerance, wanted)), "data")
+            return Data(frames, wanted)
         given = arrays["tolerance"].ravel()
         if (
             given.dtype.kind not in "iuf"
@@ -79,7 +78,7 @@ class _Reader:
             or not ((given >= 0) & (given < np.inf)).all()
         ):
             raise UsageError(f"{path}: tolerance must be one number from 0 up, or one for each output.")
-        return frames, Expected(wanted, tuple(np.broadcast_to(given, len(outputs)).astype(float).tolist()), "data")
+        return Data(frames, wanted, tuple(np.broadcast_to(given, len(outputs)).astype(float).tolist()))
 
     def single(self, path: Path, tensor: Tensor) -> Array:
         match path.suffix.lower():

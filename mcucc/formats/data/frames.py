@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
@@ -14,22 +13,10 @@ from mcucc.util.errors import UsageError
 
 Frames: TypeAlias = list[Array]
 
-FLOAT_TOLERANCE = 1e-4
-"""As a share of the largest expected value."""
 SEED = 2024
 MAX_BYTES = 256 << 20
 """Of all frames together."""
 MAX_FRAMES = 100_000
-
-
-@dataclass(frozen=True)
-class Expected:
-    outputs: Frames
-    tolerances: tuple[float, ...]
-    """The largest allowed difference, for each output."""
-    reference: str
-    """`data`, `tflm`, `litert` or `portable-c`."""
-    notes: tuple[str, ...] = ()
 
 
 def each_frame(inputs: Frames) -> Iterator[list[Array]]:
@@ -42,15 +29,6 @@ def stacked(frames: Sequence[Sequence[Array]]) -> Frames:
 
 def frame_count(inputs: Frames) -> int:
     return len(inputs[0]) if inputs else 1
-
-
-def peak(values: Array) -> float:
-    return float(np.abs(values[np.isfinite(values)].astype(np.complex128)).max(initial=0))
-
-
-def rounding_tolerance(values: Array) -> float:
-    """Integers must be equal, and floats may differ by their rounding."""
-    return FLOAT_TOLERANCE * peak(values) + 1e-6 if values.dtype.kind in "fc" else 0.0
 
 
 def default_frame_count(inputs: Sequence[Tensor], has_state: bool) -> int:
