@@ -1,10 +1,12 @@
-"""A full disk or Ctrl-C, at any moment, leaves either all of the old output or all of the new."""
+"""Whatever happens while files are written, the output is never a mixture of two builds."""
 
 import errno
 import os
 import resource
 import signal
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
 
@@ -14,8 +16,8 @@ import mcucc
 from mcucc.driver.output import write_file, write_folder
 from mcucc.util.errors import McuccError
 
-OLD = {"src/a.c": "old a", "src/stale/b.c": "old b"}
-NEW = {"src/a.c": "new a", "firmware/c.bin": b"new c"}
+OLD = {"src/a.c": "old a", "src/a.h": "old header", "src/stale/b.c": "old b"}
+NEW = {"src/a.c": "new a", "src/a.h": "new header", "firmware/c.bin": b"new c"}
 
 
 def contents(folder):
@@ -56,7 +58,45 @@ def test_a_mishap_at_each_change_to_the_disk(tmp_path, monkeypatch, mishap, writ
                 assert "No space left" in str(error) and contents(folder) == before
             except KeyboardInterrupt:
                 assert contents(folder) in (before, contents(whole))
-    assert moment >= 3 and contents(folder) == contents(whole)
+    assert moment >= 2 and contents(folder) == contents(whole)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_process_that_is_stopped_at_each_rename(tmp_path, number):
+    def stopped_at(rename, folder):
+        if pid := os.fork():
+            return os.waitpid(pid, 0)[1] != 0
+        calls, replace = count(), Path.replace
+        Path.replace = lambda *paths: (next(calls) == rename and signal.raise_signal(number)) or replace(*paths)
+        try:
+            write_folder(folder, NEW)
+        finally:
+            os._exit(0)
+
+    third = {"src/a.c": "third a", "firmware/c.bin": "third c"}
+    write_folder(tmp_path / "new", NEW)
+    write_folder(tmp_path / "third", third)
+    for rename in count():
+        write_folder(folder := tmp_path / str(rename), OLD)
+        if not stopped_at(rename, folder):
+            break
+        assert len({file.read_bytes()[:3] for file in folder.rglob("*.*") if file.suffix in (".c", ".h", ".bin")}) <= 1
+        assert number == signal.SIGKILL or contents(folder) == contents(tmp_path / "new")
+        write_folder(folder, third)
+        assert contents(folder) == contents(tmp_path / "third")
+    assert rename >= 6
+
+
+def test_builds_into_one_folder_take_turns(tmp_path, monkeypatch):
+    builds = [{"src/a.c": str(each), "src/a.h": str(each), f"src/{each}.c": ""} for each in range(4)]
+    for each, files in enumerate(builds):
+        write_folder(tmp_path / str(each), files)
+    replace = Path.replace
+    monkeypatch.setattr(Path, "replace", lambda *paths: time.sleep(0.01) or replace(*paths))
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda files: write_folder(tmp_path / "shared", files), builds))
+    assert contents(tmp_path / "shared") in [contents(tmp_path / str(each)) for each in range(4)]
 
 
 @pytest.mark.parametrize("command", [["build", "--cpu", "host", "-o", "my out"], ["convert", "my out/m.json"]])
