@@ -21,6 +21,15 @@ SAVED = {
     "Teachable Machine": "0 cat\n1 dog, large\n2 Möwe\n".encode(),
     "a column of a spreadsheet": 'cat\r\n"dog, large"\r\nMöwe\r\n'.encode(),
     "two columns, unsorted": '2,Möwe\n0,cat\n1,"dog, large"\n'.encode(),
+    "all in quotes": '"0","cat"\n"1","dog, large"\n"2","Möwe"\n'.encode(),
+    "an empty third column": '0,cat,\n1,"dog, large",\n2,Möwe,\n,,\n'.encode(),
+    "an empty second column": 'cat,\n"dog, large",\nMöwe,\n'.encode(),
+    "numbers last": 'cat,0\nMöwe,2\n"dog, large",1\n'.encode(),
+    "counted from 1": "1 cat\n2 dog, large\n3 Möwe\n".encode(),
+    "semicolons": "sep=;\nMy classes;\n;\nname;id\ncat;1\ndog, large;2\nMöwe;3\n".encode(),
+    "colons": "0: cat\n1: dog, large\n2: Möwe\n".encode(),
+    "pandas": ',0\n0,cat\n1,"dog, large"\n2,Möwe\n'.encode(),
+    "YAMNet": 'index,mid,display_name\n0,/m/1,cat\n1,/m/2,"dog, large"\n2,/m/3,Möwe\n'.encode(),
     "one row": 'cat, "dog, large",Möwe\n'.encode(),
     "JSON list": json.dumps(NAMES, indent=1).encode(),
     "class_indices": json.dumps({"Möwe": 2, "cat": 0, "dog, large": 1}).encode(),
@@ -34,7 +43,16 @@ def test_files_as_people_save_them(tmp_path, content):
     assert mcucc.build(MODEL, labels=tmp_path / "my labels").program.labels == NAMES
 
 
-@pytest.mark.parametrize("names", [("0", "1", "2"), ("[noise]", "{x}", "go"), ("1 cent", "2 cents", "5 cents")])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("0", "1", "2"),
+        ("[noise]", "{x}", "go"),
+        ("1 cent", "2 cents", "5 cents"),
+        ("Class 1", "Class 2", "Class 3"),
+        ("no coin", "1 cent", "2 cents"),
+    ],
+)
 def test_names_that_look_like_syntax(tmp_path, names):
     (tmp_path / "labels.txt").write_text("\n".join(names))
     assert mcucc.build(MODEL, labels=str(tmp_path / "labels.txt")).program.labels == names
@@ -48,6 +66,7 @@ def test_names_that_look_like_syntax(tmp_path, names):
         (TEXT.encode("latin-1"), "not UTF-8"),
         (b"cat\ndog\n", "2 names, and the model has 3 classes"),
         (b"cat\n\ndog\nowl", "4 names, 1 of them blank"),
+        (b"0,cat\n1,dog\n1,owl", "each number once"),
         (b"['cat', 'dog', 'owl']", "JSON list"),
         (b'{"cat": 1, "dog": 2, "owl": 3}', "from 0 on"),
         (b"cat\ndog\n" + b"o" * 5000, "4,095 bytes"),

@@ -19,7 +19,9 @@ Labels: TypeAlias = str | os.PathLike[str] | Sequence[str]
 MAX_LABEL_BYTES = 4095
 """The longest string that C99 promises."""
 
-_NUMBERED = re.compile(r"(\d{1,9})(?:\s*[,:;]\s*|\s+)(.+)")
+DELIMITERS = ",;\t"
+"""Those of spreadsheets. A colon or a space can also part a name from its number, but may well be in a name."""
+NAME_HEADING = re.compile(r"(.*[ _])?(name|label|class|category)(s|es)?", re.IGNORECASE)
 
 
 def read_labels(source: Labels) -> tuple[str, ...]:
@@ -53,14 +55,55 @@ def _from_file(path: Path) -> list[str]:
 
 
 def _from_lines(text: str) -> list[str]:
-    """A name on each line, perhaps after its index, or all of them on one line between commas."""
-    lines = re.split(r"\r\n?|\n", text) if text else []
-    names = [name.strip() for name in (next(csv.reader(lines, skipinitialspace=True)) if len(lines) == 1 else lines)]
-    numbered = [found for name in names if (found := _NUMBERED.fullmatch(name))]
-    by_index = {int(found[1]): found[2] for found in numbered}
-    if sorted(by_index) == list(range(len(names))):
-        names = [by_index[index] for index in range(len(names))]
-    return [_unquoted(name) for name in names]
+    """A name on each line, with or without its number, or all of them on one line."""
+    lines = [line.strip() for line in re.split(r"\r\n?|\n", re.sub(r"\Asep=.[\r\n]+", "", text))] if text else []
+    if len(lines) == 1:
+        delimiter = next((each for each in DELIMITERS if each in text), ",")
+        return [
+            name.strip()
+            for name in next(csv.reader([lines[0].rstrip(delimiter)], delimiter=delimiter, skipinitialspace=True))
+        ]
+    for delimiter in DELIMITERS + ": ":
+        rows = [next(csv.reader([line], delimiter=delimiter)) for line in lines if line.strip(delimiter)]
+        if names := _from_numbered_rows([_without_empty_end(row) for row in rows], delimiter):
+            return names
+    # A spreadsheet ends every line with delimiters for its empty columns.
+    if all(line.endswith((",", ";")) for line in lines[:-1]):
+        lines = [line.rstrip(",;") for line in lines]
+    return list(map(_unquoted, lines))
+
+
+def _from_numbered_rows(rows: list[list[str]], delimiter: str) -> list[str] | None:
+    """The names in the order of their numbers, if the first or last column counts the rows from 0 or from 1."""
+    for number_at, name_at in ((0, slice(1, None)), (-1, slice(None, -1))):
+        is_numbered = [len(row) > 1 and re.fullmatch(r"\d{1,9}", _unquoted(row[number_at].strip())) for row in rows]
+        start = next((at for at, found in enumerate(is_numbered) if found), len(rows))
+        if len(rows) - start < 2 or not all(is_numbered[start:]):
+            continue
+        if start:
+            headings = [cell.strip() for cell in rows[start - 1]]
+            columns = [at for at, heading in enumerate(headings) if NAME_HEADING.fullmatch(heading)]
+            if len(headings) < 2 or not (columns or headings[0] == ""):  # pandas gives its index no heading
+                continue
+            if columns and len(headings) > 2:
+                name_at = slice(columns[-1], columns[-1] + 1)
+        by_number = {
+            int(_unquoted(row[number_at].strip())): _unquoted(delimiter.join(row[name_at]).strip())
+            for row in rows[start:]
+        }
+        numbers, count = sorted(by_number), len(rows) - start
+        if numbers in (list(range(count)), list(range(1, count + 1))):
+            is_part_of_name = delimiter not in DELIMITERS and len(set(by_number.values())) == 1  # Class 1, Class 2
+            return None if is_part_of_name else [by_number[number] for number in numbers]
+        if delimiter in DELIMITERS and not all(name.isdecimal() for name in by_number.values()):
+            raise UsageError("--labels has numbers that do not count its names from 0 or from 1, each number once.")
+    return None
+
+
+def _without_empty_end(row: list[str]) -> list[str]:
+    while row and not row[-1].strip():
+        row.pop()
+    return row
 
 
 def _unquoted(cell: str) -> str:
