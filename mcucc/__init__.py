@@ -1,46 +1,64 @@
-"""Compiles TensorFlow Lite models to standalone, bit-exact C for Cortex-M."""
+"""Compiles trained models to standalone, bit-exact C for microcontrollers.
 
-import os
-from typing import Unpack
+Each name of the API is imported when it is first used. So the command line can handle Ctrl-C before the slow imports
+begin, and a build does not wait for the imports of other commands. A new name goes into both lists below.
+"""
 
-from mcucc.driver.build import Build, compile_within_budget, emit_build, loaded
-from mcucc.driver.options import BuildOptions, Options
-from mcucc.formats import Source, load
-from mcucc.ir import Model
-from mcucc.report import Report
-from mcucc.report.inspection import inspect
-from mcucc.util.errors import BudgetError, McuccError, ModelError, ToolError, UsageError, VerificationError
-from mcucc.verify.self_test import make_self_test
+import importlib
+import sys
+import threading
+from types import ModuleType
 
-__all__ = [
-    "BudgetError",
-    "Build",
-    "BuildOptions",
-    "McuccError",
-    "Model",
-    "ModelError",
-    "Options",
-    "Report",
-    "ToolError",
-    "UsageError",
-    "VerificationError",
-    "build",
-    "inspect",
-    "load",
-]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mcucc.api import build as build
+    from mcucc.api import generate as generate
+    from mcucc.driver.build import Build as Build
+    from mcucc.driver.options import BuildOptions as BuildOptions
+    from mcucc.driver.options import Options as Options
+    from mcucc.formats import load as load
+    from mcucc.ir import Model as Model
+    from mcucc.report.inspection import inspect as inspect
+    from mcucc.report.views import Report as Report
+    from mcucc.util.errors import BudgetError as BudgetError
+    from mcucc.util.errors import McuccError as McuccError
+    from mcucc.util.errors import ModelError as ModelError
+    from mcucc.util.errors import ToolError as ToolError
+    from mcucc.util.errors import UsageError as UsageError
+    from mcucc.util.errors import VerificationError as VerificationError
+
+_NAMES_BY_MODULE = {
+    "api": "build generate",
+    "driver.build": "Build",
+    "driver.options": "BuildOptions Options",
+    "formats": "load",
+    "ir": "Model",
+    "report.inspection": "inspect",
+    "report.views": "Report",
+    "util.errors": "BudgetError McuccError ModelError ToolError UsageError VerificationError",
+}
+_MODULES = {name: f"mcucc.{module}" for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
+_IMPORTING = threading.RLock()
+"""Two threads that enter one package by different modules could deadlock."""
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_MODULES)
 
 
-def build(
-    model: Source | Model, output: str | os.PathLike[str] | None = None, **options: Unpack[BuildOptions]
-) -> Build:
-    """Compiles a model, given as a path, as a file's bytes or loaded, and writes its files if `output` is a folder."""
-    result = generate(model, Options.of(**options)).with_firmware()
-    if output is not None:
-        result.write(output)
-    return result
+class _Package(ModuleType):
+    def __getattr__(self, name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'mcucc' has no attribute {name!r}")
+        with _IMPORTING:
+            return getattr(importlib.import_module(_MODULES[name]), name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        """Importing a subpackage sets an attribute here, which must not hide a function of the same name."""
+        if not (name in _MODULES and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *_MODULES]
 
 
-def generate(model: Source | Model, options: Options) -> Build:
-    """For the commands: all of a build but its firmware, so it needs no C compiler."""
-    program = compile_within_budget(loaded(model), options)
-    return emit_build(program, options, make_self_test(model, program, options) if options.self_test else None)
+sys.modules[__name__].__class__ = _Package

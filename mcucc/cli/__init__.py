@@ -1,17 +1,34 @@
 """The command line: a file for each command, with arguments in and text out."""
 
-from __future__ import annotations
-
+import os
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from mcucc.cli.app import app
-from mcucc.cli.text import say
-from mcucc.util.errors import McuccError
+INTERRUPTED = 130
+"""The exit status after Ctrl-C."""
 
 
 def main() -> None:
     try:
-        app(prog_name="mcucc")
-    except McuccError as error:
-        say(f"mcucc: {error}", to_error=True)
-        sys.exit(error.exit_status)
+        with _exiting_on_ctrl_c():
+            from mcucc.cli.app import run_command
+        run_command()
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+
+
+@contextmanager
+def _exiting_on_ctrl_c() -> Iterator[None]:
+    """For imports, which leave nothing to clean up, and which can lose a KeyboardInterrupt or turn it into an error."""
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    if not is_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)

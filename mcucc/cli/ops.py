@@ -24,7 +24,7 @@ def ops(
     if as_json:
         say_json(list(map(asdict, listed_operators())))
     elif as_markdown:
-        print(operators_page(), end="")
+        print(operators_page(), end="", flush=True)
     else:
         rows = ((each.name, "custom" if each.custom else "builtin", each.types_text) for each in listed_operators())
         say_table(("Operator", "Kind", "Types"), rows)

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from mcucc.cli.values import parse_custom_op, parse_input_shape
 from mcucc.emit.options import Package
-from mcucc.targets.target import CPUS
+from mcucc.targets.cpu import CPUS
 from mcucc.util.errors import UsageError
 
 ModelPath: TypeAlias = Annotated[
@@ -50,6 +50,9 @@ def _chosen(
         Path | None, Option(metavar="FILE", readable=False, help="Class names, one on each line or as JSON.")
     ] = None,
     stepwise: Annotated[bool, Option("--stepwise", help="Add NAME_step, which runs a layer and returns.")] = False,
+    single_file: Annotated[
+        bool, Option("--single-file", help="Write the code as NAME.h, NAME.c and at most one NAME_kernels.S.")
+    ] = False,
     self_test: Annotated[
         bool, Option("--self-test", help="Add NAME_self_test, with a built-in input and a reference's output.")
     ] = False,
@@ -80,6 +83,7 @@ def _chosen(
         "signature": signature,
         "labels": labels,
         "stepwise": stepwise,
+        "single_file": single_file,
         "self_test": self_test,
         "weights_section": weights_section,
         "package": package,

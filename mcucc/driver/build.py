@@ -26,6 +26,7 @@ from mcucc.util.errors import BudgetError
 class Build:
     """A compiled model. Sizes are in bytes."""
 
+    model: Model
     options: Options
     program: Program
     files: dict[str, str | bytes]
@@ -87,12 +88,12 @@ class Build:
         write_folder(Path(folder), self.files)
 
 
-def emit_build(program: Program, options: Options, self_test: SelfTest | None = None) -> Build:
+def emit_build(model: Model, program: Program, options: Options, self_test: SelfTest | None = None) -> Build:
     """All of a build but its firmware, so it needs no C compiler."""
     test_bytes = self_test.nbytes if self_test else 0
     if not options.hardware:
         check_flash(program, options, {"the self-test's data": test_bytes}, is_firmware=False)
-    return Build(options, program, render(program, options, self_test), self_test_bytes=test_bytes)
+    return Build(model, options, program, render(program, options, self_test), self_test_bytes=test_bytes)
 
 
 def loaded(model: Source | Model) -> Model:

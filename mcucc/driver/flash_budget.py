@@ -42,6 +42,9 @@ def check_flash(program: Program, options: Options, others: Mapping[str, int], *
     ]
     if not is_firmware:
         lines.append("Only constants are counted here. A build with --board counts code too.")
-    if options.optimize != Goal.FLASH:
-        lines.append("--optimize flash takes the smallest code and constants.")
+    elif options.optimize != Goal.FLASH:
+        lines.append(
+            "--optimize flash takes compact kernels, which saves a few KB of code and can take up to twice the time. "
+            "It does not shrink the weights."
+        )
     raise BudgetError("\n".join(lines))

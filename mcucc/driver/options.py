@@ -12,7 +12,8 @@ from mcucc.emit.options import CodeOptions, Package
 from mcucc.formats.data.labels import Labels
 from mcucc.ir import Shape
 from mcucc.targets import Board, load_board
-from mcucc.targets.target import CPUS, Goal
+from mcucc.targets.cpu import CPUS
+from mcucc.targets.target import Goal
 from mcucc.toolchain.compilers import TOOLCHAINS
 from mcucc.util.c_names import check_function, check_name, check_section
 from mcucc.util.choices import choose
@@ -41,6 +42,7 @@ class BuildOptions(TypedDict, total=False):
     signature: str | None
     labels: Labels | None
     stepwise: bool
+    single_file: bool
     self_test: bool
     weights_section: str | None
     package: Package | None

@@ -1,5 +1,1 @@
-"""What `mcucc inspect` knows about a model, as one value, and its views."""
-
-from mcucc.report.value import Report
-
-__all__ = ["Report"]
+"""What `mcucc inspect` knows about a model, as one value, and its terminal, JSON and HTML views."""

@@ -11,7 +11,8 @@ from mcucc.ir import Model
 from mcucc.ir.program import Program
 from mcucc.report.value import BoardFit
 from mcucc.targets import Board, builtin_boards, load_board
-from mcucc.targets.target import CPUS, Goal, Isa
+from mcucc.targets.cpu import CPUS
+from mcucc.targets.target import Goal, Isa
 
 CODE_ALLOWANCE = 32 << 10
 """For the kernels and the harness."""
@@ -26,10 +27,10 @@ def board_fits(model: Model, program: Program, options: Options) -> tuple[BoardF
     def deciding(board: Board) -> Program:
         if not _lacks(board, program, DOUBT) or _lacks(board, program, 1 / DOUBT) == "flash":
             return program
-        if CPUS[board.cpu] not in smallest:
+        if CPUS[board.cpu].kernels not in smallest:
             frugal = replace(options, board=None, cpu=board.cpu, optimize=Goal.RAM, max_ram=None)
-            smallest[CPUS[board.cpu]] = compile_model(model, frugal)
-        return smallest[CPUS[board.cpu]]
+            smallest[CPUS[board.cpu].kernels] = compile_model(model, frugal)
+        return smallest[CPUS[board.cpu].kernels]
 
     lacking = {board.name: _lacks(board, deciding(board)) for board in map(load_board, builtin_boards())}
     return tuple(BoardFit(name, lacks is None, lacks) for name, lacks in lacking.items())

@@ -10,9 +10,9 @@ from mcucc.driver.flash_budget import layer_weights
 from mcucc.driver.options import Options
 from mcucc.ir import Graph, Origin, Signature, Tensor
 from mcucc.ir.program import Buffer, Program
-from mcucc.ir.step import Chain, Step, steps_in
-from mcucc.plan.timeline import Timeline
-from mcucc.report.value import Layer, Port, Report
+from mcucc.ir.step import Step, steps_in
+from mcucc.report.value import Layer, Port
+from mcucc.report.views import Report
 
 
 def as_in_file(title: str, signature: Signature, options: Options, *, cpu_is_assumed: bool) -> Report:
@@ -91,9 +91,7 @@ def _shapes(tensors: Iterable[Tensor]) -> tuple[str, ...]:
 
 def _chains(program: Program) -> Iterator[tuple[int, int]]:
     numbers = {step: index for index, step in enumerate(program.steps)}
-    for moment in Timeline((), (), program.instructions).moments:
-        if isinstance(moment.action, Chain):
-            yield numbers[moment.action.steps[0]], numbers[moment.action.steps[-1]]
+    return ((numbers[chain.steps[0]], numbers[chain.steps[-1]]) for chain in program.chains)
 
 
 def _live_bytes(program: Program) -> list[int]:

@@ -15,7 +15,7 @@ from mcucc.formats import Source
 from mcucc.ir import Model
 from mcucc.report.boards import board_fits
 from mcucc.report.gather import as_in_file, with_program
-from mcucc.report.value import Report
+from mcucc.report.views import Report
 from mcucc.targets.target import Goal
 from mcucc.util.errors import BudgetError, ModelError
 
@@ -26,7 +26,9 @@ def inspect(model: Source | Model, **options: Unpack[BuildOptions]) -> Report:
     """Needs no C compiler. A model that is refused or over budget gives a report too, with `reasons`."""
     is_assumed = not (options.get("cpu") or options.get("board"))
     chosen = Options.of(**options | {"cpu": ASSUMED_CPU} if is_assumed else options)
-    title = Path(model).name if isinstance(model, str | os.PathLike) else chosen.name
+    title = (
+        os.fsencode(Path(model).name).decode(errors="replace") if isinstance(model, str | os.PathLike) else chosen.name
+    )
     model = loaded(model)
     signature = choose_signature(model, chosen.signature)
     report = as_in_file(title, signature, chosen, cpu_is_assumed=is_assumed)

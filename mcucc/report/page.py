@@ -7,10 +7,10 @@ import re
 from mcucc.emit.templates import fill
 from mcucc.ir.program import Buffer
 from mcucc.report import wording
-from mcucc.report.value import Report
+from mcucc.report.value import Figures
 
 
-def page(report: Report) -> str:
+def page(report: Figures) -> str:
     # The large ones first, so that what overlaps them stays in sight.
     buffers = sorted(report.buffers, key=lambda buffer: -buffer.nbytes * (buffer.last + 1 - buffer.first))
     return fill("report.html", report=report, wording=wording, buffers=buffers, caption=_caption)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from mcucc.report import wording
-from mcucc.report.value import Report
+from mcucc.report.value import Figures
 from mcucc.util.tables import table
 
 
-def text(report: Report) -> str:
+def text(report: Figures) -> str:
     """Without the notes and reasons, which go to standard error."""
     headings = wording.LAYER_HEADINGS[: wording.REFUSED_COLUMNS if report.ram_bytes is None else None]
     sections = (

@@ -1,9 +1,9 @@
-"""The report. Its JSON form has the same names, and sizes are in bytes."""
+"""What a report holds. Its JSON form has the same names, and sizes are in bytes."""
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 from mcucc.ir.program import Buffer
 
@@ -44,7 +44,7 @@ class BoardFit:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Report:
+class Figures:
     """A refused model has `reasons`, and None for what cannot be known."""
 
     model: str
@@ -76,17 +76,3 @@ class Report:
     """Operators that were computed at compile time, cancelled out, or were never needed."""
     buffers: tuple[Buffer, ...] = ()
     boards: tuple[BoardFit, ...] = ()
-
-    def as_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    def as_html(self) -> str:
-        """One page that needs no other file."""
-        from mcucc.report.page import page
-
-        return page(self)
-
-    def __str__(self) -> str:
-        from mcucc.report.terminal import text
-
-        return text(self)

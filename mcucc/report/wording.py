@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from mcucc.report.boards import CODE_ALLOWANCE
-from mcucc.report.value import Layer, Report
+from mcucc.report.value import Figures, Layer
 
 PORT_HEADINGS = ("", "Name", "Type", "Shape", "Scale", "Zero point")
 LAYER_HEADINGS = ("Layer", "Operators", "Input", "Output", "Kernel", "MACs", "Weights", "Live RAM")
@@ -14,12 +14,12 @@ REFUSED_COLUMNS = 4
 MAX_LISTED = 12
 
 
-def target(report: Report) -> str:
+def target(report: Figures) -> str:
     assumed = " (assumed: --cpu or --board names another)" * report.cpu_is_assumed
     return f"for {report.cpu}{assumed}, optimised for {report.optimize}"
 
 
-def port_rows(report: Report) -> list[tuple[str, ...]]:
+def port_rows(report: Figures) -> list[tuple[str, ...]]:
     return [
         (
             f"{kind} {index}",
@@ -46,7 +46,7 @@ def layer_row(layer: Layer) -> tuple[str, ...]:
     return (*names, layer.kernel, *(f"{n:,}" if n else "" for n in (layer.macs, layer.weight_bytes, layer.live_bytes)))
 
 
-def findings(report: Report) -> Iterator[tuple[str, str]]:
+def findings(report: Figures) -> Iterator[tuple[str, str]]:
     """A heading and a sentence for each."""
     if report.ram_bytes is None:
         return
