@@ -92,7 +92,7 @@ def _declared(program):
 
 def _on_host(folder, cpu, compiler, common, flags, sources):
     checked = SANITIZERS if compiler == "gcc" else ["-O1"]
-    call(folder, compiler, *common, *checked, *flags, "driver.c", *sources, "-lm", "-o", "net")
+    call(folder, compiler, *common, *checked, *flags, "driver.c", *sources, "-o", "net")
     call(folder, "env", "ASAN_OPTIONS=detect_leaks=0", "./net")
 
 
@@ -103,6 +103,6 @@ def _in_qemu(folder, cpu, compiler, common, flags, sources):
         call(folder, "clang", "--target=arm-none-eabi", "-ffreestanding", "-fshort-enums", *options, "-c", *sources)
         sources = sorted(folder.glob("*.o"))
     layout = f"-Wl,--defsym=CODE={machine.code},--defsym=RAM={machine.ram},-T,{HERE / 'link.ld'}"
-    runtime = ["-nostartfiles", "--specs=nano.specs", layout, "-lm"]
+    runtime = ["-nostartfiles", "--specs=nano.specs", layout]
     call(folder, "arm-none-eabi-gcc", *options, "driver.c", *sources, *runtime, "-o", "net.elf")
     in_qemu(folder, "net.elf", machine.qemu)

@@ -1,21 +1,16 @@
 /* The float functions of the kernels, each named like libm's after the prefix.
  *
- * Most are written out here, to within a few units in the last place: freestanding toolchains lack several of them, and
- * newlib's bring in errno and double arithmetic. The last four come from the C library, which every toolchain can link.
+ * They are written out here, to within a few units in the last place, so that a model needs no library. Freestanding
+ * toolchains lack several of them, and newlib's bring in errno and double arithmetic.
  */
 #include "portable/core/common.h"
-
-#if defined(__GNUC__)
-/* A builtin needs no declaration, so there need be no <math.h>, and none can clash with it. */
-#define MCUCC_LIBM(name) __builtin_##name
-#else
-#define MCUCC_LIBM(name) name
-#endif
 
 #define MCUCC_PI 3.14159265f
 /* ln 2 in two parts, the first so short that its small multiples are exact. */
 #define MCUCC_LN2_HEAD 0.693359375f
 #define MCUCC_LN2_TAIL (-2.12194440e-4f)
+#define MCUCC_INFINITY_BITS 0x7f800000u
+#define MCUCC_NAN_BITS 0x7fc00000u
 
 union mcucc_float_word {
     float value;
@@ -26,6 +21,13 @@ MCUCC_INLINE uint32_t mcucc_float_bits(float x) { return (union mcucc_float_word
 
 MCUCC_INLINE float mcucc_bits_float(uint32_t bits) { return (union mcucc_float_word){.bits = bits}.value; }
 
+/* The bits of |x|, which are in the same order as the magnitudes, with NaN above infinity. */
+MCUCC_INLINE uint32_t mcucc_magnitude_bits(float x) { return mcucc_float_bits(mcucc_opaque(x)) & 0x7fffffffu; }
+
+MCUCC_INLINE float mcucc_infinity(void) { return mcucc_opaque(mcucc_bits_float(MCUCC_INFINITY_BITS)); }
+
+MCUCC_INLINE float mcucc_nan(void) { return mcucc_opaque(mcucc_bits_float(MCUCC_NAN_BITS)); }
+
 MCUCC_INLINE float mcucc_fabsf(float x) { return mcucc_bits_float(mcucc_float_bits(x) & 0x7fffffffu); }
 
 MCUCC_INLINE float mcucc_copysignf(float x, float sign) {
@@ -33,9 +35,9 @@ MCUCC_INLINE float mcucc_copysignf(float x, float sign) {
 }
 
 /* These three pass on a NaN in their first argument. */
-MCUCC_INLINE float mcucc_fminf(float a, float b) { return b < a ? b : a; }
+MCUCC_INLINE float mcucc_fminf(float a, float b) { return MCUCC_COMPARE(b, <, a) ? b : a; }
 
-MCUCC_INLINE float mcucc_fmaxf(float a, float b) { return a < b ? b : a; }
+MCUCC_INLINE float mcucc_fmaxf(float a, float b) { return MCUCC_COMPARE(a, <, b) ? b : a; }
 
 MCUCC_INLINE float mcucc_clampf(float x, float low, float high) { return mcucc_fminf(mcucc_fmaxf(x, low), high); }
 
@@ -48,7 +50,7 @@ MCUCC_INLINE float mcucc_half_to_float(uint16_t half) {
 
 /* From 2^23 on, every float is whole. */
 static inline float mcucc_truncf(float x) {
-    return mcucc_fabsf(x) < 0x1p23f ? mcucc_copysignf((float)(int32_t)x, x) : x;
+    return mcucc_magnitude_bits(x) < mcucc_float_bits(0x1p23f) ? mcucc_copysignf((float)(int32_t)x, x) : x;
 }
 
 static inline float mcucc_floorf(float x) {
@@ -59,7 +61,7 @@ static inline float mcucc_floorf(float x) {
 static inline float mcucc_ceilf(float x) { return -mcucc_floorf(-x); }
 
 /* Halves go away from zero. The float just below 1/2 carries exactly those fractions that are 1/2 or more. */
-static inline float mcucc_roundf(float x) { return mcucc_truncf(x + mcucc_copysignf(0.49999997f, x)); }
+static inline float mcucc_roundf(float x) { return mcucc_truncf(mcucc_opaque(x) + mcucc_copysignf(0.49999997f, x)); }
 
 /* Halves go to the even neighbour. */
 static inline float mcucc_rintf(float x) {
@@ -73,11 +75,14 @@ MCUCC_INLINE float mcucc_expm1_series(float x) {
 }
 
 static inline float mcucc_expf(float x) {
-    if (!(mcucc_fabsf(x) < 104.0f)) return x < 0.0f ? 0.0f : x * MCUCC_INFINITY;
+    if (mcucc_magnitude_bits(x) >= mcucc_float_bits(104.0f))
+        return MCUCC_COMPARE(x, <, 0.0f) ? 0.0f : x * mcucc_infinity();
     const int32_t n = (int32_t)(x * 1.44269504f + 256.5f) - 256;
-    const float rest = 1.0f + mcucc_expm1_series(x - (float)n * MCUCC_LN2_HEAD - (float)n * MCUCC_LN2_TAIL);
+    const float rest =
+        1.0f + mcucc_expm1_series(mcucc_opaque(x - (float)n * MCUCC_LN2_HEAD) - (float)n * MCUCC_LN2_TAIL);
     /* 2^n as two factors, since it may not be a normal float itself. */
-    return rest * mcucc_bits_float((uint32_t)(n / 2 + 127) << 23) * mcucc_bits_float((uint32_t)(n - n / 2 + 127) << 23);
+    return mcucc_opaque(rest * mcucc_bits_float((uint32_t)(n / 2 + 127) << 23)) *
+           mcucc_bits_float((uint32_t)(n - n / 2 + 127) << 23);
 }
 
 static inline float mcucc_expm1f(float x) {
@@ -97,34 +102,40 @@ MCUCC_INLINE float mcucc_odd_series(float z) {
 }
 
 static inline float mcucc_logf(float x) {
-    if (!(x > 0.0f)) return x == 0.0f ? -MCUCC_INFINITY : MCUCC_NAN;
-    if (x == MCUCC_INFINITY) return x;
+    const uint32_t magnitude = mcucc_magnitude_bits(x);
+    if (magnitude == 0) return -mcucc_infinity();
+    if (mcucc_float_bits(x) != magnitude) return mcucc_nan();
+    if (magnitude >= MCUCC_INFINITY_BITS) return x;
     /* x = m * 2^n, with m within a factor of sqrt(2) of 1. */
-    const int32_t boost = x < 0x1p-126f ? 24 : 0;
+    const int32_t boost = magnitude < mcucc_float_bits(0x1p-126f) ? 24 : 0;
     const uint32_t bits = mcucc_float_bits(boost ? x * 0x1p24f : x), root_half = 0x3f3504f3u;
     const int32_t exponent = (int32_t)(bits - root_half) >> 23;
     const float m = mcucc_bits_float(bits - ((uint32_t)exponent << 23)), n = (float)(exponent - boost);
     const float t = (m - 1.0f) / (m + 1.0f);
-    return n * MCUCC_LN2_HEAD + (2.0f * t * mcucc_odd_series(t * t) + n * MCUCC_LN2_TAIL);
+    return n * MCUCC_LN2_HEAD + mcucc_opaque(2.0f * t * mcucc_odd_series(t * t) + n * MCUCC_LN2_TAIL);
 }
 
 /* Small whole powers are products, and so exact wherever they can be. Others are good to 2e-5. */
 static inline float mcucc_powf(float x, float y) {
-    const bool whole = mcucc_truncf(y) == y;
+    const bool whole = MCUCC_COMPARE(mcucc_truncf(y), ==, y);
     if (whole && mcucc_fabsf(y) <= 32.0f) {
         float product = 1.0f, square = y < 0.0f ? 1.0f / x : x;
         for (int32_t n = (int32_t)mcucc_fabsf(y); n; n >>= 1, square *= square)
             if (n & 1) product *= square;
         return product;
     }
-    if (x < 0.0f && !whole) return MCUCC_NAN;
-    const float magnitude = mcucc_fabsf(x) == 1.0f ? 1.0f : mcucc_expf(y * mcucc_logf(mcucc_fabsf(x)));
+    if (x < 0.0f && !whole) return mcucc_nan();
+    const float magnitude = MCUCC_COMPARE(mcucc_fabsf(x), ==, 1.0f) ? 1.0f : mcucc_expf(y * mcucc_logf(mcucc_fabsf(x)));
     return whole && mcucc_truncf(0.5f * y) != 0.5f * y ? mcucc_copysignf(magnitude, x) : magnitude;
 }
 
 static inline float mcucc_atan2f(float y, float x) {
     const float run = mcucc_fabsf(x), rise = mcucc_fabsf(y), root_three = 1.73205081f;
-    float t = rise > run ? run / rise : rise != run ? rise / run : run > 0.0f ? 1.0f : 0.0f, angle = 0.0f;
+    float t = rise > run                     ? run / rise
+              : MCUCC_COMPARE(rise, !=, run) ? rise / run
+              : run > 0.0f                   ? 1.0f
+                                             : 0.0f,
+          angle = 0.0f;
     if (t > 2.0f - root_three) t = (t * root_three - 1.0f) / (t + root_three), angle = MCUCC_PI / 6;
     angle += t * mcucc_odd_series(-t * t);
     if (rise > run) angle = MCUCC_PI / 2 - angle;
@@ -139,10 +150,111 @@ static inline float mcucc_erfcf(float x) {
     return x < 0.0f ? 2.0f - tail : tail;
 }
 
-MCUCC_INLINE float mcucc_sqrtf(float x) { return MCUCC_LIBM(sqrtf)(x); }
+/* A finite magnitude as digits * 2^(exponent - 150). The digits are below 2^24, and the exponent is at least 1. */
+struct mcucc_float_parts {
+    uint32_t digits;
+    int32_t exponent;
+};
 
-MCUCC_INLINE float mcucc_sinf(float x) { return MCUCC_LIBM(sinf)(x); }
+MCUCC_INLINE struct mcucc_float_parts mcucc_float_parts(uint32_t magnitude) {
+    const int32_t exponent = mcucc_max((int32_t)(magnitude >> 23), 1);
+    return (struct mcucc_float_parts){magnitude - ((uint32_t)(exponent - 1) << 23), exponent};
+}
 
-MCUCC_INLINE float mcucc_cosf(float x) { return MCUCC_LIBM(cosf)(x); }
+/* Correctly rounded, with or without an FPU. */
+#if defined(MCUCC_ARM_FPU)
+MCUCC_INLINE float mcucc_sqrtf(float x) {
+    /* GCC's builtin would call libm to set errno. */
+    __asm__("vsqrt.f32 %0, %0" : "+t"(x));
+    return x;
+}
+#else
+static inline float mcucc_sqrtf(float x) {
+    const uint32_t magnitude = mcucc_magnitude_bits(x);
+    if (magnitude == 0) return x;
+    if (mcucc_float_bits(x) != magnitude) return mcucc_nan();
+    if (magnitude >= MCUCC_INFINITY_BITS) return x;
+    struct mcucc_float_parts parts = mcucc_float_parts(magnitude);
+    /* Brings the digits to between 1 and 4 in Q23, with an exponent that can be halved. */
+    while (parts.digits < 1u << 23 || (parts.exponent & 1) == 0) {
+        parts.digits <<= 1;
+        parts.exponent--;
+    }
+    /* Long division finds one bit of the root at a time: 24 bits, and one more to round by. */
+    uint32_t rest = parts.digits << 1;
+    uint32_t root = 0;
+    for (uint32_t bit = 1u << 24; bit != 0; bit >>= 1) {
+        if (rest >= 2 * root + bit) {
+            rest -= 2 * root + bit;
+            root += bit;
+        }
+        rest <<= 1;
+    }
+    return mcucc_bits_float(((uint32_t)((parts.exponent + 125) / 2) << 23) + ((root + 1) >> 1));
+}
+#endif
 
-MCUCC_INLINE float mcucc_fmodf(float x, float y) { return MCUCC_LIBM(fmodf)(x, y); }
+/* The exact remainder of x / y, with the sign of x. */
+static inline float mcucc_fmodf(float x, float y) {
+    const uint32_t x_bits = mcucc_magnitude_bits(x);
+    const uint32_t y_bits = mcucc_magnitude_bits(y);
+    if (y_bits == 0 || y_bits > MCUCC_INFINITY_BITS || x_bits >= MCUCC_INFINITY_BITS) return mcucc_nan();
+    if (x_bits < y_bits) return x;
+    const struct mcucc_float_parts divisor = mcucc_float_parts(y_bits);
+    struct mcucc_float_parts rest = mcucc_float_parts(x_bits);
+    do {
+        const int32_t shift = mcucc_min(rest.exponent - divisor.exponent, 8);
+        rest.digits = (rest.digits << shift) % divisor.digits;
+        rest.exponent -= shift;
+    } while (rest.exponent > divisor.exponent);
+    if (rest.digits == 0) return mcucc_copysignf(0.0f, x);
+    while (rest.digits < 1u << 23 && rest.exponent > 1) {
+        rest.digits <<= 1;
+        rest.exponent--;
+    }
+    return mcucc_copysignf(mcucc_bits_float(((uint32_t)(rest.exponent - 1) << 23) + rest.digits), x);
+}
+
+/* The angle of a finite magnitude from 1/2 up, less its whole turns, in steps of 2^-64 of a turn. */
+static inline uint64_t mcucc_part_of_turn(uint32_t magnitude) {
+    /* 1 / (2 pi), with the binary point after the first word. Only 96 of its bits matter for any one exponent: those
+     * before them give whole turns, and those after them are too small. */
+    static const uint32_t turns_per_radian[] = {0x00000000u, 0x28be60dbu, 0x9391054au, 0x7f09d5f4u,
+                                                0x7d4d3770u, 0x36d8a566u, 0x4f10e410u, 0x7f9458eau};
+    const struct mcucc_float_parts parts = mcucc_float_parts(magnitude);
+    const int32_t first_bit = parts.exponent - 150 + 32;
+    const uint32_t *words = &turns_per_radian[first_bit >> 5];
+    const int32_t shift = first_bit & 31;
+    uint64_t sum = 0;
+    for (int32_t i = 0; i < 3; i++) {
+        const uint32_t factor = (words[i] << shift) | (words[i + 1] >> 1 >> (31 - shift));
+        const uint64_t product = (uint64_t)parts.digits * factor;
+        sum = i < 2 ? (sum << 32) + product : sum + (product >> 32);
+    }
+    return sum;
+}
+
+/* The sine of |x| plus some quarter turns. It is a series around the nearest multiple of a quarter turn. */
+static inline float mcucc_shifted_sine(float x, uint32_t quarters) {
+    const uint32_t magnitude = mcucc_magnitude_bits(x);
+    if (magnitude >= MCUCC_INFINITY_BITS) return mcucc_nan();
+    float angle = mcucc_bits_float(magnitude);
+    if (magnitude > mcucc_float_bits(MCUCC_PI / 4)) {
+        const uint64_t turn = mcucc_part_of_turn(magnitude);
+        const uint32_t is_before = (uint32_t)(turn >> 61) & 1u;
+        const uint64_t distance = is_before != 0 ? 0 - (turn << 2) : turn << 2;
+        quarters += (uint32_t)(turn >> 62) + is_before;
+        angle = ((float)(uint32_t)(distance >> 32) + (float)(uint32_t)distance * 0x1p-32f) * (MCUCC_PI * 0x1p-33f);
+        if (is_before != 0) angle = -angle;
+    }
+    const float z = angle * angle;
+    const float value =
+        (quarters & 1u) != 0
+            ? 1.0f + z * (-0.5f + z * (1.0f / 24 + z * (-1.0f / 720 + z * (1.0f / 40320))))
+            : angle + angle * z * (-1.0f / 6 + z * (1.0f / 120 + z * (-1.0f / 5040 + z * (1.0f / 362880))));
+    return (quarters & 2u) != 0 ? -value : value;
+}
+
+MCUCC_INLINE float mcucc_sinf(float x) { return mcucc_shifted_sine(x, 2 * (mcucc_float_bits(x) >> 31)); }
+
+MCUCC_INLINE float mcucc_cosf(float x) { return mcucc_shifted_sine(x, 1); }

@@ -5,7 +5,7 @@ static inline int32_t mcucc_bucket(const float *boundaries, int32_t count, float
     int32_t low = 0;
     while (low < count) {
         const int32_t middle = (low + count) / 2;
-        if (x < boundaries[middle])
+        if (MCUCC_COMPARE(x, <, boundaries[middle]))
             count = middle;
         else
             low = middle + 1;

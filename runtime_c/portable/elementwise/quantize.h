@@ -15,15 +15,16 @@ struct mcucc_quantizer {
 };
 
 MCUCC_KERNEL int32_t mcucc_quantize_by_division(const struct mcucc_quantizer *q, float x) {
-    const float steps = x / q->scale;
-    return (int32_t)mcucc_roundf(steps > -0x1p17f ? mcucc_fminf(steps, 0x1p17f) : -0x1p17f) + q->zero_point;
+    const float steps = mcucc_divf(x, q->scale);
+    return (int32_t)mcucc_roundf(MCUCC_COMPARE(steps, >, -0x1p17f) ? mcucc_fminf(steps, 0x1p17f) : -0x1p17f) +
+           q->zero_point;
 }
 
 /* round(x / scale) + zero point, where that fits in `bits`, and otherwise some value past the limit on that side.
  * The sum's mantissa is a fixed-point number whose error is below its last bit, so only a tie needs the division. */
 MCUCC_INLINE int32_t mcucc_quantize(const struct mcucc_quantizer *q, float x, int32_t bits) {
     const int32_t fraction = 21 - bits, origin = ((129 + bits) << (23 - fraction)) + (2 << bits);
-    const uint32_t sum = mcucc_float_bits(x * q->inverse + q->offset);
+    const uint32_t sum = mcucc_float_bits(mcucc_opaque(x * q->inverse + q->offset));
     if (MCUCC_SELDOM(sum << (32 - fraction) == 0)) return mcucc_quantize_by_division(q, x);
     return ((int32_t)sum >> fraction) - origin;
 }

@@ -9,7 +9,7 @@ static inline int32_t mcucc_best_box(const mcucc_f32 *scores, int32_t count) {
     int32_t best = -1;
     float highest = MCUCC_DROPPED;
     for (int32_t i = 0; i < count; i++)
-        if (scores[i] > highest) highest = scores[i], best = i;
+        if (MCUCC_COMPARE(scores[i], >, highest)) highest = scores[i], best = i;
     return best;
 }
 
@@ -23,5 +23,7 @@ static inline float mcucc_box_overlap(const mcucc_f32 *a, const mcucc_f32 *b) {
         area_b *= b_high - b_low;
         shared *= mcucc_fmaxf(mcucc_fminf(a_high, b_high) - mcucc_fmaxf(a_low, b_low), 0.0f);
     }
-    return shared > 0.0f ? shared / (area_a + area_b - shared) : 0.0f;
+    return shared > 0.0f
+               ? mcucc_divf(shared, mcucc_opaque(mcucc_opaque(area_a) + mcucc_opaque(area_b)) - mcucc_opaque(shared))
+               : 0.0f;
 }

@@ -11,7 +11,7 @@ struct $kernel {
 };
 
 MCUCC_INLINE float $kernel__real(float stored, const float *quantization) {
-    return (stored - quantization[1]) * quantization[0];
+    return mcucc_opaque(mcucc_opaque(stored - quantization[1]) * quantization[0]);
 }
 
 /* A column before those of the classes is the background's. */
@@ -64,7 +64,7 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const $Box *codes, const $Sco
         for (int32_t i = 0; i < p->count; i++) {
             const float score =
                 $kernel__score(p, scores, i, p->by_class ? turn : $kernel__next_class(p, scores, i, -1));
-            running[i] = score >= p->least_score ? score : MCUCC_DROPPED;
+            running[i] = MCUCC_COMPARE(score, >=, p->least_score) ? score : MCUCC_DROPPED;
         }
         for (int32_t n = 0, box; n < p->picks && (box = $kernel__pick(p, codes, anchors, running, kept, n)) >= 0; n++) {
             int32_t slot = taken * p->classes_per_box;

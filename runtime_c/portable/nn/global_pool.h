@@ -36,6 +36,8 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const $T *input, $Sum *totals
     for (channel = 0; channel < channels; channel++) {
         const $Sum total = totals[channel], size = ($Sum)(p->height * p->width), result = $result;
         (void)size;
-        output[channel] = ($T)(result < p->low ? p->low : result > p->high ? p->high : result);
+        output[channel] = ($T)(MCUCC_COMPARE(result, <, p->low)    ? p->low
+                               : MCUCC_COMPARE(result, >, p->high) ? p->high
+                                                                   : result);
     }
 }

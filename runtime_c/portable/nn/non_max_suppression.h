@@ -10,7 +10,8 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_f32 *boxes, const
                           mcucc_s32 *found, const mcucc_f32 *sigma, mcucc_f32 *chosen_scores, mcucc_f32 *running) {
     const float decay = sigma && *sigma > 0.0f ? -0.5f / *sigma : 0.0f;
     int32_t taken = 0;
-    for (int32_t i = 0; i < p->count; i++) running[i] = scores[i] > *least_score ? scores[i] : MCUCC_DROPPED;
+    for (int32_t i = 0; i < p->count; i++)
+        running[i] = MCUCC_COMPARE(scores[i], >, *least_score) ? scores[i] : MCUCC_DROPPED;
     for (int32_t best; taken < p->most && (best = mcucc_best_box(running, p->count)) >= 0; taken++) {
         chosen[taken] = best;
         if (sigma) chosen_scores[taken] = running[best];

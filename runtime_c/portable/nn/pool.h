@@ -29,7 +29,9 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const $T *input, int32_t ring
                 }
                 const $Sum size = ($Sum)(height * width), result = $result;
                 (void)size;
-                *output++ = ($T)(result < p->low ? p->low : result > p->high ? p->high : result);
+                *output++ = ($T)(MCUCC_COMPARE(result, <, p->low)    ? p->low
+                                 : MCUCC_COMPARE(result, >, p->high) ? p->high
+                                                                     : result);
             }
         }
     }
