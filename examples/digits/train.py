@@ -15,6 +15,7 @@ from sklearn.datasets import load_digits
 
 from mcucc.formats import write_tflite
 from mcucc.ir import DType, Graph, Model, Node, Quantization, Signature, Tensor
+from mcucc.ir.options import ConvolutionOptions, FullyConnectedOptions, SoftmaxOptions
 
 EPOCHS, BATCH, HELD_OUT = 60, 32, 360
 
@@ -90,12 +91,11 @@ def quantised(layers, images):
     nodes = []
     for index, layer in enumerate(layers):
         if layer.relu:
-            strides = {"stride_h": layer.stride, "stride_w": layer.stride}
-            op, options = "CONV_2D", {"padding": "VALID", "fused_activation_function": "RELU", **strides}
+            op, options = "CONV_2D", ConvolutionOptions(activation="RELU", strides=(layer.stride, layer.stride))
             name, shape, weights = f"features_{index}", layer.output.shape[1:], layer.weights
             scales = np.abs(weights).max((1, 2, 3)) / 127
         else:
-            op, options = "FULLY_CONNECTED", {}
+            op, options = "FULLY_CONNECTED", FullyConnectedOptions()
             name, shape, weights = "logits", (10,), layer.weights.reshape(10, -1)
             scales = np.abs(weights).max(keepdims=True).ravel() / 127
         operands = [
@@ -106,7 +106,7 @@ def quantised(layers, images):
         source = activation(name, layer.output, (1, *shape))
         nodes.append(Node(op, operands, [source], options))
     scores = Tensor("scores", DType.INT8, (1, 10), Quantization.per_tensor(1 / 256, -128))
-    graph = Graph([pixels], [scores], [*nodes, Node("SOFTMAX", [source], [scores], {"beta": 1.0})])
+    graph = Graph([pixels], [scores], [*nodes, Node("SOFTMAX", [source], [scores], SoftmaxOptions())])
     return Model([graph], [Signature("serving_default", graph, {"pixels": 0}, {"scores": 0})])
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import replace
 
 from mcucc.driver.options import Options
@@ -15,25 +14,26 @@ from mcucc.passes.resolve.custom_ops import bind_custom_ops
 from mcucc.plan import plan
 from mcucc.plan.over_budget import OverBudget
 from mcucc.targets.target import Goal, Target
-from mcucc.util.errors import ModelWarning, UsageError
+from mcucc.util.errors import UsageError
 
 STEPWISE_STACK = 32
 """NAME_run is then a loop around NAME_step, with a frame of its own."""
 
 
 def compile_model(model: Model, options: Options) -> Program:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", ModelWarning)
-        signature = choose_signature(model, options.signature)
-        graph = signature.graph.copy()
-        bind_custom_ops(graph, options.custom_ops)
-        # Users know an input by its signature's name as well as by its own.
-        own_names = {key: graph.inputs[position].name for key, position in signature.inputs.items()}
-        shapes = {own_names.get(name, name): shape for name, shape in options.input_shapes.items()}
-        graph = prepare(graph, input_shapes=shapes, rewrite=options.rewrite)
-        program = _planned(graph, options.target, options.max_ram, STEPWISE_STACK * options.stepwise)
+    signature = choose_signature(model, options.signature)
+    graph = signature.graph.copy()
+    bind_custom_ops(graph, options.custom_ops)
+    # Users know an input by its signature's name as well as by its own.
+    own_names = {key: graph.inputs[position].name for key, position in signature.inputs.items()}
+    shapes = {own_names.get(name, name): shape for name, shape in options.input_shapes.items()}
+    graph_notes = prepare(graph, input_shapes=shapes, rewrite=options.rewrite)
+    program = _planned(graph, options.target, options.max_ram, STEPWISE_STACK * options.stepwise)
     check_memory(program)
-    notes = [*model.notes, *(str(each.message) for each in caught if each.category is ModelWarning)]
+    notes = [*model.notes, *graph_notes]
+    if options.signature is None and any(each is not signature for each in model.signatures):
+        keys = _signature_keys(model)
+        notes.append(f"The main subgraph is compiled. The model has the signatures {keys}; --signature KEY picks one.")
     return replace(
         program,
         input_keys=signature.inputs,
@@ -58,14 +58,13 @@ def _planned(graph: Graph, target: Target, budget: int | None, extra_stack: int)
 def choose_signature(model: Model, key: str | None) -> Signature:
     """The one that is named, else the main graph's, which is made up if the file has none."""
     by_key = {signature.key: signature for signature in model.signatures}
-    keys = ", ".join(map(repr, by_key)) or "none"
     if key is not None:
         if key not in by_key:
-            raise UsageError(f"--signature: the model has no signature {key!r}. It has {keys}.")
+            raise UsageError(f"--signature: the model has no signature {key!r}. It has {_signature_keys(model)}.")
         return by_key[key]
     main = model.graphs[0]
-    chosen = next((each for each in model.signatures if each.graph is main), Signature("", main, {}, {}))
-    if any(signature is not chosen for signature in model.signatures):
-        note = f"The main subgraph is compiled. The model has the signatures {keys}; --signature KEY picks one."
-        warnings.warn(note, ModelWarning, stacklevel=1)
-    return chosen
+    return next((each for each in model.signatures if each.graph is main), Signature("", main, {}, {}))
+
+
+def _signature_keys(model: Model) -> str:
+    return ", ".join(repr(signature.key) for signature in model.signatures) or "none"

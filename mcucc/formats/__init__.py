@@ -20,11 +20,11 @@ def load(source: Source) -> Model:
     """Reads a model of any format, from a path or from a file's bytes."""
     file = open_model(source)
     model = read_model(file.document, file.schema)
-    return replace(model, labels=labels(file.document, file.attachments), notes=file.notes)
+    return replace(model, labels=labels(file.document, file.attachments), notes=file.notes, sha256=file.sha256)
 
 
 def write_tflite(model: Model) -> bytes:
-    """An operator that is no builtin is written as a custom one, with its options as a FlexBuffer map."""
+    """A custom operator's options are written as a FlexBuffer map, unless it has their raw bytes."""
     return _write(model, "tflite")
 
 

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TypeVar
 
 from mcucc.ir.dtype import DType
+from mcucc.ir.options import CustomOptions, NodeOptions
 from mcucc.ir.tensor import Tensor
+
+Kind = TypeVar("Kind", bound=NodeOptions)
 
 
 @dataclass(frozen=True)
@@ -19,29 +22,35 @@ class Origin:
     subgraph: int = 0
 
     def __str__(self) -> str:
-        return f"layer {self.index}{f' of subgraph {self.subgraph}' if self.subgraph else ''} ({self.op})"
+        return f"operator {self.index}{f' of subgraph {self.subgraph}' if self.subgraph else ''} ({self.op})"
 
     @property
     def label(self) -> str:
-        """For where the generated code's layers are numbered too."""
+        """A short name, for tables and comments."""
         return f"{self.op} #{self.index}{f' of subgraph {self.subgraph}' if self.subgraph else ''}"
 
 
 @dataclass(eq=False)
 class Node:
     op: str
-    """A builtin's name in the schema, or a custom operator's own name."""
+    """A name from the table of operators, which follows TFLite's names, or a custom operator's own name."""
     inputs: list[Tensor]
     """An optional operand that is left out is `ABSENT`."""
     outputs: list[Tensor]
-    options: dict[str, Any] = field(default_factory=dict)
-    """Fields under the schema's names, with defaults filled in, enums by name and vectors as tuples."""
+    options: NodeOptions = NodeOptions()
+    """Each operator has one type of options. Read them with `options_as`."""
     origins: tuple[Origin, ...] = ()
     intermediates: list[Tensor] = field(default_factory=list)
     graphs: dict[str, Graph] = field(default_factory=dict)
-    """The subgraphs that it calls: option `body_subgraph_index` becomes `graphs["body"]`."""
-    custom_options: bytes | None = None
-    """None for a builtin. If these bytes are a FlexBuffer map, `options` holds it decoded."""
+    """The subgraphs that it calls, by role: `cond` and `body` for WHILE, `then` and `else` for IF."""
+
+    def options_as(self, kind: type[Kind]) -> Kind:
+        assert isinstance(self.options, kind), f"{self.op} needs {kind.__name__}, and has {self.options}"
+        return self.options
+
+    @property
+    def is_custom(self) -> bool:
+        return isinstance(self.options, CustomOptions)
 
     @property
     def output(self) -> Tensor:
@@ -92,7 +101,6 @@ class Graph:
                 inputs=mapped(node.inputs),
                 outputs=mapped(node.outputs),
                 intermediates=mapped(node.intermediates),
-                options=dict(node.options),
                 graphs={role: graph.copy() for role, graph in node.graphs.items()},
             )
             for node in self.nodes
@@ -120,6 +128,8 @@ class Model:
     """Class names that came with the file."""
     notes: tuple[str, ...] = ()
     """What the user should know about how the file was read."""
+    sha256: str = ""
+    """Of the file, in hexadecimal. It is empty for a model that was made in memory."""
 
 
 ABSENT = Tensor("absent", DType.VARIANT, (0,))

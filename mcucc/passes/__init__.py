@@ -48,12 +48,12 @@ def merge_tables(graph: Graph) -> None:
 REWRITES: tuple[Callable[[Graph], None], ...] = (simplify, drop_idle_channels, merge_tables)
 
 
-def prepare(graph: Graph, *, input_shapes: Mapping[str, Shape], rewrite: bool = True) -> Graph:
-    """Changes `graph` in place, but for the order and types of its inputs and outputs.
+def prepare(graph: Graph, *, input_shapes: Mapping[str, Shape], rewrite: bool = True) -> list[str]:
+    """Changes `graph` in place, but for the order and types of its inputs and outputs, and returns notes.
 
     Without `rewrite`, only what is needed to compile at all is done.
     """
-    resolve(graph, input_shapes)
+    notes = resolve(graph, input_shapes)
     check_weights(graph)
     for each in reversed(list(graph.walk())):
         for run in (drop_dead_nodes, *(REWRITES if rewrite else ())):
@@ -62,4 +62,4 @@ def prepare(graph: Graph, *, input_shapes: Mapping[str, Shape], rewrite: bool = 
     for run in (*([keep_windows_in_state] if rewrite else []), separate_outputs):
         run(graph)
         check_graph(graph, after=run.__name__)
-    return graph
+    return notes

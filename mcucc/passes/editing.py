@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mcucc.ir import Array, Node, Origin, Quantization, Tensor
+from mcucc.ir.options import NodeOptions, ReshapeOptions
 from mcucc.ops import OPERATORS
 
 # Without a bound, merging a chain of nodes would take time with the square of its length.
@@ -16,7 +17,7 @@ MAX_ORIGINS = 32
 
 def reshape(source: Tensor, target: Tensor, origins: tuple[Origin, ...]) -> Node:
     """A copy, which the planner turns into a view where it can."""
-    return Node("RESHAPE", [source], [target], {"new_shape": target.shape}, origins)
+    return Node("RESHAPE", [source], [target], ReshapeOptions(shape=target.shape), origins)
 
 
 def merged_origins(*nodes: Node) -> tuple[Origin, ...]:
@@ -24,10 +25,12 @@ def merged_origins(*nodes: Node) -> tuple[Origin, ...]:
     return tuple(dict.fromkeys(origin for node in nodes for origin in node.origins))[:MAX_ORIGINS]
 
 
-def rewired(node: Node, inputs: list[Tensor], output: Tensor, *absorbed: Node, **options: object) -> Node:
+def rewired(
+    node: Node, inputs: list[Tensor], output: Tensor, *absorbed: Node, options: NodeOptions | None = None
+) -> Node:
     """The same operator between other tensors, which now stands for the `absorbed` nodes too."""
     origins = merged_origins(node, *absorbed)
-    return replace(node, inputs=inputs, outputs=[output], options=node.options | options, origins=origins)
+    return replace(node, inputs=inputs, outputs=[output], options=options or node.options, origins=origins)
 
 
 def with_data(tensor: Tensor, data: Array, quantization: Quantization | None = None) -> Tensor:

@@ -6,6 +6,7 @@ import numpy as np
 
 from mcucc.formats.data.frames import Frames
 from mcucc.ir import Graph, Node
+from mcucc.ir.options import CustomOptions
 
 
 def final_detectors(graph: Graph) -> list[Node]:
@@ -15,7 +16,7 @@ def final_detectors(graph: Graph) -> list[Node]:
         node
         for node in graph.nodes
         if node.op == "TFLite_Detection_PostProcess"
-        and node.options["max_classes_per_detection"] == 1
+        and node.options_as(CustomOptions).fields["max_classes_per_detection"] == 1
         and unread.issuperset(node.outputs)
     ]
 

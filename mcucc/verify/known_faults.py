@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from mcucc.ir import DType, Graph, Node
+from mcucc.ir.options import CustomOptions, RecurrentOptions
 from mcucc.ir.tensor import without_ones
 from mcucc.ops.core.fused import fused_activation
 from mcucc.ops.elementwise.activations import has_usual_output
@@ -61,7 +62,8 @@ def _clamps_int32(node: Node) -> bool:
 
 
 def _merges_batches(node: Node) -> bool:
-    return node.options["merge_outputs"] and not node.options["time_major"] and node.inputs[0].shape[0] > 1
+    options = node.options_as(RecurrentOptions)
+    return options.merges_outputs and not options.is_time_major and node.inputs[0].shape[0] > 1
 
 
 def is_hybrid(node: Node) -> bool:
@@ -81,7 +83,7 @@ FAULTS = (
     Fault(
         (TFLM, LITERT),
         ("TFLite_Detection_PostProcess",),
-        lambda node: not node.options.get("use_regular_nms"),
+        lambda node: not node.options_as(CustomOptions).fields.get("use_regular_nms"),
         "it leaves unused results unset",
     ),
     Fault((TFLM,), ("SPACE_TO_BATCH_ND",), _pads, "it does not pad with the zero point"),

@@ -5,6 +5,7 @@ from mcucc.formats import open_model, write_tflite
 from mcucc.formats.tflite.binary_writer import write_binary
 from mcucc.formats.tflite.schema import load_schema
 from mcucc.ir import DType, Graph, Model, Node, Quantization, Signature, Tensor
+from mcucc.ir.options import FullyConnectedOptions, SoftmaxOptions
 
 
 @pytest.fixture
@@ -17,8 +18,8 @@ def dense():
     logits = Tensor("logits", DType.INT8, (1, 2), Quantization.per_tensor(0.25))
     y = Tensor("y", DType.INT8, (1, 2), Quantization.per_tensor(1 / 256, -128))
     nodes = [
-        Node("FULLY_CONNECTED", [x, weights, bias], [logits], {"fused_activation_function": "RELU6"}),
-        Node("SOFTMAX", [logits], [y], {"beta": 1.0}),
+        Node("FULLY_CONNECTED", [x, weights, bias], [logits], FullyConnectedOptions(activation="RELU6")),
+        Node("SOFTMAX", [logits], [y], SoftmaxOptions()),
     ]
     graph = Graph([x], [y], nodes, "main")
     signature = Signature("serving_default", graph, {"features": 0}, {"scores": 0})

@@ -11,6 +11,7 @@ from mcucc.formats import load, write_circle, write_tflite
 from mcucc.formats.tflite.custom_options import decode_options
 from mcucc.formats.tflite.schema import load_schema
 from mcucc.ir import ABSENT, DType, Graph, Model, Node, Origin, Tensor
+from mcucc.ir.options import CustomOptions, FullyConnectedOptions, MatMulOptions
 
 
 def floats(*shape):
@@ -35,7 +36,7 @@ def test_a_model_reads_back(dense):
     layer = model.graphs[0].nodes[0]
     x, weights, _ = layer.inputs
     assert layer.origins == (Origin("FULLY_CONNECTED", 0),)
-    assert (layer.options["fused_activation_function"], layer.options["keep_num_dims"]) == ("RELU6", False)
+    assert layer.options == FullyConnectedOptions(activation="RELU6")
     assert (x.shape, x.dynamic_axes, x.scale, x.zero_point) == ((1, 4), (0,), 0.5, -3)
     assert (weights.value.tolist(), weights.source_index) == ([[1, -2, 3, 0], [0, 0, -127, 8]], 1)
     assert (model.signatures[0].inputs, model.signatures[0].outputs) == ({"features": 0}, {"scores": 0})
@@ -79,15 +80,21 @@ def test_int4_is_packed_low_half_first():
 
 def test_custom_options():
     options = {"size": 3, "gain": 0.5, "name": "hann", "taps": (1, 2), "on": True}
-    node = load(write_tflite(single(Node("Window", [floats(1), ABSENT], [floats(1)], options)))).graphs[0].nodes[0]
-    assert (node.op, node.options, node.inputs[1]) == ("Window", options, ABSENT)
+    node = (
+        load(write_tflite(single(Node("Window", [floats(1), ABSENT], [floats(1)], CustomOptions(fields=options)))))
+        .graphs[0]
+        .nodes[0]
+    )
+    assert (node.op, node.options.fields, node.inputs[1]) == ("Window", options, ABSENT)
     for other in (b"", b"\1\2\3\4", b"\0\0\0\x24\x01", b"\xff" * 9 + b"\x27\x08"):
         assert decode_options(other, lambda _: None) == {}
 
 
 def test_circle_uses_tflite_names_for_shared_options():
-    model = single(Node("BATCH_MATMUL", [floats(2, 2), floats(2, 2)], [floats(2, 2)], {"adj_y": True}))
-    assert load(write_circle(model)).graphs[0].nodes[0].options["adj_y"] is True
+    model = single(
+        Node("BATCH_MATMUL", [floats(2, 2), floats(2, 2)], [floats(2, 2)], MatMulOptions(transposes_right=True))
+    )
+    assert load(write_circle(model)).graphs[0].nodes[0].options.transposes_right is True
 
 
 @pytest.mark.parametrize(
@@ -108,7 +115,7 @@ def test_untidy_files_mean_the_same(dense, edited, changes):
 
 def test_the_wrong_options_table_gives_defaults(edited):
     changes = {"op.0.builtin_options_type": "AddOptions", "op.0.builtin_options": {"fused_activation_function": "RELU"}}
-    assert load(edited(changes)).graphs[0].nodes[0].options["fused_activation_function"] == "NONE"
+    assert load(edited(changes)).graphs[0].nodes[0].options.activation == "NONE"
 
 
 def test_a_buffer_stored_by_offset(edited):

@@ -14,6 +14,7 @@ from mcucc.formats import load
 from mcucc.formats.tflite import binary_writer
 from mcucc.formats.tflite.binary_reader import read_root
 from mcucc.formats.tflite.schema import STRUCT_CODES, load_schema
+from mcucc.ir.options import NormOptions
 
 FOLDER = Path(__file__).parents[2] / "schema"
 RESPELT = {"adjointlhs": "adjx", "adjointrhs": "adjy"}
@@ -87,4 +88,4 @@ def test_circle_files_from_the_bindings(version):
     builder = flatbuffers.Builder()
     builder.Finish(make("Model", operatorCodes=[code], subgraphs=[graph]).Pack(builder), b"CIR0")
     (node,) = load(bytes(builder.Output())).graphs[0].nodes
-    assert (node.op, node.options) == ("INSTANCE_NORM", {"epsilon": 0.5, "fused_activation_function": "RELU"})
+    assert (node.op, node.options) == ("INSTANCE_NORM", NormOptions(epsilon=0.5, activation="RELU"))

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from mcucc.formats import as_json, as_tflite, load, open_model, write_tflite
+from mcucc.ir.options import ActivationOptions
 from mcucc.util.errors import ModelError
 
 LOOSE = """// As an old flatc writes it, and a person then edits it.
@@ -42,7 +43,7 @@ def listed(content, spell="0x{:02x}".format):
 def test_loose_json(encoding):
     model = load(LOOSE.replace("\n", "\r\n").encode(encoding))
     (node,) = model.graphs[0].nodes
-    assert (node.op, node.options) == ("MUL", {"fused_activation_function": "RELU_N1_TO_1"})
+    assert (node.op, node.options) == ("MUL", ActivationOptions(activation="RELU_N1_TO_1"))
     assert (node.inputs[0].name, node.inputs[0].scale) == ("a // b: {c,}", pytest.approx(0.011765))
     assert (model.signatures[0].key, model.signatures[0].inputs) == ("serve", {"in": 0})
     assert (node.inputs[0].zero_point, model.graphs[0].outputs) == (-43, node.outputs)

@@ -12,6 +12,7 @@ import numpy as np
 import mcucc
 from mcucc.formats import as_json, as_tflite, load, open_model
 from mcucc.ir import Graph, Model
+from mcucc.ir.options import VariableOptions
 from support import random_frames, run
 
 SECONDS = 20
@@ -77,7 +78,7 @@ def runs_inside_its_buffers(programs, cpu, goal):
     graphs = [load(file).graphs[0] for file in files]
     for index, graph in enumerate(graphs):  # Each keeps its own variables.
         for node in (node for each in graph.walk() for node in each.nodes if node.op == "VAR_HANDLE"):
-            node.options["container"] = f"{index}{node.options['container']}"
+            node.options = VariableOptions(container=f"{index}{node.options.container}", name=node.options.name)
     parts = (sum((getattr(graph, part) for graph in graphs), []) for part in ("inputs", "outputs", "nodes"))
     model = Model([Graph(*parts)])
     frames = random_frames([tensor for file in files for tensor in programs[file].inputs], count=3)

@@ -5,9 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from mcucc.formats.tflite.options import options_table, typed_options
 from mcucc.formats.tflite.schema import load_schema
 from mcucc.ir import ABSENT, DType, Quantization
+from mcucc.ir.options import CustomOptions
 from mcucc.ops import OPERATORS
+from support.net import options_of
 
 SIZES = [0, 1, 1, 1, 2, 2, 3, 3, 4, 5, 7, 8, 9, 16, 17, 33, 64, 257]
 HUGE_SIZES = [4097, 65537, 1 << 20]
@@ -105,24 +108,34 @@ def change_values(graph, rng):
         tensor.data = values.reshape(tensor.data.shape)
 
 
+def stored_options(node):
+    """The node's options as a file has them, and the schema's description of each."""
+    if node.is_custom:
+        return dict(node.options.fields), {}
+    schema = load_schema("circle")
+    fields = schema.tables.get(schema.options_tables.get(node.op), {})
+    return options_table(node, fields), fields
+
+
 def change_option(graph, rng):
-    node, schema = rng.choice(graph.nodes), load_schema("circle")
-    if not node.options:
+    node = rng.choice(graph.nodes)
+    options, fields = stored_options(node)
+    if not options:
         return
-    key = rng.choice(sorted(node.options))
-    value, field = node.options[key], schema.tables.get(schema.options_tables.get(node.op), {}).get(key)
-    if node.custom_options is not None:
-        node.custom_options = b""
+    key = rng.choice(sorted(options))
+    value, field = options[key], fields.get(key)
+    if node.is_custom:
         value = rng.choice([value] * 9 + [0.0, (), "", None])
     if field and field.enum:
-        value = rng.choice([*schema.values[field.enum], 99])
+        value = rng.choice([*load_schema("circle").values[field.enum], 99])
     elif isinstance(value, tuple):
         value = tuple(rng.choice(INTEGERS) for _ in range(rng.randrange(5)))
     elif isinstance(value, bool):
         value = not value
     elif value is not None:
         value = rng.choice({int: INTEGERS, float: REALS}.get(type(value), TEXTS))
-    node.options[key] = value
+    options[key] = value
+    node.options = CustomOptions(fields=options) if node.is_custom else typed_options(node.op, options)
 
 
 def change_operator(graph, rng):
@@ -130,8 +143,10 @@ def change_operator(graph, rng):
     fitting = [op for op in OPERATORS.values() if 0 <= len(node.inputs) - op.inputs <= op.optional_inputs]
     operator, schema = rng.choice(fitting or list(OPERATORS.values())), load_schema("tflite")
     fields = schema.tables.get(schema.options_tables.get(operator.name), {})
-    node.op, node.custom_options = operator.name, b"" if operator.is_custom else None
-    node.options = {key: value for key, value in node.options.items() if key in fields or operator.is_custom}
+    options, _ = stored_options(node)
+    kept = {key: value for key, value in options.items() if key in fields}
+    node.op = operator.name
+    node.options = CustomOptions(fields=options) if operator.is_custom else options_of(node.op, **kept)
 
 
 def rewire(graph, rng):

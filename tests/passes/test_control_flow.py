@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import mcucc
+from mcucc.ir.options import CompositeOptions
 from support import Net, check, litert, random_frames, run
 from support.graphs import branch, call, less, loop, prepared, refusal, subgraph, twin, working_ops
 
@@ -115,7 +116,7 @@ def composite(net):
     x = net.input("float32", (2, 3))
     swish = subgraph([x], lambda inner, y: [inner.add("MUL", y, inner.add("LOGISTIC", y))])
     outputs = call(net, "STABLEHLO_COMPOSITE", [x], [x], decomposition=swish)
-    net.nodes[-1].options = {"name": "test.swish", "composite_attributes": (0, 0, 1, 0, 0, 36, 1)}  # An empty map.
+    net.nodes[-1].options = CompositeOptions(name="test.swish", attributes=(0, 0, 1, 0, 0, 36, 1))  # An empty map.
     return outputs
 
 
@@ -201,7 +202,10 @@ def test_a_loop_that_grows_as_the_data_says_is_refused():
     loop(net, values, lambda inner, counter, _: less(inner, counter, 3), body)
     (reason,) = refusal(net).reasons
     assert (
-        "Layer 0 (WHILE)" in reason and "int32[2]" in reason and "int32[4]" in reason and "keep their shape" in reason
+        "Operator 0 (WHILE)" in reason
+        and "int32[2]" in reason
+        and "int32[4]" in reason
+        and "keep their shape" in reason
     )
 
 
@@ -226,4 +230,4 @@ def test_a_fault_in_a_body_is_named_once_with_its_subgraph():
 
     net.outputs = counted(net, 3, [net.input("float32", (3,))], body)
     (reason,) = refusal(net).reasons
-    assert reason.startswith("Layer 1 of subgraph 2 (RANDOM_UNIFORM)")
+    assert reason.startswith("Operator 1 of subgraph 2 (RANDOM_UNIFORM)")

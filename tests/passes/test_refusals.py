@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from mcucc.ir.options import CustomOptions
 from support import Net
 from support.graphs import refusal, twin
 
@@ -12,7 +13,8 @@ def ending_in(op, dtype="float32", custom=False):
     net = Net()
     x = net.input("float32", (4,))
     net.add(op, net.add("NEG", x), output=net.tensor(dtype, (4,)))
-    net.nodes[-1].custom_options = b"" if custom else None
+    if custom:
+        net.nodes[-1].options = CustomOptions()
     return net
 
 
@@ -32,7 +34,7 @@ def ending_in(op, dtype="float32", custom=False):
 )
 def test_a_refusal_has_the_layer_its_types_and_the_cure(op, custom, cure):
     (reason,) = refusal(ending_in(op, custom=custom)).reasons
-    assert reason.startswith(f"Layer 1 ({op}), float32[4] to float32[4]: ")
+    assert reason.startswith(f"Operator 1 ({op}), float32[4] to float32[4]: ")
     assert re.search(cure, reason)
 
 
@@ -57,7 +59,7 @@ def test_all_causes_come_at_once_and_repeats_are_joined():
     net.add("RESHAPE", x, [5, 5], output=twin(net, x))
     random, softmax, reshape = refusal(net).reasons
     assert random.endswith("The same holds for layers 1, 2, 3, 4, 5, 6 and 3 more.")
-    assert softmax.startswith("Layer 10 (SOFTMAX)") and "input 0 is int64" in softmax
+    assert softmax.startswith("Operator 10 (SOFTMAX)") and "input 0 is int64" in softmax
     assert "float32[1,4,4,3] cannot take the shape [5, 5]" in reshape
 
 

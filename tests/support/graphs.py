@@ -10,7 +10,9 @@ from support.net import Net
 
 
 def prepared(net, rewrite=True, **input_shapes):
-    return prepare(load(net.file()).graphs[0].copy(), input_shapes=input_shapes, rewrite=rewrite)
+    graph = load(net.file()).graphs[0].copy()
+    prepare(graph, input_shapes=input_shapes, rewrite=rewrite)
+    return graph
 
 
 def working_ops(graph):

@@ -1,14 +1,28 @@
 """A model under construction."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from mcucc.formats import load, write_circle, write_tflite
+from mcucc.formats import write_circle, write_tflite
+from mcucc.formats.tflite.options import typed_options
+from mcucc.formats.tflite.schema import load_schema
 from mcucc.ir import ABSENT, DType, Graph, Model, Node, Quantization, Tensor
+from mcucc.ir.options import CustomOptions
 from mcucc.ops import OPERATORS
 
 ACTIVATIONS = ["NONE", "RELU", "RELU6", "RELU_N1_TO_1"]
+
+
+def options_of(op, **fields):
+    """Typed options from the fields of a file, with the schema's defaults. An operator that no schema has is custom."""
+    for schema in map(load_schema, ("tflite", "circle")):
+        if op in schema.values["BuiltinOperator"]:
+            name = schema.options_tables.get(op)
+            table = schema.tables.get(name, {})
+            assert fields.keys() <= table.keys(), f"{op} has no option {fields.keys() - table.keys()}"
+            defaults = {key: () if field.is_vector else "" for key, field in table.items()}
+            defaults |= schema.defaults(name) if name else {}
+            return typed_options(op, defaults | fields)
+    return CustomOptions(fields=fields)
 
 
 class Net:
@@ -54,19 +68,15 @@ class Net:
         shape, so only LiteRT or a stated `output` can show that it is wrong.
         """
         inputs = [ABSENT if x is None else x if isinstance(x, Tensor) else self.constant(x) for x in inputs]
-        node = Node(op, inputs, output if isinstance(output, list) else [output], options)
+        node = Node(op, inputs, output if isinstance(output, list) else [output], options_of(op, **options))
         if output is None:
             output = self.tensor((like or inputs[0]).dtype)
             output.quantization = like.quantization if like else output.quantization
             node.outputs = [output]
-            shape = OPERATORS[op].shape(replace(node, options=self._with_defaults(node)))
+            shape = OPERATORS[op].shape(node)
             output.shape = tuple(map(int, shape[0] if isinstance(shape, list) else shape))
         self.nodes.append(node)
         return output
-
-    def _with_defaults(self, node):
-        bare = Node(node.op, [], [], node.options)
-        return load(self.write(Model([Graph([], [], [bare])]))).graphs[0].nodes[0].options
 
     def filtered(self, op, source, shape, *, like=None, per_channel=True, bias=True, **options):
         """CONV_2D, DEPTHWISE_CONV_2D or FULLY_CONNECTED with random weights, scaled so that outputs seldom clip."""
@@ -75,8 +85,6 @@ class Net:
         gain = 1 / np.sqrt(np.prod(shape) / channels)
         if op != "FULLY_CONNECTED":
             options = {"padding": "SAME", "stride_h": 1, "stride_w": 1, **options}
-        if op == "DEPTHWISE_CONV_2D":
-            options["depth_multiplier"] = channels // source.shape[3]
         if source.dtype is DType.FLOAT32:
             weights = self.constant(np.float32(self.rng.normal(0, gain, shape)))
             offsets = self.constant(np.float32(self.rng.normal(0, 0.5, channels)))
@@ -92,8 +100,6 @@ class Net:
         """An int8 convolution with these very numbers. With an input scale of 1, `gains` are the real multipliers."""
         is_depthwise, gains = op == "DEPTHWISE_CONV_2D", np.broadcast_to(gains, len(bias))
         options = {"padding": "VALID", "stride_h": 1, "stride_w": 1, **options}
-        if is_depthwise:
-            options["depth_multiplier"] = 1
         constants = self.constant(np.int8(weights), gains, axis=3 * is_depthwise), self.constant(np.int32(bias), gains)
         return self.add(op, source, *constants, like=self.tensor("int8", (), 1.0, zero_point), **options)
 

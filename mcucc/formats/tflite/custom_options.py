@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from flatbuffers import flexbuffers
@@ -26,7 +26,7 @@ def decode_options(data: bytes, spend: Callable[[int], None]) -> dict[str, Any]:
         return {}  # The library checks nothing, so other bytes fail in any of these ways.
 
 
-def encode_options(options: dict[str, Any]) -> bytes:
+def encode_options(options: Mapping[str, Any]) -> bytes:
     return bytes(flexbuffers.Dumps({key: list(v) if isinstance(v, tuple) else v for key, v in options.items()}))
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -29,12 +30,17 @@ class ModelFile:
     attachments: dict[str, bytes] = field(default_factory=dict)
     """The files of an appended zip, by name."""
     notes: tuple[str, ...] = ()
+    sha256: str = ""
 
 
 def open_model(source: Source) -> ModelFile:
     subject = "The file" if isinstance(source, bytes) else os.fspath(source)
     data = source if isinstance(source, bytes) else _read(Path(source))
     check_limit(len(data), limits.MAX_FILE_BYTES, "bytes in a file")
+    return replace(_from_bytes(data, subject), sha256=hashlib.sha256(data).hexdigest())
+
+
+def _from_bytes(data: bytes, subject: str) -> ModelFile:
     if format_name := identify(data):
         return _from_binary(data, format_name)
     if kind := foreign.describe_bytes(data):

@@ -11,9 +11,11 @@ import numpy as np
 from mcucc.formats.damage import damaged, quoted
 from mcucc.formats.tflite.custom_options import decode_options
 from mcucc.formats.tflite.opcodes import builtin_name
+from mcucc.formats.tflite.options import typed_options
 from mcucc.formats.tflite.schema import Document, Schema
 from mcucc.formats.tflite.tensor_reader import label_of, read_data, read_tensor
 from mcucc.ir import ABSENT, Graph, Model, Node, Origin, Signature, Tensor
+from mcucc.ir.options import CustomOptions
 from mcucc.util import limits
 from mcucc.util.errors import ModelError
 from mcucc.util.limits import check_limit
@@ -146,20 +148,20 @@ class _GraphReader:
         if node.op == "CUSTOM":
             name = code.get("custom_code") or "CUSTOM"
             node.op = name if name.isprintable() and len(name) <= 200 else quoted(name)
-            node.custom_options = bytes(table.get("custom_options", b""))
-            node.options = decode_options(node.custom_options, self.model.spend_values)
+            raw = bytes(table.get("custom_options", b""))
+            node.options = CustomOptions(fields=decode_options(raw, self.model.spend_values), raw=raw)
         else:
             self.read_options(node, table)
         origin = Origin(node.op, index, self.path[-1])
         node.origins = (origin,)
-        is_custom = node.custom_options is not None  # Some take blank tensors as their working memory.
+        # Some custom operators take blank tensors as their working memory.
         node.inputs = [
-            ABSENT if i == -1 else self.operand(i, f"read by {origin}", may_be_blank=is_custom)
+            ABSENT if i == -1 else self.operand(i, f"read by {origin}", may_be_blank=node.is_custom)
             for i in self.indices(table, "inputs")
         ]
         node.outputs = [self.written(i, f"written by {origin}") for i in self.indices(table, "outputs")]
         for tensor in node.outputs:
-            tensor.is_variable &= is_custom  # Only CIRCULAR_BUFFER and its like build on their last output.
+            tensor.is_variable &= node.is_custom  # Only CIRCULAR_BUFFER and its like build on their last output.
         node.intermediates = [self.new_tensor(i) for i in self.indices(table, "intermediates")]
         return node
 
@@ -170,13 +172,13 @@ class _GraphReader:
             return
         union = schema.options_field(name)
         stored = schema.defaults(name) | (table.get(union, {}) if table[f"{union}_type"] == name else {})
+        values: Document = {}
         for key, field in schema.tables[name].items():
             if key.endswith(SUBGRAPH_SUFFIX):
                 node.graphs[key.removesuffix(SUBGRAPH_SUFFIX)] = self.model.graph(stored[key], self.path)
             elif field.is_vector:
                 self.model.spend_values(len(stored.get(key, ())))
-                node.options[key] = tuple(
-                    schema.named(field, each) for each in np.asarray(stored.get(key, ())).tolist()
-                )
+                values[key] = tuple(schema.named(field, each) for each in np.asarray(stored.get(key, ())).tolist())
             else:
-                node.options[key] = stored.get(key, "")
+                values[key] = stored.get(key, "")
+        node.options = typed_options(node.op, values)

@@ -7,8 +7,10 @@ import numpy as np
 from mcucc.formats.tflite.custom_options import encode_options
 from mcucc.formats.tflite.model_reader import SUBGRAPH_SUFFIX
 from mcucc.formats.tflite.opcodes import opcode_fields
+from mcucc.formats.tflite.options import options_table
 from mcucc.formats.tflite.schema import Document, Schema
 from mcucc.ir import ABSENT, Array, DType, Graph, Model, Node, Signature, Tensor
+from mcucc.ir.options import CustomOptions
 
 TFLITE_VERSION = 3
 # Interpreters accept version 1 of every other operator, whatever its types and options.
@@ -75,13 +77,14 @@ class _Writer:
         }
         if node.intermediates:
             table["intermediates"] = [indices[tensor] for tensor in node.intermediates]
-        if node.custom_options is None and node.op in self.schema.values["BuiltinOperator"]:
+        if not node.is_custom:
             code = opcode_fields(node.op, self.schema) | {"version": _FIRST_VERSIONS.get(node.op, 1)}
             table |= self.options(node)
         else:
             code = opcode_fields("CUSTOM", self.schema) | {"custom_code": node.op}
-            if options := node.custom_options or (node.options and encode_options(node.options)):
-                table["custom_options"] = np.frombuffer(options, np.uint8)
+            custom = node.options_as(CustomOptions)
+            if custom.raw or custom.fields:
+                table["custom_options"] = np.frombuffer(custom.raw or encode_options(custom.fields), np.uint8)
         if code not in self.codes:
             self.codes.append(code)
         return table | {"opcode_index": self.codes.index(code)}
@@ -89,11 +92,9 @@ class _Writer:
     def options(self, node: Node) -> Document:
         name = self.schema.options_tables.get(node.op, "")
         fields = self.schema.tables.get(name, {})
-        options: Document = node.options | {
+        options: Document = options_table(node, fields) | {
             role + SUBGRAPH_SUFFIX: self.graphs.index(g) for role, g in node.graphs.items()
         }
-        if unknown := options.keys() - fields.keys():
-            raise ValueError(f"{node.op} has no option {', '.join(sorted(unknown))}")
         if not name:
             return {}
         table: Document = {}

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from mcucc.ir import ABSENT, Array, DType, Node, Shape, Tensor
 from mcucc.ir.dtype import TYPE_CODES
+from mcucc.ir.options import CustomOptions, options_class
 from mcucc.ir.step import Field, Kernel, Read, Step, Update, Write
 from mcucc.ops.core.operator import ANY_TYPE, MANY, Operator, register
 from mcucc.targets.target import Target
@@ -21,24 +21,24 @@ STACK_ALLOWANCE = 512
 MAX_POINTERS = 64
 
 
-@dataclass(frozen=True)
-class Function:
+@options_class
+class FunctionOptions(CustomOptions):
     """No file can hold a value of this type, so only the user can name what the generated code calls."""
 
     name: str
-    options: dict[str, Any]
     has_input: tuple[bool, ...]
 
 
 def bind_function(node: Node, name: str) -> None:
-    function = Function(name, node.options, tuple(each is not ABSENT for each in node.inputs))
-    node.op, node.inputs, node.options = OP, node.operands, {"function": function}
+    given, has_input = node.options_as(CustomOptions), tuple(each is not ABSENT for each in node.inputs)
+    node.options = FunctionOptions(name=name, has_input=has_input, fields=given.fields, raw=given.raw)
+    node.op, node.inputs = OP, node.operands
 
 
 def stored_shapes(node: Node) -> list[Shape]:
-    is_bound = isinstance(node.options.get("function"), Function)
+    is_bound = isinstance(node.options, FunctionOptions)
     require(is_bound, f"this custom operator has no name; give its C function with --custom-op {OP}=my_function")
-    count = len(node.options["function"].has_input) + len(node.outputs)
+    count = len(node.options_as(FunctionOptions).has_input) + len(node.outputs)
     require(1 <= count <= MAX_POINTERS, f"it has {count} inputs and outputs, and needs 1 to {MAX_POINTERS}")
     for tensor in (*node.inputs, *node.outputs):
         require(tensor.dtype in TYPE_CODES, f"a C function cannot be given a tensor of {tensor.dtype}")
@@ -78,9 +78,9 @@ def option(key: str, value: Any) -> Field:
 
 
 def lower(node: Node, target: Target) -> Iterator[Step]:
-    function, given = node.options["function"], iter(node.inputs)
+    function, given = node.options_as(FunctionOptions), iter(node.inputs)
     inputs = [next(given) if is_there else None for is_there in function.has_input]
-    counts = {"inputs": len(inputs), "outputs": len(node.outputs), "options": len(function.options)}
+    counts = {"inputs": len(inputs), "outputs": len(node.outputs), "options": len(function.fields)}
     reads, writes = ([f"{role}_{i}" for i in range(counts[f"{role}s"])] for role in ("input", "output"))
     kernel = Kernel(
         "portable/control/custom",
@@ -98,9 +98,9 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
         kernel,
         {
             "tensors": tuple(map(description, (*inputs, *node.outputs, None))),
-            "options": (*(option(*item) for item in function.options.items()), {"key": None}),
-            "raw_options": np.frombuffer(node.custom_options, np.uint8) if node.custom_options else None,
-            "raw_bytes": len(node.custom_options or b""),
+            "options": (*(option(*item) for item in function.fields.items()), {"key": None}),
+            "raw_options": np.frombuffer(function.raw, np.uint8) if function.raw else None,
+            "raw_bytes": len(function.raw),
         },
         (*(None if x is None else Update(x) if x.is_variable else Read(x) for x in inputs), *map(Write, node.outputs)),
         cycles=10 * sum(tensor.size for tensor in node.outputs),

@@ -1,6 +1,6 @@
 """A convolution or pool that gives one row for the last rows of a stream, which it keeps in the state.
 
-The node's inputs are the window and the new rows, followed by the layer's own. Its option `layer` names the operator.
+The node's inputs are the window and the new rows, followed by the layer's own.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from mcucc.ir import DType, Node, Tensor, like
+from mcucc.ir.options import NodeOptions, SlidingOptions, options_class
 from mcucc.ir.step import (
     CALL_CYCLES,
     Argument,
@@ -34,6 +35,13 @@ from mcucc.targets.target import Goal, Target
 STREAMING_LAYER = "STREAMING_LAYER"
 
 
+@options_class
+class StreamingLayerOptions(NodeOptions):
+    layer: str
+    """The name of the convolution's or pool's operator."""
+    layer_options: SlidingOptions
+
+
 def lower(node: Node, target: Target) -> list[Step]:
     """Some kernels are so much faster on rows that are in order, that it pays to move the window instead."""
     window, frame = node.inputs[:2]
@@ -48,7 +56,9 @@ def _cycles(steps: list[Step]) -> int:
 
 
 def _layer(node: Node, source: Tensor, output: Tensor, target: Target) -> list[Step]:
-    layer = Node(node.options["layer"], [source, *node.inputs[2:]], [output], node.options | {"stride_h": 1})
+    streaming = node.options_as(StreamingLayerOptions)
+    options = replace(streaming.layer_options, strides=(1, streaming.layer_options.strides[1]))
+    layer = Node(streaming.layer, [source, *node.inputs[2:]], [output], options)
     return list(steps_in(OPERATORS[layer.op].lower(layer, target)))
 
 

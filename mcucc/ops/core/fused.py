@@ -6,10 +6,11 @@ from collections.abc import Container, Iterator
 
 from mcucc.ir import Node
 from mcucc.ir.fixed_point import ACTIVATION_BOUNDS, activation_range
+from mcucc.ir.options import ActivationOptions
 
 
 def fused_activation(node: Node) -> str:
-    return str(node.options.get("fused_activation_function", "NONE"))
+    return node.options.activation if isinstance(node.options, ActivationOptions) else "NONE"
 
 
 def check_fused(node: Node, supported: Container[str] = ACTIVATION_BOUNDS) -> Iterator[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from mcucc.ir import ABSENT, DType, Node, Tensor
+from mcucc.ir.options import CustomOptions
 from mcucc.util.errors import Unsupported, require
 
 INT32_MAX = 2**31 - 1
@@ -50,7 +51,7 @@ def real_option(node: Node, key: str, low: float = -FLOAT32_MAX, high: float = F
 
 
 def _number(node: Node, key: str, default: int | None) -> float:
-    value = node.options.get(key, default)
+    value = node.options_as(CustomOptions).fields.get(key, default)
     if not isinstance(value, int | float):
         raise Unsupported(f"it needs a number as its option {key}; export the model again")
     return value

@@ -61,6 +61,8 @@ class Operator:
     """The output's value, if every input is constant."""
     folds_from_shapes: bool = False
     """`fold` needs only the inputs' shapes."""
+    caveats: Callable[[Node], Iterable[str]] = lambda node: ()
+    """Yields a sentence for each thing that the user should know about how an accepted node is computed."""
     lower: Callable[[Node, Target], Iterable[Instruction]]
 
 

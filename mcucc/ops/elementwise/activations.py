@@ -10,6 +10,7 @@ import numpy as np
 
 from mcucc.ir import Array, DType, Node
 from mcucc.ir.fixed_point import ACTIVATION_BOUNDS, requantize, short_multiplier
+from mcucc.ir.options import LeakyReluOptions
 from mcucc.ops.elementwise import fixed_functions as fixed
 from mcucc.ops.elementwise.common import every_value
 from mcucc.ops.elementwise.formula import Formula, Rescaling, centred, multiplier_for, round_half_away, saturated
@@ -39,7 +40,8 @@ DIFFERENCES = {
 
 def piecewise(node: Node) -> Formula:
     source, output = node.inputs[0], node.output
-    slopes = {"ABS": (1, -1), "NEG": (-1, -1), "LEAKY_RELU": (1, node.options.get("alpha", 0))}.get(node.op, (1, 1))
+    alpha = node.options.alpha if isinstance(node.options, LeakyReluOptions) else 0
+    slopes = {"ABS": (1, -1), "NEG": (-1, -1), "LEAKY_RELU": (1, alpha)}.get(node.op, (1, 1))
     bounds = np.array(CLAMPS.get(node.op, (-math.inf, math.inf)), f32) / f32(output.scale)
     low, high = centred(saturated(round_half_away(bounds) + output.zero_point, output.dtype), output).tolist()
     above, below = (

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcucc.ir import Array, DType, Node, Tensor
+from mcucc.ir.options import FakeQuantOptions
 from mcucc.kernels.common.weights import as_float
 from mcucc.ops.core.operator import NUMBERS, QUANTIZED
 from mcucc.ops.elementwise.common import elementwise, formula_of
@@ -119,9 +120,10 @@ def _check_cast(node: Node) -> Iterator[str]:
 
 def _fake_quantize(node: Node) -> Formula:
     """The range is nudged so that zero is one of its steps."""
-    low, high, bits = f32(node.options["min"]), f32(node.options["max"]), node.options["num_bits"]
+    options = node.options_as(FakeQuantOptions)
+    low, high, bits = f32(options.low), f32(options.high), options.bits
     require(2 <= bits <= 16, f"it has {bits} bits, and needs 2 to 16")
-    first, last = int(node.options["narrow_range"]), (1 << bits) - 1
+    first, last = int(options.has_narrow_range), (1 << bits) - 1
     scale = (high - low) / f32(last - first)
     require(1e-37 < scale < 1e37, f"its range, from {low:g} to {high:g}, is of no use")
     zero = int(np.clip(round_half_away(np.asarray(first - low / scale)), first, last))

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mcucc.ir import Array, DType, Node, Shape, Tensor
+from mcucc.ir.options import CumulativeSumOptions
 from mcucc.ir.step import CALL_CYCLES, Binding, Kernel, Read, Step, Write
 from mcucc.kernels.common.c_types import c_type, declarations, initializers, needs, suffix
 from mcucc.kernels.common.copy import copy
@@ -81,15 +82,21 @@ def _running_shape(node: Node) -> Shape:
 
 
 def _fold_running(node: Node) -> Array:
-    source, axis, direction = node.inputs[0], _axis(node), -1 if node.options["reverse"] else 1
+    source, axis, direction = (
+        node.inputs[0],
+        _axis(node),
+        -1 if node.options_as(CumulativeSumOptions).is_reversed else 1,
+    )
     terms = centred(source.value, source) if source.dtype in QUANTIZED else source.value
     sums = np.insert(np.cumsum(np.moveaxis(terms, axis, 0)[::direction], axis=0), 0, 0, axis=0)
-    sums = np.moveaxis((sums[:-1] if node.options["exclusive"] else sums[1:])[::direction], 0, axis)
+    sums = np.moveaxis(
+        (sums[:-1] if node.options_as(CumulativeSumOptions).is_exclusive else sums[1:])[::direction], 0, axis
+    )
     return _rescaled(_rescaling(node, source.shape[axis]), sums) if source.dtype in QUANTIZED else sums
 
 
 def _lower_running(node: Node, target: Target) -> Iterator[Step]:
-    source, axis, is_reversed = node.inputs[0], _axis(node), node.options["reverse"]
+    source, axis, is_reversed = node.inputs[0], _axis(node), node.options_as(CumulativeSumOptions).is_reversed
     length, inner = source.shape[axis], math.prod(source.shape[axis + 1 :])
     params = {}
     bindings: dict[str, Binding] = {"term": "input[i]", "result": "total"}
@@ -111,7 +118,7 @@ def _lower_running(node: Node, target: Target) -> Iterator[Step]:
             "inner": inner,
             "first": (length - 1) * inner if is_reversed else 0,
             "step": -inner if is_reversed else inner,
-            "exclusive": int(node.options["exclusive"]),
+            "exclusive": int(node.options_as(CumulativeSumOptions).is_exclusive),
             **initializers(params),
         },
         (Read(source, in_place=True), Write(node.output)),

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from mcucc.ir import Array, DType, Node
+from mcucc.ir.options import BucketizeOptions, GeluOptions, LeakyReluOptions
 from mcucc.ops.core.operands import check_symmetric, require_integers
 from mcucc.ops.core.operator import BYTES, QUANTIZED
 from mcucc.ops.elementwise import activations
@@ -76,10 +77,10 @@ INTERPOLATED = ("EXP", "LOG", "ELU", "GELU", "HARD_SWISH")
 
 def _float(node: Node) -> Formula:
     if node.op == "LEAKY_RELU":
-        alpha = node.options["alpha"]
+        alpha = node.options_as(LeakyReluOptions).alpha
         formula = _function("leaky_relu", lambda a: np.where(a > 0, a, a * alpha), 5, "a > 0.0f ? a : a * p->alpha")
         return replace(formula, params={"alpha": float(alpha)})
-    return _TANH_GELU if node.options.get("approximate") else FLOAT[node.op]
+    return _TANH_GELU if node.options == GeluOptions(is_approximate=True) else FLOAT[node.op]
 
 
 def _formula(node: Node) -> Formula:
@@ -95,7 +96,7 @@ def _formula(node: Node) -> Formula:
 
 def _bucketize(node: Node) -> Formula:
     require_integers(node.output, "outputs")
-    boundaries = np.array(node.options["boundaries"] or (), f32)
+    boundaries = np.array(node.options_as(BucketizeOptions).boundaries, f32)
     require((np.diff(boundaries) >= 0).all() and not np.isnan(boundaries).any(), "its boundaries are not in order")
     return Formula(
         "bucketize",

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mcucc.ir import Array, Node, Shape, Tensor
+from mcucc.ir.options import ReverseSequenceOptions
 from mcucc.ir.step import CALL_CYCLES, Field, Kernel, Read, Step, Write
 from mcucc.kernels.common.c_types import suffix
 from mcucc.kernels.common.copy import copy
@@ -91,7 +92,8 @@ def _lower_update(node: Node, target: Target) -> Iterator[Step]:
 
 
 def _sequence_axes(node: Node) -> tuple[int, int]:
-    batch, step = (axis_of(node.options[key], node.inputs[0].rank) for key in ("batch_dim", "seq_dim"))
+    options = node.options_as(ReverseSequenceOptions)
+    batch, step = (axis_of(axis, node.inputs[0].rank) for axis in (options.batch_axis, options.time_axis))
     return batch, step
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mcucc.ir import Array, DType, Node, Shape, Tensor
+from mcucc.ir.options import GatherOptions
 from mcucc.ir.step import CALL_CYCLES, Kernel, Read, Step, Write
 from mcucc.kernels.common.c_types import suffix
 from mcucc.kernels.common.weights import FLOAT_WEIGHTS, as_float, compact, is_float_operand, operand, stored_name
@@ -45,7 +46,10 @@ def gather_step(
 def _axes(node: Node) -> tuple[int, int]:
     """The axis that is indexed, and how many are batches."""
     source, indices = node.inputs
-    axis, batch_axes = axis_of(node.options["axis"], source.rank), node.options["batch_dims"]
+    axis, batch_axes = (
+        axis_of(node.options_as(GatherOptions).axis, source.rank),
+        node.options_as(GatherOptions).batch_dims,
+    )
     batch_axes += indices.rank if batch_axes < 0 else 0
     fits = 0 <= batch_axes <= min(axis, indices.rank) and source.shape[:batch_axes] == indices.shape[:batch_axes]
     require(fits, f"{source} and its indices {indices} do not share {batch_axes} batch axes before axis {axis}")

@@ -9,6 +9,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from mcucc.ir import Array, Node, Shape, Tensor, like
+from mcucc.ir.options import ConcatenationOptions
 from mcucc.ir.step import CALL_CYCLES, ReadRows, RowCount, Step, WriteRows, forward_lead, row_count
 from mcucc.ops.core.axes import axis_of, with_size
 from mcucc.ops.core.fused import check_fused
@@ -24,7 +25,7 @@ MOST_INTERLEAVED = 8
 
 
 def _axis(node: Node) -> int:
-    return axis_of(node.options["axis"], node.inputs[0].rank + (node.op == "PACK"))
+    return axis_of(node.options_as(ConcatenationOptions).axis, node.inputs[0].rank + (node.op == "PACK"))
 
 
 def _check(node: Node) -> Iterator[str]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcucc.ir import Array, Node, Shape, Tensor, like
+from mcucc.ir.options import MirrorPadOptions
 from mcucc.ir.step import CALL_CYCLES, FirstRow, Read, ReadWindow, RowCount, Step, Window, WriteRows
 from mcucc.kernels.common.copy import copy
 from mcucc.ops.core.axes import pairs, with_size
@@ -112,7 +113,7 @@ def _filler(node: Node) -> Tensor:
 
 def _mirrored(node: Node) -> Iterator[Array]:
     """Where each position along each axis comes from."""
-    reflects = node.options["mode"] == "REFLECT"
+    reflects = node.options_as(MirrorPadOptions).mode == "REFLECT"
     for size, before, after in _axes(node):
         inside = np.arange(size)
         yield np.pad(inside, (before, after), "reflect" if reflects else "symmetric") if before or after else inside
@@ -120,7 +121,7 @@ def _mirrored(node: Node) -> Iterator[Array]:
 
 def _check_mirror(node: Node) -> Iterator[str]:
     for size, *amounts in _axes(node):
-        if max(amounts) > max(0, size - (node.options["mode"] == "REFLECT")):
+        if max(amounts) > max(0, size - (node.options_as(MirrorPadOptions).mode == "REFLECT")):
             yield f"an axis of {size} cannot be mirrored by {max(amounts)}"
 
 

@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 
 from mcucc.ir import Node, Shape
+from mcucc.ir.options import BlockOptions
 from mcucc.ops.core.axes import axis_of, integers, sizes
 from mcucc.ops.core.operator import register
 from mcucc.ops.elementwise.common import broadcast_shape
@@ -52,7 +53,7 @@ def _broadcast_shape(node: Node) -> Shape:
 
 
 def _blocks_shape(node: Node) -> Shape:
-    source, block = node.inputs[0], node.options["block_size"]
+    source, block = node.inputs[0], node.options_as(BlockOptions).block_size
     require(source.rank == 4, f"input {source} must have four dimensions")
     batches, height, width, depth = source.shape
     if node.op == "SPACE_TO_DEPTH":
@@ -63,7 +64,7 @@ def _blocks_shape(node: Node) -> Shape:
 
 
 def _blocks(node: Node) -> list[View]:
-    (batches, height, width, depth), block = node.inputs[0].shape, node.options["block_size"]
+    (batches, height, width, depth), block = node.inputs[0].shape, node.options_as(BlockOptions).block_size
     if not node.output.size:
         return [lambda array: array]
     if node.op == "SPACE_TO_DEPTH":

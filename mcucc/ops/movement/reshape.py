@@ -6,6 +6,7 @@ import math
 from functools import partial
 
 from mcucc.ir import DType, Node, Shape
+from mcucc.ir.options import ReshapeOptions, SqueezeOptions
 from mcucc.kernels.common.copy import copy
 from mcucc.ops.core.axes import axis_of, integer, integers
 from mcucc.ops.core.operator import ANY_TYPE, Operator, register
@@ -17,7 +18,7 @@ def reshaped(node: Node) -> Shape:
     if operand is not None and operand.rank == 1 and operand.is_constant:
         wanted = list(integers(operand, "shape"))
     else:
-        wanted = list(node.options.get("new_shape") or node.output.shape)
+        wanted = list(node.options_as(ReshapeOptions).shape or node.output.shape)
     known = math.prod(size for size in wanted if size != -1)
     shape = tuple(source.size // known if size == -1 and known else size for size in wanted)
     fits = wanted.count(-1) <= 1 and min(shape, default=0) >= 0 and math.prod(shape) == source.size
@@ -27,7 +28,7 @@ def reshaped(node: Node) -> Shape:
 
 def _squeezed(node: Node) -> Shape:
     source = node.inputs[0]
-    axes = {axis_of(axis, source.rank) for axis in node.options["squeeze_dims"] or ()}
+    axes = {axis_of(axis, source.rank) for axis in node.options_as(SqueezeOptions).axes}
     require(all(source.shape[axis] == 1 for axis in axes), f"the axes {sorted(axes)} of {source} are not all of size 1")
     return tuple(size for axis, size in enumerate(source.shape) if size != 1 or (axes and axis not in axes))
 

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from mcucc.ir import Array, DType, Node, Shape, Tensor
+from mcucc.ir.options import AxisOptions
 from mcucc.ir.step import Step
 from mcucc.ops.core.axes import axis_of, sizes, with_size
 from mcucc.ops.core.operands import require_integers, require_type
@@ -73,7 +74,7 @@ def _set_diagonal(node: Node) -> Operands:
 
 
 def _hot_axis(node: Node) -> int:
-    return axis_of(node.options["axis"], node.inputs[0].rank + 1)
+    return axis_of(node.options_as(AxisOptions).axis, node.inputs[0].rank + 1)
 
 
 def _one_hot_shape(node: Node) -> Shape:

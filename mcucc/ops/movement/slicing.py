@@ -9,6 +9,7 @@ from types import EllipsisType
 import numpy as np
 
 from mcucc.ir import Node, Shape, Tensor
+from mcucc.ir.options import AxisOptions, StridedSliceOptions
 from mcucc.ir.step import Step
 from mcucc.ops.core.axes import axis_of, integer, integers
 from mcucc.ops.core.indices import INDEX_NOTE
@@ -47,14 +48,12 @@ def _lower_slice(node: Node, target: Target) -> list[Step]:
 
 def _index(node: Node) -> tuple[View, list[int | None]]:
     """The slice, and for each element of its start the axis along which that moves it at run time."""
-    (source, begin_tensor, end_tensor, _), options = node.inputs, node.options
+    (source, begin_tensor, end_tensor, _), options = node.inputs, node.options_as(StridedSliceOptions)
     count = begin_tensor.size
     require(count <= 32, f"it has {count} indices, and its masks only 32 bits")
     begins, ends, strides = map(_known, node.inputs[1:], ("start", "end", "strides"), (count,) * 3)
-    ellipses, new, shrunk, from_start, to_end = (
-        {i for i in range(count) if options[f"{mask}_mask"] >> i & 1}
-        for mask in ("ellipsis", "new_axis", "shrink_axis", "begin", "end")
-    )
+    masks = options.ellipsis_mask, options.new_axis_mask, options.shrink_axis_mask, options.begin_mask, options.end_mask
+    ellipses, new, shrunk, from_start, to_end = ({i for i in range(count) if mask >> i & 1} for mask in masks)
     named = count - len(ellipses | new)
     require(len(ellipses) <= 1, "it has more than one ellipsis")
     require(named <= source.rank, f"it slices {named} axes of {source}")
@@ -78,7 +77,9 @@ def _index(node: Node) -> tuple[View, list[int | None]]:
         else:
             require(start is None or begin_tensor.is_constant, f"its start {_STATIC}")
             require(i in to_end or end_tensor.is_constant, f"its end {_STATIC}")
-            index.append(slice(start, None if i in to_end else end + (first if options["offset"] else 0), stride))
+            index.append(
+                slice(start, None if i in to_end else end + (first if options.ends_are_relative else 0), stride)
+            )
         axis += 1
     return lambda array: array[tuple(index if ellipses else [*index, ...])], moved
 
@@ -114,7 +115,7 @@ def _split_v(node: Node) -> list[View]:
 
 def _unpack(node: Node) -> list[View]:
     source = node.inputs[0]
-    axis = axis_of(node.options["axis"], source.rank)
+    axis = axis_of(node.options_as(AxisOptions).axis, source.rank)
     require(source.shape[axis] == len(node.outputs), f"it has {len(node.outputs)} outputs for axis {axis} of {source}")
     return [part(axis, index) for index in range(len(node.outputs))]
 

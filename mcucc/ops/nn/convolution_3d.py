@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from mcucc.ir import DType, Node, Shape, Tensor
+from mcucc.ir.options import ConvolutionOptions
 from mcucc.ir.step import Field, Kernel, Read, Step, Write
 from mcucc.kernels.common.layers import Axis
 from mcucc.kernels.common.weights import operand
@@ -38,9 +39,9 @@ def check(node: Node) -> Iterator[str]:
 
 def axes(node: Node) -> Iterator[Axis]:
     source, weights, _, channel_axis = operands(node)
-    options = node.options
-    for i, side in enumerate("dhw"):
-        sliding = weights.shape[i], options[f"stride_{side}"], options[f"dilation_{side}_factor"], options["padding"]
+    options = node.options_as(ConvolutionOptions)
+    for i in range(3):
+        sliding = weights.shape[i], options.strides[i], options.dilations[i], options.padding
         if node.op == TRANSPOSED:
             yield transposed_axis(source.shape[i + 1], stated_shape(node, weights.shape[channel_axis])[i + 1], *sliding)
         else:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from mcucc.ir import DType, Node, Shape
+from mcucc.ir.options import FullyConnectedOptions
 from mcucc.ir.step import Step, row_count
 from mcucc.kernels.common.arithmetic import Arithmetic
 from mcucc.kernels.common.layers import Axis, Spatial
@@ -21,16 +22,20 @@ def check(node: Node) -> Iterator[str]:
     source, weights = node.inputs[:2]
     require(weights.rank == 2 and weights.size, f"weights {weights} must be a matrix")
     depth = weights.shape[1]
-    if source.size % depth or (node.options["keep_num_dims"] and source.shape[-1:] != (depth,)):
+    if source.size % depth or (node.options_as(FullyConnectedOptions).keeps_dims and source.shape[-1:] != (depth,)):
         yield f"input {source} does not divide into the vectors of {depth} that weights {weights} take"
-    if node.options["weights_format"] != "DEFAULT":
-        yield f"weights in the format {node.options['weights_format']} are not supported; convert without shuffling"
+    if (stored_as := node.options_as(FullyConnectedOptions).weights_format) != "DEFAULT":
+        yield f"weights in the format {stored_as} are not supported; convert without shuffling"
     yield from check_arithmetic(node, source, weights, node.optional(2), 0)
 
 
 def shape(node: Node) -> Shape:
     source, (units, depth) = node.inputs[0], node.inputs[1].shape
-    return (*source.shape[:-1], units) if node.options["keep_num_dims"] else (source.size // depth, units)
+    return (
+        (*source.shape[:-1], units)
+        if node.options_as(FullyConnectedOptions).keeps_dims
+        else (source.size // depth, units)
+    )
 
 
 def multiply(arithmetic: Arithmetic, target: Target) -> Step:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from mcucc.ir import DType, Node, Shape
+from mcucc.ir.options import LshProjectionOptions
 from mcucc.ir.step import Kernel, Read, Scratch, Step, Write
 from mcucc.ops.core.operands import require_types, require_vector
 from mcucc.ops.core.operator import ANY_TYPE, Operator, register
@@ -13,7 +14,7 @@ from mcucc.util.errors import require
 
 
 def projection_shape(node: Node) -> Shape:
-    (seeds, items), weights, kind = node.inputs[:2], node.optional(2), node.options["type"]
+    (seeds, items), weights, kind = node.inputs[:2], node.optional(2), node.options_as(LshProjectionOptions).kind
     require_types(node, (DType.FLOAT32, None, DType.FLOAT32), (DType.INT32,))
     require(kind in ("SPARSE", "DENSE"), f"its type is {kind}, and must be SPARSE or DENSE")
     require(seeds.rank == 2 and 1 <= seeds.shape[1] <= 32, f"its seeds are {seeds}, and must be [N,BITS], to 32 bits")
@@ -26,7 +27,7 @@ def projection_shape(node: Node) -> Shape:
 def lower_projection(node: Node, target: Target) -> Iterator[Step]:
     (seeds, items), weights, output = node.inputs[:2], node.optional(2), node.output
     count, size = items.shape[0], items.nbytes // items.shape[0]
-    sparse = node.options["type"] == "SPARSE"
+    sparse = node.options_as(LshProjectionOptions).kind == "SPARSE"
     yield Step(
         Kernel("portable/nn/lsh_projection", stack=448),
         {"outputs": output.size, "bits": seeds.size // output.size, "sparse": sparse, "items": count, "bytes": size},

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mcucc.ir import Node, Shape, Tensor
+from mcucc.ir.options import MatMulOptions
 from mcucc.ir.step import Field, Kernel, Read, Step, Write
 from mcucc.kernels.common.weights import operand
 from mcucc.ops.core.operator import Operator, register
@@ -29,7 +30,7 @@ def matrix(tensor: Tensor, adjoint: bool) -> tuple[Shape, Shape]:
 
 
 def column_axis(node: Node) -> int:
-    return node.inputs[1].rank - (2 if node.options["adj_y"] else 1)
+    return node.inputs[1].rank - (2 if node.options_as(MatMulOptions).transposes_right else 1)
 
 
 def check(node: Node) -> Iterator[str]:
@@ -40,8 +41,8 @@ def check(node: Node) -> Iterator[str]:
 
 def shape(node: Node) -> Shape:
     left, right = node.inputs
-    (rows, depth), _ = matrix(left, node.options["adj_x"])
-    (right_depth, columns), _ = matrix(right, node.options["adj_y"])
+    (rows, depth), _ = matrix(left, node.options_as(MatMulOptions).transposes_left)
+    (right_depth, columns), _ = matrix(right, node.options_as(MatMulOptions).transposes_right)
     require(depth == right_depth, f"{left} cannot be multiplied by {right}")
     return *broadcast_shape(left.shape[:-2], right.shape[:-2]), rows, columns
 
@@ -49,9 +50,9 @@ def shape(node: Node) -> Shape:
 def lower(node: Node, target: Target) -> Iterator[Step]:
     (left, right), output = node.inputs, node.output
     arithmetic = arithmetic_of(node, left, right, None, column_axis(node), float_product=True)
-    (rows, depth), left_steps = matrix(left, node.options["adj_x"])
-    (_, columns), right_steps = matrix(right, node.options["adj_y"])
-    if right.is_constant and right.size == depth * columns and not node.options["adj_x"]:
+    (rows, depth), left_steps = matrix(left, node.options_as(MatMulOptions).transposes_left)
+    (_, columns), right_steps = matrix(right, node.options_as(MatMulOptions).transposes_right)
+    if right.is_constant and right.size == depth * columns and not node.options_as(MatMulOptions).transposes_left:
         yield multiply(arithmetic.with_weights(np.ascontiguousarray(arithmetic.filters)), target)
         return
 

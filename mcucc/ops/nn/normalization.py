@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterator
 
 from mcucc.ir import DType, Node
+from mcucc.ir.options import LocalNormOptions, NormOptions
 from mcucc.ir.step import Binding, Field, Kernel, Read, Step, Write
 from mcucc.kernels.common.c_types import c_type, suffix
 from mcucc.kernels.common.weights import operand
@@ -13,7 +13,7 @@ from mcucc.ops.core.fused import check_fused, fused_range
 from mcucc.ops.core.operator import Operator, register, same_shape
 from mcucc.ops.core.vectors import check_output, require_last_axis, vector_step
 from mcucc.targets.target import Target
-from mcucc.util.errors import ModelWarning, require
+from mcucc.util.errors import require
 
 MAX_SQUARES = 1 << 15
 RMS_NORM = Kernel("portable/nn/rms_norm", stack=96)
@@ -41,18 +41,14 @@ def lower_l2(node: Node, target: Target) -> Iterator[Step]:
 
 def check_local(node: Node) -> Iterator[str]:
     require_last_axis(node)
-    if node.options["radius"] < 0:
-        yield f"its radius is {node.options['radius']}, and must not be negative"
+    if node.options_as(LocalNormOptions).radius < 0:
+        yield f"its radius is {node.options_as(LocalNormOptions).radius}, and must not be negative"
 
 
 def lower_local(node: Node, target: Target) -> Iterator[Step]:
-    note = (
-        "LOCAL_RESPONSE_NORMALIZATION follows LiteRT's reference kernel, whose window leaves out its last element. "
-        "TensorFlow and LiteRT's default kernel count that element, so their results differ."
-    )
-    warnings.warn(note, ModelWarning, stacklevel=1)
-    radius = min(node.options["radius"], node.inputs[0].shape[-1])
-    params = {"radius": radius, **{key: node.options[key] for key in ("bias", "alpha", "beta")}}
+    options = node.options_as(LocalNormOptions)
+    radius = min(options.radius, node.inputs[0].shape[-1])
+    params = {"radius": radius, "bias": options.bias, "alpha": options.alpha, "beta": options.beta}
     yield vector_step(node, Kernel("portable/nn/local_norm", stack=128), params, 160 + 18 * radius, overlaps=False)
 
 
@@ -74,7 +70,7 @@ def check_affine(node: Node) -> Iterator[str]:
 def affine_params(node: Node) -> dict[str, Field]:
     gains, offsets = node.inputs[1], node.optional(2)
     steps = {"gain_step": gains.size > 1, "offset_step": bool(offsets and offsets.size > 1)}
-    return {"epsilon": node.options["epsilon"], **steps}
+    return {"epsilon": node.options_as(NormOptions).epsilon, **steps}
 
 
 def lower_rms(node: Node, target: Target) -> Iterator[Step]:
@@ -107,7 +103,6 @@ register(
     Operator(
         name="LOCAL_RESPONSE_NORMALIZATION",
         types=(DType.FLOAT32,),
-        note="As in LiteRT's reference kernel, the window leaves out its last element; the build warns of this",
         check=check_local,
         shape=same_shape,
         lower=lower_local,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from mcucc import kernels
 from mcucc.ir import DType, Node, Shape
+from mcucc.ir.options import PoolOptions
 from mcucc.ir.step import FirstRow, Kernel, ReadRows, ReadWindow, RowCount, Scratch, Step, Write, WriteRows
 from mcucc.kernels.common.c_types import c_type, needs, suffix
 from mcucc.kernels.common.forms import is_global
@@ -44,7 +45,7 @@ LAYERS = {"AVERAGE_POOL_2D": AveragePool, "MAX_POOL_2D": MaxPool}
 
 
 def pool_axes(node: Node) -> tuple[Axis, Axis]:
-    return axes(node, node.options["filter_height"], node.options["filter_width"])
+    return axes(node, *node.options_as(PoolOptions).window)
 
 
 def shape(node: Node) -> Shape:

@@ -11,6 +11,7 @@ import numpy as np
 
 from mcucc.ir import Array, DType, Node, Shape, Tensor
 from mcucc.ir.fixed_point import short_multiplier
+from mcucc.ir.options import ReductionOptions
 from mcucc.ir.step import (
     CALL_CYCLES,
     Binding,
@@ -179,7 +180,7 @@ def _rule(node: Node) -> Rule:
 
 def _shape(node: Node) -> Shape:
     _rule(node)
-    axes, keeps = _axes(node), node.options.get("keep_dims")
+    axes, keeps = _axes(node), isinstance(node.options, ReductionOptions) and node.options.keeps_dims
     sizes = enumerate(node.inputs[0].shape)
     return tuple(1 if axis in axes else size for axis, size in sizes if keeps or axis not in axes)
 

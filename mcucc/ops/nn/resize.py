@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mcucc.ir import Array, DType, Node, Shape
+from mcucc.ir.options import ResizeOptions
 from mcucc.ir.step import Field, FirstRow, Kernel, ReadWindow, RowCount, Step, WriteRows
 from mcucc.kernels.common.c_types import c_type, suffix
 from mcucc.ops.core.operator import ANY_TYPE, Operator, register
@@ -32,30 +33,30 @@ def shape(node: Node) -> Shape:
 
 
 def check_bilinear(node: Node) -> Iterator[str]:
-    if node.options["align_corners"] and node.options["half_pixel_centers"]:
+    if node.options_as(ResizeOptions).aligns_corners and node.options_as(ResizeOptions).has_half_pixel_centers:
         yield "align_corners and half_pixel_centers exclude each other"
 
 
 def ratio(node: Node, axis: int) -> tuple[int, int]:
     size, output = node.inputs[0].shape[axis], node.output.shape[axis]
-    return (size - 1, output - 1) if node.options["align_corners"] and output > 1 else (size, output)
+    return (size - 1, output - 1) if node.options_as(ResizeOptions).aligns_corners and output > 1 else (size, output)
 
 
 def scaled_positions(node: Node, axis: int) -> Array:
     """In float32, so that they round as TFLM's do."""
     above, below = map(np.float32, ratio(node, axis))
     positions = np.arange(node.output.shape[axis], dtype=np.float32)
-    return np.asarray((positions + HALF * node.options["half_pixel_centers"]) * (above / below))
+    return np.asarray((positions + HALF * node.options_as(ResizeOptions).has_half_pixel_centers) * (above / below))
 
 
 def nearest(node: Node, axis: int) -> Array:
-    positions = scaled_positions(node, axis).astype(np.float64) + 0.5 * node.options["align_corners"]
+    positions = scaled_positions(node, axis).astype(np.float64) + 0.5 * node.options_as(ResizeOptions).aligns_corners
     return np.asarray(np.minimum(positions, node.inputs[0].shape[axis] - 1).astype(np.uint16))
 
 
 def between(node: Node, axis: int) -> Array:
     """Positions in the input, with their fractions."""
-    centred = node.options["half_pixel_centers"]
+    centred = node.options_as(ResizeOptions).has_half_pixel_centers
     if node.output.dtype in (DType.INT8, DType.INT16):
         above, below = ratio(node, axis)
         step = (UNIT * above + below // 2) // below

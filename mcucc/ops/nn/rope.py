@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from mcucc.ir import DType, Node
+from mcucc.ir.options import RopeOptions
 from mcucc.ir.step import Field, Kernel, Read, Step, Write
 from mcucc.kernels.common.weights import operand
 from mcucc.ops.core.operator import Operator, register, same_shape
@@ -20,13 +21,13 @@ def check(node: Node) -> Iterator[str]:
     alike = sines.dtype is cosines.dtype is DType.FLOAT32 and sines.shape == cosines.shape
     if not alike or sines.shape[-1:] != source.shape[-1:] or broadcast_shape(source.shape, sines.shape) != source.shape:
         yield f"the tables {sines} and {cosines} do not match input {source}"
-    if node.options["mode"] not in ("GPT_NEOX", "GPT_J"):
-        yield f"the mode {node.options['mode']} is neither GPT_NEOX nor GPT_J"
+    if node.options_as(RopeOptions).mode not in ("GPT_NEOX", "GPT_J"):
+        yield f"the mode {node.options_as(RopeOptions).mode} is neither GPT_NEOX nor GPT_J"
 
 
 def lower(node: Node, target: Target) -> Iterator[Step]:
     source, sines, cosines = node.inputs
-    depth, halves = source.shape[-1], node.options["mode"] == "GPT_NEOX"
+    depth, halves = source.shape[-1], node.options_as(RopeOptions).mode == "GPT_NEOX"
     params: dict[str, Field] = {
         "vectors": source.size // depth,
         "depth": depth,

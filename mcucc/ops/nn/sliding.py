@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from mcucc.ir import Array, Node, Shape
+from mcucc.ir.options import SlidingOptions
 from mcucc.ir.step import Window
 from mcucc.kernels.common.layers import Axis, Spatial
 from mcucc.ops.core.fused import fused_range
@@ -26,15 +27,12 @@ def axis(size: int, kernel: int, stride: int, dilation: int, padding: str, extra
 
 
 def axes(node: Node, kernel_height: int, kernel_width: int) -> tuple[Axis, Axis]:
-    """The rows and columns of an NHWC operator. A pass may have added the option `extra_padding`, a pair for each."""
-    source, options = node.inputs[0], node.options
+    """The rows and columns of an NHWC operator."""
+    source, options = node.inputs[0], node.options_as(SlidingOptions)
     require(source.rank == 4 and all(source.shape[1:]), f"input {source} must be [batch, height, width, channels]")
-    extra = options.get("extra_padding", ((0, 0), (0, 0)))
     rows, columns = (
-        axis(
-            size, kernel, options[f"stride_{side}"], options.get(f"dilation_{side}_factor", 1), options["padding"], pad
-        )
-        for size, kernel, side, pad in zip(source.shape[1:3], (kernel_height, kernel_width), "hw", extra, strict=True)
+        axis(source.shape[1 + i], kernel, options.strides[i], options.dilations[i], options.padding, extra)
+        for i, (kernel, extra) in enumerate(zip((kernel_height, kernel_width), options.extra_padding, strict=True))
     )
     return rows, columns
 

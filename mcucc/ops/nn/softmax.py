@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from mcucc.ir import DType, Node
 from mcucc.ir.fixed_point import quantize_multiplier
+from mcucc.ir.options import SoftmaxOptions
 from mcucc.ir.step import Binding, Field, Kernel, Step
 from mcucc.kernels.common.c_types import c_type, suffix
 from mcucc.ops.core.operator import Operator, register, same_shape
@@ -28,8 +29,13 @@ OUTPUTS = {
 MAX_WIDE_CLASSES = {DType.INT8: 4096, DType.INT16: 65536}
 
 
+def _beta(node: Node) -> float:
+    """LOG_SOFTMAX has no options."""
+    return node.options.beta if isinstance(node.options, SoftmaxOptions) else 1.0
+
+
 def check(node: Node) -> Iterator[str]:
-    source, output, beta = node.inputs[0], node.output, node.options.get("beta", 1.0)
+    source, output, beta = node.inputs[0], node.output, _beta(node)
     require_last_axis(node)
     if source.dtype is output.dtype is DType.FLOAT32:
         return
@@ -44,12 +50,12 @@ def check(node: Node) -> Iterator[str]:
 def in_float(node: Node) -> Step:
     logarithm = node.op == "LOG_SOFTMAX"
     kernel = Kernel("portable/nn/float_softmax", "log" * logarithm, {"logarithm": int(logarithm)}, stack=128)
-    return vector_step(node, kernel, {"beta": node.options.get("beta", 1.0)}, cycles=80)
+    return vector_step(node, kernel, {"beta": _beta(node)}, cycles=80)
 
 
 def narrow(node: Node) -> Step:
     source, output = node.inputs[0], node.output
-    table = exponentials(node.options["beta"] * source.scale)
+    table = exponentials(_beta(node) * source.scale)
     variant = "_".join(dict.fromkeys(map(suffix, (source.dtype, output.dtype))))
     types = {"T": c_type(source.dtype), "Out": c_type(output.dtype)}
     bindings: dict[str, Binding] = {**types, "bits": 8 * output.dtype.itemsize, "least": output.zero_point}
@@ -58,7 +64,7 @@ def narrow(node: Node) -> Step:
 
 
 def wide(node: Node) -> Step:
-    steps = min(node.inputs[0].scale * node.options["beta"] / (10 / 65535), 1 << 17)
+    steps = min(node.inputs[0].scale * _beta(node) / (10 / 65535), 1 << 17)
     multiplier, shift = quantize_multiplier(steps)
     radius = math.ceil((1 << 17) / max(steps, 1))
     params: dict[str, Field] = {"multiplier": multiplier, "shift": shift, "radius": radius, **wide_tables()}

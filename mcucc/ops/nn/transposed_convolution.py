@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from mcucc.ir import Node, Shape
+from mcucc.ir.options import ConvolutionOptions
 from mcucc.ir.step import Step
 from mcucc.kernels.common.layers import Axis, Spatial
 from mcucc.ops.core.operator import Operator, register
@@ -46,10 +47,9 @@ def check(node: Node) -> Iterator[str]:
 
 
 def axes(node: Node, output: Shape) -> Iterator[Axis]:
-    (weights, source), options = node.inputs[1:3], node.options
-    for i, side in enumerate("hw", start=1):
-        stride = options[f"stride_{side}"]
-        yield transposed_axis(source.shape[i], output[i], weights.shape[i], stride, 1, options["padding"])
+    (weights, source), options = node.inputs[1:3], node.options_as(ConvolutionOptions)
+    for i, stride in enumerate(options.strides, start=1):
+        yield transposed_axis(source.shape[i], output[i], weights.shape[i], stride, 1, options.padding)
 
 
 def shape(node: Node) -> Shape:

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from mcucc.ir import DType, Node, Shape, Tensor
+from mcucc.ir.options import GruOptions
 from mcucc.ir.step import Kernel, Step
 from mcucc.kernels.common.recurrent import gate_stride
 from mcucc.kernels.common.weights import as_float
@@ -23,7 +24,9 @@ def layout_of(node: Node) -> Layout:
     """ONE's own files go by time first, whatever their option says."""
     source, recurrent, state = node.inputs[0], node.inputs[3], node.inputs[5]
     require(source.rank == 3 and recurrent.rank == 2, f"input {source} must be a sequence, and {recurrent} a matrix")
-    return Layout.of(source, node.options["time_major"] or source.shape[0] * recurrent.shape[1] != state.size)
+    return Layout.of(
+        source, node.options_as(GruOptions).is_time_major or source.shape[0] * recurrent.shape[1] != state.size
+    )
 
 
 def check(node: Node) -> Iterator[str]:
@@ -37,7 +40,9 @@ def check(node: Node) -> Iterator[str]:
 
 def shape(node: Node) -> Shape:
     source, state = node.inputs[0], node.inputs[5]
-    sizes = (*source.shape[:-1], node.inputs[3].shape[1]) if node.options["return_sequences"] else state.shape
+    sizes = (
+        (*source.shape[:-1], node.inputs[3].shape[1]) if node.options_as(GruOptions).returns_sequences else state.shape
+    )
     # ONE's tools differ in the axes of size 1 that they give it.
     return node.output.shape if node.output.size == math.prod(sizes) else sizes
 
@@ -59,7 +64,9 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
     from_input = product_of(source, thirds(weights, 2), thirds(node.optional(2), 1))
     from_hidden = product_of(state, thirds(recurrent, 2), thirds(node.optional(4), 1))
     layer = Recurrence(source, state, None, from_input, from_hidden, cells)
-    yield from recur(layer, layout_of(node), node.output, target, keeps_steps=node.options["return_sequences"])
+    yield from recur(
+        layer, layout_of(node), node.output, target, keeps_steps=node.options_as(GruOptions).returns_sequences
+    )
 
 
 register(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,6 +11,7 @@ import numpy as np
 from mcucc import kernels
 from mcucc.ir import ABSENT, Array, DType, Node, Tensor
 from mcucc.ir.fixed_point import quantize_multiplier, round_away
+from mcucc.ir.options import LstmOptions
 from mcucc.ir.step import Binding, Field, Kernel, Step
 from mcucc.kernels.common.c_types import c_type, suffix
 from mcucc.kernels.common.recurrent import LstmCells, gate_stride
@@ -22,7 +22,7 @@ from mcucc.ops.elementwise.fixed_functions import sigmoid_table
 from mcucc.ops.recurrent.products import check_matrix, product_of, product_step
 from mcucc.ops.recurrent.sequences import Layout, Recurrence, Recurrent, activation, both_directions, check_state
 from mcucc.targets.target import Target
-from mcucc.util.errors import ModelWarning, require
+from mcucc.util.errors import require
 
 # The positions of a gate's input weights, recurrent weights, peephole, bias and layer-norm gains.
 FORGET, CANDIDATE, OUTPUT, INPUT = (2, 6, 10, 13, 21), (3, 7, 24, 14, 22), (4, 8, 11, 15, 23), (1, 5, 9, 12, 20)
@@ -40,7 +40,10 @@ class Gate:
 
 def gates_of(node: Node) -> list[Gate]:
     """In the kernels' order. Without an input gate, the forget gate does its work."""
-    require(node.options.get("kernel_type") != "BASIC", "the basic kernel is not supported; convert the model again")
+    require(
+        node.options_as(LstmOptions).kernel_type != "BASIC",
+        "the basic kernel is not supported; convert the model again",
+    )
     needed = (*FORGET[:2], *CANDIDATE[:2], *OUTPUT[:2], HIDDEN, CELL, *(INPUT[:2] if node.optional(INPUT[0]) else ()))
     for position in needed:
         require(node.optional(position), f"input {position} is missing")
@@ -81,7 +84,7 @@ def check(node: Node, layout: Layout) -> Iterator[str]:
 def check_integer(node: Node, gates: Sequence[Gate]) -> Iterator[str]:
     hidden, cell = node.inputs[HIDDEN], node.inputs[CELL]
     is_plain = len(gates) == 4 and not node.optional(PROJECTION) and not any(g.peephole or g.gains for g in gates)
-    if not is_plain or node.options["fused_activation_function"] != "TANH":
+    if not is_plain or node.options_as(LstmOptions).activation != "TANH":
         yield (
             "a quantised LSTM must have four gates and tanh, and no peephole, projection or layer normalisation; "
             "quantise only its weights"
@@ -99,9 +102,8 @@ def float_cells(node: Node, gates: Sequence[Gate], target: Target) -> Step:
     # Without a projection, the kernel's type is still needed. That of the forget gate is shipped anyway.
     product = product_of(node.inputs[0], [matrix or gates[0].recurrent], [matrix and node.optional(PROJECTION_BIAS)])
     projection = product_step(product, target)
-    cell_clip, output_clip = (
-        node.options[key] if node.options[key] > 0 else math.inf for key in ("cell_clip", "proj_clip")
-    )
+    options = node.options_as(LstmOptions)
+    cell_clip, output_clip = (clip if clip > 0 else math.inf for clip in (options.cell_clip, options.projection_clip))
     params: dict[str, Field] = {
         "units": units,
         "stride": gate_stride(units),
@@ -132,13 +134,7 @@ def centred_sigmoid() -> Array:
 
 
 def integer_cells(node: Node, target: Target) -> Step:
-    hidden, cell, clip = node.inputs[HIDDEN], node.inputs[CELL], node.options["cell_clip"]
-    if (hidden.scale, hidden.zero_point) != (node.output.scale, node.output.zero_point):
-        note = (
-            f"{node.origins[0]}: its output is quantised unlike its hidden state. mcucc copies the state without "
-            "rescaling it, as TensorFlow Lite Micro does, so results differ from the float model's."
-        )
-        warnings.warn(note[0].upper() + note[1:], ModelWarning, stacklevel=1)
+    hidden, cell, clip = node.inputs[HIDDEN], node.inputs[CELL], node.options_as(LstmOptions).cell_clip
     shift = 12 + round_away(math.log2(cell.scale))
     cells = LstmCells(
         hidden.dtype,
@@ -168,6 +164,15 @@ def recurrence(node: Node, target: Target) -> Recurrence:
     )
 
 
+def caveats(node: Node) -> Iterator[str]:
+    hidden, output = node.inputs[HIDDEN], node.output
+    if output.dtype is not DType.FLOAT32 and (hidden.scale, hidden.zero_point) != (output.scale, output.zero_point):
+        yield (
+            "its output is quantised unlike its hidden state. mcucc copies the state without rescaling it, as "
+            "TensorFlow Lite Micro does, so results differ from the float model's"
+        )
+
+
 def directions(node: Node) -> list[Node]:
     inputs = node.inputs + [ABSENT] * (39 - len(node.inputs))
     return both_directions(node, (inputs[1:18] + inputs[35:37], inputs[18:35] + inputs[37:39]), 39)
@@ -186,6 +191,7 @@ _LSTM = Operator(
     difference="With hybrid weights, TFLM gives NaN. mcucc gives the float result",
     check=_FORWARD.check,
     shape=_FORWARD.shape,
+    caveats=caveats,
     lower=_FORWARD.lower,
 )
 register(

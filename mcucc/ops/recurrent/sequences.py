@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from mcucc.ir import ABSENT, DType, Node, Shape, Tensor
+from mcucc.ir.options import ActivationOptions, RecurrentOptions
 from mcucc.ir.step import Argument, Field, Kernel, Read, Scratch, Step, Update, Write
 from mcucc.kernels.common.c_types import c_type
 from mcucc.kernels.common.copy import copy
@@ -25,7 +26,7 @@ ACTIVATIONS = {
 
 
 def activation(node: Node) -> Kernel:
-    name = node.options["fused_activation_function"]
+    name = node.options_as(ActivationOptions).activation
     require(name in ACTIVATIONS, f"the activation {name} is none of {', '.join(ACTIVATIONS)}")
     return Kernel("portable/recurrent/activation", name.lower(), {"expression": ACTIVATIONS[name]})
 
@@ -158,7 +159,7 @@ class Recurrent:
 
     def shape(self, node: Node) -> Shape | list[Shape]:
         sizes = [self.hidden_size(direction) for direction in self.directions(node)]
-        if len(sizes) == 1 or node.options["merge_outputs"]:
+        if len(sizes) == 1 or node.options_as(RecurrentOptions).merges_outputs:
             return *node.inputs[0].shape[:-1], sum(sizes)
         return [(*node.inputs[0].shape[:-1], size) for size in sizes]
 
@@ -167,8 +168,8 @@ class Recurrent:
         for index, direction in enumerate(self.directions(node)):
             layer = self.recurrence(direction, target)
             yield from recur(layer, _layout(node), direction.output, target, backward=index > 0, column=column)
-            column += self.hidden_size(direction) if node.options.get("merge_outputs") else 0
+            column += self.hidden_size(direction) if node.options_as(RecurrentOptions).merges_outputs else 0
 
 
 def _layout(node: Node) -> Layout:
-    return Layout.of(node.inputs[0], node.options.get("time_major", False))
+    return Layout.of(node.inputs[0], node.options_as(RecurrentOptions).is_time_major)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from mcucc.ir import DType, Node, Shape, Tensor
+from mcucc.ir.options import SvdfOptions
 from mcucc.ir.step import Binding, Field, Kernel, Read, Scratch, Step, Update, Write
 from mcucc.kernels.common.arithmetic import Arithmetic
 from mcucc.kernels.common.c_types import c_type
@@ -20,7 +20,7 @@ from mcucc.ops.nn.weight_checks import check_operands
 from mcucc.ops.recurrent.products import check_matrix, gate_of, product_of, product_step, work_bytes
 from mcucc.ops.recurrent.sequences import activation, check_state
 from mcucc.targets.target import Target
-from mcucc.util.errors import ModelWarning, require
+from mcucc.util.errors import require
 
 
 def by_unit(node: Node) -> Tensor:
@@ -28,13 +28,13 @@ def by_unit(node: Node) -> Tensor:
     weights = node.inputs[2]
     if weights.is_per_channel and node.output.dtype is DType.FLOAT32:
         weights = as_float(weights)
-    values = weights.value.reshape(weights.shape[0] // node.options["rank"], -1)
+    values = weights.value.reshape(weights.shape[0] // node.options_as(SvdfOptions).rank, -1)
     return replace(weights, shape=values.shape, data=values)
 
 
 def check(node: Node) -> Iterator[str]:
     require(node.optional(4), "input 4 is missing")
-    (source, features, times, _, state), rank = node.inputs, node.options["rank"]
+    (source, features, times, _, state), rank = node.inputs, node.options_as(SvdfOptions).rank
     matrices = source.rank == times.rank == 2 and source.size and times.size
     require(matrices, f"input {source} and weights {times} must be matrices")
     require(rank > 0 and times.shape[0] % rank == 0, f"its {times.shape[0]} filters cannot have the rank {rank}")
@@ -59,7 +59,7 @@ def check(node: Node) -> Iterator[str]:
 
 
 def shape(node: Node) -> Shape:
-    return node.inputs[0].shape[0], node.inputs[2].shape[0] // node.options["rank"]
+    return node.inputs[0].shape[0], node.inputs[2].shape[0] // node.options_as(SvdfOptions).rank
 
 
 def in_float32(arithmetic: Arithmetic, output: Tensor) -> Arithmetic:
@@ -84,12 +84,6 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
         own = {"stored_feature": "feature", "activation": function}
         variant = f"{filtering.variant}_{function.variant}"
     else:
-        if fused_activation(node) != "NONE":
-            note = (
-                f"In {node.origins[0]}, {fused_activation(node)} is ignored, as TensorFlow Lite Micro ignores it on "
-                "int8. Make it a layer of its own."
-            )
-            warnings.warn(note, ModelWarning, stacklevel=1)
         # The zero point is added last, and wraps, as in TFLM.
         low, high = state.dtype.limits
         own = {
@@ -109,7 +103,7 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
         "batches": source.shape[0],
         "depth": source.shape[1],
         "units": output.shape[1],
-        "rank": node.options["rank"],
+        "rank": node.options_as(SvdfOptions).rank,
         "memory": times.shape[1],
         "extract": extract.params,
         "arithmetic": filtering.params,
@@ -126,6 +120,12 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
     )
 
 
+def caveats(node: Node) -> Iterator[str]:
+    if node.inputs[0].dtype is DType.INT8 and fused_activation(node) != "NONE":
+        ignored = fused_activation(node)
+        yield f"{ignored} is ignored, as TensorFlow Lite Micro ignores it on int8. Make it an operator of its own"
+
+
 register(
     Operator(
         name="SVDF",
@@ -137,6 +137,7 @@ register(
         note="int8 has an int8 or int16 state; float32 may have float16 or int8 (hybrid) weights",
         check=check,
         shape=shape,
+        caveats=caveats,
         lower=lower,
     )
 )

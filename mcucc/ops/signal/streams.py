@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -18,7 +17,7 @@ from mcucc.ops.core.operands import require_types, require_vector, whole_option
 from mcucc.ops.core.operator import Operator, register
 from mcucc.targets.target import Target
 from mcucc.util import limits
-from mcucc.util.errors import ModelWarning, require
+from mcucc.util.errors import require
 
 STACK = 112
 SUMS = {DType.INT16: "(int16_t)mcucc_clamp(a + b, INT16_MIN, INT16_MAX)", DType.FLOAT32: "a + b"}
@@ -133,10 +132,12 @@ def circular_period(node: Node) -> int:
         return period
     # TFLM guesses from the shape, and for one shape from how many such layers it has met before.
     require(node.output.shape[2:] != (2, 96), "it has no period; give it the option cycles_max")
-    period = 1 if node.output.shape[1] in (5, 13, 25) else 2
-    note = f"{node.origins[0]} has no option cycles_max. Its period is taken as {period}, as TFLM would."
-    warnings.warn(note, ModelWarning, stacklevel=1)
-    return period
+    return 1 if node.output.shape[1] in (5, 13, 25) else 2
+
+
+def circular_caveats(node: Node) -> Iterator[str]:
+    if not whole_option(node, "cycles_max", default=0):
+        yield f"it has no option cycles_max, so its period is taken as {circular_period(node)}, as TFLM would"
 
 
 def lower_circular(node: Node, target: Target) -> Iterator[Step]:
@@ -177,6 +178,7 @@ register(
         types=(DType.INT8,),
         note="Between its periods, a run ends here and returns `NAME_ERROR_PENDING`",
         shape=circular_shape,
+        caveats=circular_caveats,
         lower=lower_circular,
     ),
 )

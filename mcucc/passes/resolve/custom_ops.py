@@ -10,7 +10,7 @@ from mcucc.util.errors import UsageError
 
 
 def bind_custom_ops(graph: Graph, functions: Mapping[str, str]) -> None:
-    nodes = [node for each in graph.walk() for node in each.nodes if node.custom_options is not None]
+    nodes = [node for each in graph.walk() for node in each.nodes if node.is_custom]
     names = dict.fromkeys(node.op for node in nodes)
     for name in functions:
         if name not in names:

@@ -41,7 +41,7 @@ def foreign_cause(node: Node) -> str:
             "a Flex operator needs the whole of TensorFlow; convert the model without SELECT_TF_OPS, and replace "
             "the layers that the converter then names"
         )
-    if node.custom_options is not None:
+    if node.is_custom:
         return (
             "mcucc does not know this custom operator; write it as a C function, and name that with "
             f"--custom-op {node.op}=my_function"

@@ -6,7 +6,6 @@ loop because shapes in it depend on its counter.
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable
 
 from mcucc.ir import Graph, Node, Tensor
@@ -14,13 +13,14 @@ from mcucc.ops.control.control_flow import is_flag
 from mcucc.passes.editing import reshape
 from mcucc.passes.resolve.calls import adopt
 from mcucc.util import limits
-from mcucc.util.errors import ModelWarning, require
+from mcucc.util.errors import require
 
 
 class Inliner:
     def __init__(self, resolve: Callable[[Graph], bool]) -> None:
         self._resolve = resolve
         self._unrolled_operators = 0
+        self.notes: list[str] = []
 
     def inlined(self, node: Node) -> list[Node] | None:
         """None if it is not known at compile time which subgraph runs."""
@@ -48,7 +48,7 @@ class Inliner:
             if goes_on is False:
                 handed = _handed_on(loop, values[: len(loop.outputs)], loop.outputs)
                 note = f"The shapes in {loop.origins[0]} change from turn to turn, so its {turns} turns are unrolled."
-                warnings.warn(note, ModelWarning, stacklevel=1)
+                self.notes.append(note)
                 return nodes + handed
             results = self._call(loop, loop.graphs["body"].copy(), values, nodes) if goes_on else None
             if results is None or len(results) != len(loop.outputs):

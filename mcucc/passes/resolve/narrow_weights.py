@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from mcucc.ir import DType, Graph, Node, Tensor
+from mcucc.ir.options import GatherOptions, NodeOptions
 
 _NARROW = (DType.FLOAT16, DType.INT8, DType.INT4)
 
@@ -36,9 +37,9 @@ class NarrowWeights:
             self._folded[id(node.output.data)] = node
 
     def restore(self, graph: Graph) -> None:
-        for node in (node for each in graph.walk() for node in each.nodes if node.custom_options is None):
+        for node in (node for each in graph.walk() for node in each.nodes if not node.is_custom):
             if _gathers_rows(node) and self._stored(node.inputs[0]).dtype in _NARROW:
-                node.op, node.inputs, node.options = "EMBEDDING_LOOKUP", node.inputs[::-1], {}
+                node.op, node.inputs, node.options = "EMBEDDING_LOOKUP", node.inputs[::-1], NodeOptions()
             weights = _WEIGHTS.get(node.op, ())
             node.inputs = [self._stored(each) if index in weights else each for index, each in enumerate(node.inputs)]
 
@@ -49,4 +50,4 @@ class NarrowWeights:
 
 def _gathers_rows(node: Node) -> bool:
     is_float = node.op == "GATHER" and node.output.dtype is DType.FLOAT32
-    return is_float and node.options["axis"] == node.options["batch_dims"] == 0
+    return is_float and node.options == GatherOptions(axis=0, batch_dims=0)

@@ -24,7 +24,8 @@ from mcucc.util import limits
 from mcucc.util.errors import ModelError, Unsupported
 
 
-def resolve(graph: Graph, input_shapes: Mapping[str, Shape]) -> None:
+def resolve(graph: Graph, input_shapes: Mapping[str, Shape]) -> list[str]:
+    """Returns notes for the user."""
     for each in reversed(list(graph.walk())):
         separate_invariants(each)
         recover_list_updates(each)
@@ -39,6 +40,7 @@ def resolve(graph: Graph, input_shapes: Mapping[str, Shape]) -> None:
             resolver.refusals.add(f"Output {position} {fault}")
     resolver.refusals.raise_any()
     resolver.narrow_weights.restore(graph)
+    return [*resolver.inliner.notes, *resolver.notes]
 
 
 class Resolver:
@@ -53,6 +55,7 @@ class Resolver:
         self.replaced: dict[Node, list[Node]] = {}
         """What takes each node's place: nothing, for one that has done its work at compile time."""
         self.folded_bytes = 0
+        self.notes: list[str] = []
 
     def graph(self, graph: Graph) -> bool:
         """Returns whether no node of it was refused."""
@@ -99,11 +102,11 @@ class Resolver:
     def causes(self, node: Node) -> Iterator[str]:
         """Each stage relies on those before it, so the first that has a complaint is the last."""
         operator = OPERATORS.get(node.op)
-        if operator is None or operator.is_custom != (node.custom_options is not None):
+        if operator is None or operator.is_custom != node.is_custom:
             yield foreign_cause(node)
             return
         shapeless = (constraints.arity_causes, self.bind, constraints.type_causes, constraints.quantization_causes)
-        shaped = (constraints.constant_causes, _own_causes, self.infer_shapes, self.fold)
+        shaped = (constraints.constant_causes, _own_causes, self.infer_shapes, self.note_caveats, self.fold)
         for stage in (*shapeless, *shaped):
             if node in self.replaced or (stage is shaped[0] and self.is_unsure(node)):
                 return
@@ -146,6 +149,10 @@ class Resolver:
             elif shape != tensor.shape:
                 tensor.shape = shape
                 self.stored_shapes_hold = False
+
+    def note_caveats(self, node: Node, operator: Operator) -> Iterable[str]:
+        self.notes += (f"In {node.origins[0]}, {caveat}." for caveat in operator.caveats(node))
+        return ()
 
     def fold(self, node: Node, operator: Operator) -> Iterable[str]:
         if not operator.fold or not (operator.folds_from_shapes or all(each.is_constant for each in node.operands)):

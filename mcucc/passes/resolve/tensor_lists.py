@@ -10,6 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from mcucc.ir import Graph, Node, Tensor, like
+from mcucc.ir.options import ConcatenationOptions
 from mcucc.passes.editing import merged_origins
 
 Producers = dict[Tensor, Node]
@@ -21,7 +22,7 @@ def recover_list_updates(graph: Graph) -> None:
 
 
 def _update(node: Node, producers: Producers) -> list[Node] | None:
-    if not _is(node, "CONCATENATION", 3) or node.options["axis"] != 0:
+    if not _is(node, "CONCATENATION", 3) or node.options_as(ConcatenationOptions).axis != 0:
         return None
     head, item, tail = producers.get(node.inputs[0]), node.inputs[1], producers.get(node.inputs[2])
     if not (head and tail and _is(head, "SLICE", 3) and _is(tail, "SLICE", 3)):
@@ -42,13 +43,13 @@ def _update(node: Node, producers: Producers) -> list[Node] | None:
         return None
     start = like(sizes.output)
     return [
-        Node("CONCATENATION", [sizes.inputs[0], starts.inputs[1]], [start], dict(sizes.options), sizes.origins),
-        Node("DYNAMIC_UPDATE_SLICE", [whole, item, start], node.outputs, {}, merged_origins(node, head, tail)),
+        Node("CONCATENATION", [sizes.inputs[0], starts.inputs[1]], [start], sizes.options, sizes.origins),
+        Node("DYNAMIC_UPDATE_SLICE", [whole, item, start], node.outputs, origins=merged_origins(node, head, tail)),
     ]
 
 
 def _is(node: Node, op: str, inputs: int) -> bool:
-    return node.op == op and node.custom_options is None and (len(node.inputs), len(node.outputs)) == (inputs, 1)
+    return node.op == op and not node.is_custom and (len(node.inputs), len(node.outputs)) == (inputs, 1)
 
 
 def _is_all(tensor: Tensor, value: int) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from mcucc.ir import DType, Graph, Node, Tensor
+from mcucc.ir.options import VariableOptions
 from mcucc.util.errors import require
 
 VARIABLE_OPS = ("VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE", "CALL_ONCE")
@@ -67,7 +68,9 @@ class Variables:
 
 
 def _name(handle: Node) -> bytes:
-    return f"{handle.options['container']}/{handle.options['shared_name']}".encode(errors="replace")
+    return f"{handle.options_as(VariableOptions).container}/{handle.options_as(VariableOptions).name}".encode(
+        errors="replace"
+    )
 
 
 def _changing_names(graph: Graph) -> Iterator[bytes]:
@@ -75,7 +78,7 @@ def _changing_names(graph: Graph) -> Iterator[bytes]:
     others = {tensor for node in graph.nodes if node.op != "READ_VARIABLE" for tensor in node.inputs}
     others.update(graph.outputs)
     for node in graph.nodes:
-        if node.op == "VAR_HANDLE" and node.custom_options is None and not others.isdisjoint(node.outputs):
+        if node.op == "VAR_HANDLE" and not node.is_custom and not others.isdisjoint(node.outputs):
             yield _name(node)
         if node.op != "CALL_ONCE":
             for inner in node.graphs.values():

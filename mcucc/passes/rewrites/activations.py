@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from typing import cast
+
 from mcucc.ir import DType, Node, like
+from mcucc.ir.options import Activation, ActivationOptions
+from mcucc.ops.core.fused import fused_activation
 from mcucc.passes.editing import keeps_values, reshape, rewired
 from mcucc.passes.families import CONVOLUTIONS, POOLS
 from mcucc.passes.rewrites.rules import Links, Replacement, rule
@@ -13,14 +18,15 @@ _CLAMPING = (*CONVOLUTIONS, *POOLS, "FULLY_CONNECTED", "ADD", "SUB", "MUL")
 @rule("RELU", "RELU6", "RELU_N1_TO_1")
 def fuse_activation(node: Node, links: Links) -> Replacement:
     layer = links.sole_producer(links.unshaped(node.inputs[0]), *_CLAMPING)
-    if not layer or layer.options["fused_activation_function"] != "NONE" or not keeps_values(node):
+    if not layer or fused_activation(layer) != "NONE" or not keeps_values(node):
         return None
     if node.output.dtype is not DType.FLOAT32 and not (node.output.dtype is DType.INT8 and node.output.scale):
         return None
+    fused = replace(layer.options_as(ActivationOptions), activation=cast(Activation, node.op))
     if layer.output.shape == node.output.shape:
-        return [rewired(layer, layer.inputs, node.output, node, fused_activation_function=node.op)]
+        return [rewired(layer, layer.inputs, node.output, node, options=fused)]
     output = like(layer.output)
     return [
-        rewired(layer, layer.inputs, output, node, fused_activation_function=node.op),
+        rewired(layer, layer.inputs, output, node, options=fused),
         reshape(output, node.output, node.origins),
     ]

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from mcucc.ir import Node, like
+from mcucc.ir.options import NO_MARGINS, ConvolutionOptions
 from mcucc.passes.editing import keeps_values, reshape, rewired
 from mcucc.passes.families import CONVOLUTIONS
 from mcucc.passes.rewrites.padding import as_pairs, pads_like_convolution
 from mcucc.passes.rewrites.rules import Links, Replacement, rule
-
-_STEPS = ("stride_h", "stride_w", "dilation_h_factor", "dilation_w_factor")
 
 
 @rule("BATCH_TO_SPACE_ND")
@@ -19,8 +20,12 @@ def dilate_convolution(node: Node, links: Links) -> Replacement:
     spread = convolution and links.producer(links.unshaped(convolution.inputs[0]), "SPACE_TO_BATCH_ND")
     if not (convolution and spread and keeps_values(node) and keeps_values(spread) and pads_like_convolution(spread)):
         return None
-    options = convolution.options
-    if options["padding"] != "VALID" or "extra_padding" in options or any(options[step] != 1 for step in _STEPS):
+    options = convolution.options_as(ConvolutionOptions)
+    if (
+        options.padding != "VALID"
+        or options.extra_padding != NO_MARGINS
+        or {*options.strides, *options.dilations} != {1}
+    ):
         return None
     block = spread.inputs[1].value.ravel().tolist()
     if block != node.inputs[1].value.ravel().tolist() or len(block) > 2:
@@ -37,10 +42,10 @@ def dilate_convolution(node: Node, links: Links) -> Replacement:
     if shapes[1:3] != [convolution.inputs[0].shape, convolution.output.shape] or amounts.min() < 0:
         return None
     source, output = like(spread.inputs[0], shapes[0]), like(node.output, shapes[3])
-    dilations = dict(zip(_STEPS[2:], block, strict=False))
+    dilated = replace(options, dilations=(*block, 1)[:2], extra_padding=as_pairs(amounts))
     inputs = [source, *convolution.inputs[1:]]
     return [
         reshape(spread.inputs[0], source, spread.origins),
-        rewired(convolution, inputs, output, spread, node, extra_padding=as_pairs(amounts), **dilations),
+        rewired(convolution, inputs, output, spread, node, options=dilated),
         reshape(output, node.output, node.origins),
     ]

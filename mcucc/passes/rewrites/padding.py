@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from mcucc.ir import Array, DType, Node, Shape, Tensor, like
 from mcucc.ir.fixed_point import activation_range
+from mcucc.ir.options import Margins, PoolOptions, SlidingOptions
 from mcucc.ir.tensor import without_ones
+from mcucc.ops.core.fused import fused_activation
 from mcucc.passes.editing import keeps_values, reshape, rewired
 from mcucc.passes.families import CONVOLUTIONS, POOLS
 from mcucc.passes.rewrites.rules import Links, Replacement, rule
@@ -24,16 +28,19 @@ def fold_padding(node: Node, links: Links) -> Replacement:
     amounts = _amounts(pad, image.shape)
     if amounts is None or amounts[[0, 3]].any() or amounts.min() < 0:
         return None
-    extra = amounts[1:3] + node.options.get("extra_padding", 0)
+    options = node.options_as(SlidingOptions)
+    extra = amounts[1:3] + options.extra_padding
     if not (_max_ignores(pad, node, extra, links) if node.op == "MAX_POOL_2D" else pads_like_convolution(pad)):
         return None
     source = like(image, tuple((image.shape - amounts.sum(axis=1)).tolist()))
-    folded = rewired(node, [source, *node.inputs[1:]], node.output, pad, extra_padding=as_pairs(extra))
+    folded = rewired(
+        node, [source, *node.inputs[1:]], node.output, pad, options=replace(options, extra_padding=as_pairs(extra))
+    )
     return [reshape(pad.inputs[0], source, pad.origins), folded]
 
 
-def as_pairs(amounts: Array) -> tuple[tuple[int, ...], ...]:
-    return tuple(map(tuple, amounts.tolist()))
+def as_pairs(amounts: Array) -> Margins:
+    return tuple((before, after) for before, after in amounts.tolist())
 
 
 def pads_like_convolution(pad: Node) -> bool:
@@ -57,12 +64,13 @@ def _amounts(pad: Node, shape: Shape) -> Array | None:
 
 def _max_ignores(pad: Node, pool: Node, extra: Array, links: Links) -> bool:
     """No value is below the filler, and every window still holds one."""
-    window = np.array([[pool.options["filter_height"]], [pool.options["filter_width"]]])
-    if pool.options["padding"] != "VALID" or (extra >= window).any():
+    options = pool.options_as(PoolOptions)
+    window = np.array(options.window)[:, None]
+    if options.padding != "VALID" or (extra >= window).any():
         return False
     return _filler(pad) <= _least(pad.inputs[0], links)
 
 
 def _least(tensor: Tensor, links: Links) -> float:
     producer = links.producer(tensor, *CONVOLUTIONS, *POOLS)
-    return activation_range(producer.options["fused_activation_function"] if producer else "NONE", tensor)[0]
+    return activation_range(fused_activation(producer) if producer else "NONE", tensor)[0]

@@ -16,7 +16,9 @@ from dataclasses import replace
 import numpy as np
 
 from mcucc.ir import Graph, Node, Tensor, like
-from mcucc.ops.control.rings import STREAMING_LAYER
+from mcucc.ir.options import NO_MARGINS, AxisOptions, ConcatenationOptions, PoolOptions, SlidingOptions
+from mcucc.ops.control.rings import STREAMING_LAYER, StreamingLayerOptions
+from mcucc.ops.core.fused import fused_activation
 from mcucc.passes.dead_nodes import drop_dead_nodes
 from mcucc.passes.editing import applied, keeps_values, merged_origins, subject, with_data
 from mcucc.passes.families import CONVOLUTIONS, POOLS
@@ -44,10 +46,10 @@ def _find_history(assign: Node, reads: dict[Tensor, Node], links: Links) -> dict
     """What replaces each node of the pattern, if it is there."""
     variable, value = assign.inputs
     join = links.producer(_lengthened(value, links)[-1], "CONCATENATION")
-    if not join or len(join.inputs) != 2 or join.options["fused_activation_function"] != "NONE":
+    if not join or len(join.inputs) != 2 or fused_activation(join) != "NONE":
         return {}
     (past, frame), window = join.inputs, join.output
-    axis, sources = join.options["axis"] % window.rank, _lengthened(past, links)
+    axis, sources = join.options_as(ConcatenationOptions).axis % window.rank, _lengthened(past, links)
     read = reads.get(sources[-1])
     if not (read and read.inputs[0] is variable and all(map(links.has_one_reader, sources))):
         return {}
@@ -58,7 +60,7 @@ def _find_history(assign: Node, reads: dict[Tensor, Node], links: Links) -> dict
         return {}
     first = np.pad(stored[-past.size :], (frame.size, 0), "edge").reshape(window.shape)
     inputs = [frame, replace(with_data(window, first), name=variable.name)]
-    history = Node("HISTORY", inputs, [window], {"axis": axis}, merged_origins(assign, read, join))
+    history = Node("HISTORY", inputs, [window], AxisOptions(axis=axis), merged_origins(assign, read, join))
     return {read: [], join: [history], assign: []}
 
 
@@ -100,7 +102,7 @@ def _split(node: Node, links: Links) -> Replacement:
     history = links.sole_producer(window, "HISTORY")
     if not history:
         return None
-    (frame, first), inner = history.inputs, history.options["axis"] + 1
+    (frame, first), inner = history.inputs, history.options_as(AxisOptions).axis + 1
     if any(
         (each.shape[:inner], each.quantization) != (window.shape[:inner], window.quantization) for each in node.outputs
     ):
@@ -117,22 +119,23 @@ def _split(node: Node, links: Links) -> Replacement:
 def _give_to_layer(node: Node, links: Links) -> Replacement:
     image = node.inputs[0]
     history = links.sole_producer(links.unshaped(image), "HISTORY")
-    if not history or node.options["padding"] != "VALID" or "extra_padding" in node.options:
+    options = node.options_as(SlidingOptions)
+    if not history or options.padding != "VALID" or options.extra_padding != NO_MARGINS:
         return None
     (frame, first), (batches, rows) = history.inputs, image.shape[:2]
-    height = node.options["filter_height"] if node.op in POOLS else node.inputs[1].shape[1]
-    span = (height - 1) * node.options.get("dilation_h_factor", 1) + 1
+    height = options.window[0] if isinstance(options, PoolOptions) else node.inputs[1].shape[1]
+    span = (height - 1) * options.dilations[0] + 1
     if batches != 1 or span != rows or frame.size % (image.size // rows):
         return None
     window = replace(with_data(first, first.value.reshape(image.shape)), is_variable=True)
-    inputs, options = [window, frame, *node.inputs[1:]], node.options | {"layer": node.op}
-    return [Node(STREAMING_LAYER, inputs, node.outputs, options, merged_origins(node, history))]
+    inputs, streaming = [window, frame, *node.inputs[1:]], StreamingLayerOptions(layer=node.op, layer_options=options)
+    return [Node(STREAMING_LAYER, inputs, node.outputs, streaming, merged_origins(node, history))]
 
 
 def _spelt_out(history: Node) -> list[Node]:
     frame, first = history.inputs
     variable = replace(first, is_variable=True)
     return [
-        Node("ASSIGN_VARIABLE", [variable, frame], [], {}, history.origins),
-        Node("READ_VARIABLE", [variable], history.outputs, {}, history.origins),
+        Node("ASSIGN_VARIABLE", [variable, frame], [], origins=history.origins),
+        Node("READ_VARIABLE", [variable], history.outputs, origins=history.origins),
     ]

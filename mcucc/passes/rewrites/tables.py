@@ -50,4 +50,4 @@ def _table(source: Tensor, nodes: list[Node]) -> Replacement:
             return None
         tables[node.output] = entries
     output = nodes[-1].output
-    return [Node(TABLE, [source, Tensor.constant("table", tables[output])], [output], {}, merged_origins(*nodes))]
+    return [Node(TABLE, [source, Tensor.constant("table", tables[output])], [output], origins=merged_origins(*nodes))]

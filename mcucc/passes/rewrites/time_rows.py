@@ -8,27 +8,22 @@ from __future__ import annotations
 from dataclasses import replace
 
 from mcucc.ir import Node, Shape, Tensor, like
+from mcucc.ir.options import PoolOptions, SlidingOptions
 from mcucc.passes.editing import reshape, rewired, with_data
 from mcucc.passes.families import CONVOLUTIONS, ELEMENTWISE, POOLS
 from mcucc.passes.rewrites.rules import Links, Replacement, rule
-
-_PAIRED_OPTIONS = (
-    ("stride_h", "stride_w"),
-    ("dilation_h_factor", "dilation_w_factor"),
-    ("filter_height", "filter_width"),
-)
 
 
 @rule(*CONVOLUTIONS, *POOLS)
 def turn_window(node: Node, links: Links) -> Replacement:
     if not _is_lying(node.inputs[0].shape) or node.output.shape[1] != 1:
         return None
-    options = dict(node.options)
-    for rows, columns in _PAIRED_OPTIONS:
-        if rows in options:
-            options[rows], options[columns] = options[columns], options[rows]
-    if "extra_padding" in options:
-        options["extra_padding"] = options["extra_padding"][::-1]
+    given = node.options_as(SlidingOptions)
+    options = replace(
+        given, strides=given.strides[::-1], dilations=given.dilations[::-1], extra_padding=given.extra_padding[::-1]
+    )
+    if isinstance(options, PoolOptions):
+        options = replace(options, window=options.window[::-1])
     inputs = list(node.inputs)
     if node.op in CONVOLUTIONS:
         weights = inputs[1]

@@ -7,10 +7,18 @@ the weights of a fully connected layer.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from mcucc.ir import Node, Origin, Shape, Tensor, like
+from mcucc.ir.options import (
+    ConcatenationOptions,
+    FullyConnectedOptions,
+    GatherOptions,
+    ReductionOptions,
+    StridedSliceOptions,
+)
 from mcucc.ops.core.walks import Loop, dense_strides, loops
 from mcucc.passes.editing import (
     applied,
@@ -29,7 +37,6 @@ from mcucc.util import limits
 _SINKING = (*ELEMENTWISE, "PAD", "PADV2", "CONCATENATION")
 _CUTTING = ("SLICE", "STRIDED_SLICE", "SPLIT", "SPLIT_V", "UNPACK", "GATHER")
 _ABSORBING = (*_SINKING, *_CUTTING, *REDUCTIONS, "TRANSPOSE")
-_NO_MASKS = {f"{each}_mask": 0 for each in ("begin", "end", "ellipsis", "new_axis", "shrink_axis")} | {"offset": False}
 
 
 @rule("TRANSPOSE")
@@ -116,9 +123,11 @@ def sink_transposes(node: Node, links: Links) -> Replacement:
     inputs = [sources.get(tensor) or _undone_constant(tensor, order) for tensor in values]
     if rest:
         inputs += [int32_constant(rest[0].value.reshape(-1, 2)[np.argsort(order)]), *rest[1:]]
-    options = {"axis": order[node.options["axis"]]} if node.op == "CONCATENATION" else {}
+    options = node.options
+    if isinstance(options, ConcatenationOptions):
+        options = replace(options, axis=order[options.axis])
     plain = like(node.output, _undone(node.output.shape, order))
-    return [rewired(node, inputs, plain, **options), _transpose(plain, order, node.output, firsts[0].origins)]
+    return [rewired(node, inputs, plain, options=options), _transpose(plain, order, node.output, firsts[0].origins)]
 
 
 @rule(*_CUTTING)
@@ -127,7 +136,7 @@ def cut_before_transpose(node: Node, links: Links) -> Replacement:
     first = _sinkable(whole, links)
     if not (first and keeps_values(node) and all(each is whole or each.is_constant for each in node.inputs)):
         return None
-    if node.op == "GATHER" and (node.inputs[1].size > 1 or node.options["batch_dims"]):
+    if node.op == "GATHER" and (node.inputs[1].size > 1 or node.options_as(GatherOptions).batch_dims):
         return None
     order, nodes = _order(first), []
     taken = [applied(node, np.broadcast_to(each, whole.shape)) for each in np.indices(whole.shape, sparse=True)]
@@ -139,7 +148,13 @@ def cut_before_transpose(node: Node, links: Links) -> Replacement:
         box = like(output, tuple(map(len, kept)))
         plain = like(output, _undone(box.shape, order))
         nodes += [
-            Node("STRIDED_SLICE", [first.inputs[0], *map(int32_constant, bounds.T)], [plain], _NO_MASKS, node.origins),
+            Node(
+                "STRIDED_SLICE",
+                [first.inputs[0], *map(int32_constant, bounds.T)],
+                [plain],
+                StridedSliceOptions(),
+                node.origins,
+            ),
             _transpose(plain, order, box, first.origins),
             reshape(box, output, node.origins),
         ]
@@ -156,7 +171,7 @@ def reduce_before_transpose(node: Node, links: Links) -> Replacement:
     kept = like(node.output, tuple(1 if axis in reduced else size for axis, size in enumerate(source.shape)))
     ordered = like(kept, tuple(kept.shape[axis] for axis in order))
     return [
-        rewired(node, [source, int32_constant(reduced)], kept, keep_dims=True),
+        rewired(node, [source, int32_constant(reduced)], kept, options=ReductionOptions(keeps_dims=True)),
         _transpose(kept, order, ordered, first.origins),
         reshape(ordered, node.output, node.origins),
     ]
@@ -166,7 +181,10 @@ def reduce_before_transpose(node: Node, links: Links) -> Replacement:
 def transpose_weights_instead(node: Node, links: Links) -> Replacement:
     """For a TRANSPOSE that stays within each of the layer's input vectors."""
     first, weights = links.sole_producer(links.unshaped(node.inputs[0]), "TRANSPOSE"), node.inputs[1]
-    if not (first and keeps_values(first) and weights.is_constant) or node.options["weights_format"] != "DEFAULT":
+    if (
+        not (first and keeps_values(first) and weights.is_constant)
+        or node.options_as(FullyConnectedOptions).weights_format != "DEFAULT"
+    ):
         return None
     source, order = first.inputs[0], _order(first)
     outer = next((axis for axis, came_from in enumerate(order) if axis != came_from), 0)
@@ -185,7 +203,7 @@ def _order(node: Node) -> list[int]:
 
 
 def _transpose(source: Tensor, order: Sequence[int], target: Tensor, origins: tuple[Origin, ...]) -> Node:
-    return Node("TRANSPOSE", [source, int32_constant(order)], [target], {}, origins)
+    return Node("TRANSPOSE", [source, int32_constant(order)], [target], origins=origins)
 
 
 def _sinkable(tensor: Tensor, links: Links) -> Node | None:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import mcucc
+from mcucc.ir.options import CustomOptions
 from mcucc.ir.step import ERRORS
 from support import Net, check, random_frames, run
 
@@ -51,7 +52,7 @@ def test_a_function_gets_shapes_options_and_state(cpu, tmp_path):
     operands = net.input("int8", (2, 5), 0.75, -7), None, net.tensor("int32", (1,)), np.int16([4, 9])
     net.add("my */ op", *operands, output=net.tensor("int32", (16,)), mode='"\\', strides=(1, 2, -3))
     net.add("Raw", output=net.tensor("int32"))
-    net.nodes[-1].custom_options = b"\x01\x07"
+    net.nodes[-1].options = CustomOptions(raw=b"\x01\x07")
     (tmp_path / "probe.c").write_text(PROBE)
     seen = [[4, 1, 2, calls, 1, 1, 2, 5, 10, -7, 3, ord("m"), ord("\\"), 3, -3, 9] for calls in (1, 2)]
     check(
@@ -99,6 +100,6 @@ def test_wrong_usage(options, message):
 def test_a_file_cannot_name_the_function():
     net = Net()
     net.add("CUSTOM", net.input("float32", (1,)), output=net.tensor("float32", (1,)))
-    net.nodes[0].options, net.nodes[0].custom_options = {"function": "abort"}, b""
+    net.nodes[0].options = CustomOptions(fields={"name": "abort", "function": "abort"})
     with pytest.raises(mcucc.ModelError, match="--custom-op CUSTOM="):
         mcucc.build(net.file())

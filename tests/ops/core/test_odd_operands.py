@@ -1,5 +1,7 @@
 """Operators on tensors, given operands that no converter would write."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -10,6 +12,7 @@ from mcucc.ir import DType, Node, Quantization
 from mcucc.util.errors import ModelError
 from support import Net, check, random_frames
 from support.folding import folded
+from support.net import options_of
 
 IMAGE = (1, 4, 2, 4)
 TYPES = ["int8", "uint8", "int16", "int32", "int64", "uint32", "uint64", "float16", "float32", "bool", "complex64"]
@@ -66,7 +69,7 @@ def sound(net, op, *arguments, dtype="float32"):
     kinds = (
         [dtype, "int32"] if op == "TOPK_V2" else [OUTPUT_TYPES.get(op, dtype)] * (1 + ("SPLIT" in op or op == "UNPACK"))
     )
-    net.nodes.append(Node(op, inputs, list(map(net.tensor, kinds)), dict(options)))
+    net.nodes.append(Node(op, inputs, list(map(net.tensor, kinds)), options_of(op, **options)))
     return net.nodes[-1]
 
 
@@ -80,9 +83,11 @@ def spoil(net, node):
             shape = tuple(int(rng.choice([size, size, 0, 1])) for size in shape)
         case 2:
             tensor.dtype = DType[rng.choice(TYPES).upper()]
-        case 3 if node.options:
-            key = rng.choice(list(node.options))
-            node.options[key] = type(node.options[key])(rng.choice(NUMBERS))
+        case 3 if numbers := {
+            key: value for key, value in vars(node.options).items() if isinstance(value, int | float)
+        }:
+            key = str(rng.choice(list(numbers)))
+            node.options = replace(node.options, **{key: type(numbers[key])(rng.choice(NUMBERS))})
         case 4 if tensor.quantization:
             scale = rng.choice([1e-45, 1e-20, 1e-7, 300, 1e20, 3e38])
             tensor.quantization = Quantization.per_tensor(scale, tensor.zero_point)

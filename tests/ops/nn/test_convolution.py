@@ -267,6 +267,6 @@ def test_huge_strides_and_dilations_stay_inside_the_input():
     got = run(net, frames).outputs[0]
     # Only the middle tap is ever inside.
     node.inputs[1] = replace(node.inputs[1], shape=(4, 1, 1, 8), data=node.inputs[1].data[:, 1:2, 1:2].copy())
-    node.options |= {"stride_h": 3, "dilation_h_factor": 1, "dilation_w_factor": 1}
+    node.options = replace(node.options, strides=(3, 1), dilations=(1, 1))
     assert output.shape == (1, 1, 40, 4)
     np.testing.assert_array_equal(got, tflm(net.file(), frames)[0])

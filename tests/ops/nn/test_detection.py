@@ -49,7 +49,7 @@ def check_detections(net, reference, cpu="host"):
     for layer, node in enumerate(net.nodes):
         counts = expected[4 * layer + 3].reshape(-1, 1, 1)
         assert_close(got[4 * layer + 3], counts)
-        used = np.arange(node.outputs[1].size) < counts * node.options["max_classes_per_detection"]
+        used = np.arange(node.outputs[1].size) < counts * node.options.fields["max_classes_per_detection"]
         for index in range(4 * layer, 4 * layer + 3):
             assert_close(got[index][used], expected[index][used], what=f"output {index}")
             assert used.any() and not got[index][~used].any()

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import mcucc
+from mcucc.ir.options import SoftmaxOptions
 from support import Net, check, litert, random_frames
 
 # An operator, its input's type, and its output's type, scale and zero point.
@@ -54,19 +55,23 @@ def test_sums_that_tflm_cannot_hold():
     net = Net()
     for op, depth, scale, zero_point in (("SOFTMAX", 600, 1 / 256, -128), ("LOG_SOFTMAX", 20000, 1 / 16, 127)):
         net.add(op, net.input("int8", (1, depth), 0.001), output=net.tensor("int8", (1, depth), scale, zero_point))
-    net.nodes[0].options["beta"] = 1.0
+    net.nodes[0].options = SoftmaxOptions(beta=1.0)
     frames = random_frames(net.inputs)
     shares = [np.exp(each * 0.001) / np.exp(each * 0.001).sum(axis=-1, keepdims=True) for each in frames]
     check(net, [np.rint(256 * shares[0] - 128), np.rint(16 * np.log(shares[1]) + 127)], frames=frames, tolerance=1)
 
 
-def test_local_response():
-    net = Net()
-    for radius, beta in ((0, 1.0), (2, 0.75), (100, 0.5)):
+def test_local_response_sums_its_whole_window():
+    """LiteRT's reference kernel leaves out the window's last element, so NumPy is the reference."""
+    net, expected, settings = Net(), [], ((0, 1.0), (2, 0.75), (100, 0.5))
+    for radius, beta in settings:
         source = net.input("float32", (1, 3, 2, 7))
         net.add("LOCAL_RESPONSE_NORMALIZATION", source, radius=radius, bias=1.5, alpha=0.3, beta=beta)
-    (note,) = check(net, litert).program.notes
-    assert "leaves out its last element" in note
+    frames = random_frames(net.inputs)
+    for values, (radius, beta) in zip(frames, settings, strict=True):
+        is_in_window = np.abs(np.subtract.outer(range(7), range(7))) <= radius
+        expected.append(values / (1.5 + 0.3 * values**2 @ is_in_window) ** beta)
+    assert check(net, expected, frames=frames).program.notes == ()
 
 
 def test_circles_norms_and_rotations():

@@ -90,7 +90,6 @@ class Filters:
         weights = self.weights[chosen] if inputs is None or self.axis else self.weights[chosen][:, :, inputs]
         if self.axis:
             data = weights[:, :, 0].T.reshape(*old.shape[:3], -1)
-            node.options["depth_multiplier"] = 1 if self.is_depthwise else len(weights)
         else:
             data = weights.reshape(len(weights), *old.shape[1:-1], -1)
         quantization = old.quantization

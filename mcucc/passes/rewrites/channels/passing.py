@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from mcucc.ir import Array, DType, Node, Tensor
+from mcucc.ir.options import ReshapeOptions
 from mcucc.ops.core.fused import fused_range
 from mcucc.passes.dead_nodes import has_effects
 from mcucc.passes.editing import keeps_values, with_data
@@ -63,7 +64,7 @@ def output_range(node: Node, ranges: Mapping[Tensor, Range]) -> Range | None:
 def trim(node: Node, kept: Array) -> None:
     """Adapts the node's constants to an output with only these channels."""
     if node.op == "RESHAPE":
-        node.inputs, node.options = node.inputs[:1], {"new_shape": (*node.output.shape[:-1], int(kept.sum()))}
+        node.inputs, node.options = node.inputs[:1], ReshapeOptions(shape=(*node.output.shape[:-1], int(kept.sum())))
     elif node.op in ELEMENTWISE:
         node.inputs = [
             with_data(tensor, tensor.value[..., kept])
