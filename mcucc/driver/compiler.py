@@ -39,6 +39,7 @@ def compile_model(model: Model, options: Options) -> Program:
         input_keys=signature.inputs,
         output_keys=signature.outputs,
         labels=model.labels,
+        model_sha256=model.sha256,
         notes=tuple(dict.fromkeys(notes)),
     )
 
