@@ -1,6 +1,6 @@
-"""Steps: all that the planner and the emitter know about an operator.
+"""A Step is all that the planner and the emitter know about an operator.
 
-A Step is one call of a C kernel. Its arguments declare which bytes it reads and writes, and how they may overlap.
+It is one call of a C kernel. Its arguments declare which bytes it reads and writes, and how they may overlap.
 
 A Step with `rows` can also be called for any range of its rows, in rising order, with its tensors in ring buffers.
 The rows of one call are adjacent for `ReadRows` and `WriteRows`, but not for `ReadWindow`.
@@ -21,6 +21,7 @@ import numpy as np
 from mcucc.ir import Array, Origin, Tensor
 
 CALL_CYCLES = 60
+"""A typical cost of a call: passing its arguments, saving and restoring registers, and loading its parameters."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Kernel:
 
     source: str
     variant: str = ""
-    """Tells the instances of one template apart. Equal variants have equal bindings."""
+    """A suffix that tells the instances of one template apart. Equal variants must have equal bindings."""
     bindings: Mapping[str, Binding] = field(default_factory=dict, hash=False)
     stack: int = 192
     """An upper bound on its stack use in an optimised build, with everything that it calls."""
@@ -66,12 +67,12 @@ class Window:
 
 @dataclass(frozen=True)
 class Access:
-    """A pointer to a tensor, wherever it lives: in the arena, in the state or in flash."""
+    """An argument that points to a tensor, wherever that lives: in the arena, in the state or in flash."""
 
     tensor: Tensor
     offset: int = field(default=0, kw_only=True)
     length: int | None = field(default=None, kw_only=True)
-    """In bytes, like `offset`. None runs to the tensor's end. Only plain Read, Write and Update take a part."""
+    """With `offset`, it selects some of the tensor's bytes, or all the rest if None. Row-wise accesses take neither."""
 
     @property
     def nbytes(self) -> int:
@@ -80,7 +81,7 @@ class Access:
 
 @dataclass(frozen=True)
 class Read(Access):
-    """Any of these bytes, at any time.
+    """The kernel may read any of these bytes, at any time during the call.
 
     `lead` and `in_place` hold for a call over all rows of a Step that writes one tensor.
     """
@@ -98,7 +99,10 @@ class ReadRows(Read):
 
 @dataclass(frozen=True)
 class ReadWindow(Read):
-    """Two C arguments: a pointer, and the ring's size in rows. Row r is at `pointer + r % ring * row_bytes`."""
+    """An input that a window slides over, in a ring buffer.
+
+    It becomes two C arguments: a pointer, and the ring's size in rows. Row r is at `pointer + r % ring * row_bytes`.
+    """
 
     window: Window
 
@@ -110,7 +114,10 @@ class ReadValue(Read):
 
 @dataclass(frozen=True)
 class Write(Access):
-    """The Step writes here; several Steps may each write their share. With `rows`, the last call does."""
+    """The kernel writes these bytes. If the Step is split into rows, only its last call does.
+
+    Several Steps may each write a part of one tensor.
+    """
 
 
 @dataclass(frozen=True)
@@ -120,15 +127,17 @@ class WriteRows(Write):
 
 @dataclass(frozen=True)
 class Update(Write):
-    """Read and written, as a recurrent layer does with its state."""
+    """The kernel both reads and writes these bytes, as a recurrent layer does with its state."""
 
 
 @dataclass(frozen=True, eq=False)
 class Scratch:
+    """Working memory in the arena, which the kernel has to itself during a call."""
+
     nbytes: int
     alignment: int = 4
     kept: bool = False
-    """It keeps its contents from the call for the first rows to the call for the last, as an accumulator must."""
+    """If set, its contents last from the call for the first rows to the call for the last, as running totals must."""
 
 
 @dataclass(frozen=True)
@@ -143,6 +152,24 @@ class RowCount:
     per_row: int = 1
 
 
+class Table(np.ndarray):
+    """A constant array that carries its own description into the generated C. `table` makes one."""
+
+    name = ""
+    layout = ""
+
+
+def table(values: Array, name: str, layout: str) -> Array:
+    """Describes a constant for the reader of the generated C.
+
+    `name` follows the layer's number in the array's name, and `layout` becomes the comment above it. Unsigned values
+    are taken to be packed bits, and are written in hexadecimal. Any array computed from the result is undescribed.
+    """
+    described = np.ascontiguousarray(values).view(Table)
+    described.name, described.layout = name, layout
+    return described
+
+
 # An array becomes a pointer to a 4-byte-aligned constant, stored once however often it is used, and None a null
 # pointer. A tuple becomes an inline array, and a mapping a nested struct.
 Field: TypeAlias = "int | float | Array | tuple[Field, ...] | Mapping[str, Field] | None"
@@ -151,27 +178,29 @@ Argument: TypeAlias = "Access | Scratch | FirstRow | RowCount | int | float | Ar
 
 @dataclass(frozen=True, eq=False)
 class Step:
+    """One call of a kernel in the generated code."""
+
     kernel: Kernel
     params: Mapping[str, Field] | None
     """The fields of a `const struct` that is named like the kernel. Its address is the first argument."""
     arguments: tuple[Argument, ...]
     cycles: int
-    """An estimate for one call over all rows, by which kernels and plans are compared."""
+    """The estimated time of one call over all rows. Kernels and plans are compared by it."""
     macs: int = 0
     rows: int = 0
-    """How many rows it can be split into; 0 if it cannot."""
+    """The number of rows that the work can be split into, or 0 if it cannot be split."""
     row_multiple: int = 1
-    """Calls start at a multiple of this row."""
+    """Each call's first row must be a multiple of this."""
     partial_cycles: Callable[[int], int] | None = None
-    """The estimate for a call over this many rows, if that is not simply in proportion."""
+    """Estimates a call over a given number of rows. Without it, the time is taken to be proportional to the rows."""
     batches: int = 1
     """The call is repeated this often, and each row-wise argument moves on by its share of the tensor."""
     error: str | None = None
     """If set, the kernel returns false on failure, and the run returns this one of `ERRORS`."""
     is_copy: bool = False
-    """It only copies its Read to its Write, so the planner may put both at one address and drop the call."""
+    """If set, it only copies its Read to its Write, so the planner may put both at one address and drop the call."""
     with_more_scratch: Callable[[int], Step | None] | None = None
-    """Gives a Step for the same work that may be faster, with up to this many bytes of scratch."""
+    """Given a number of scratch bytes, returns a Step for the same work that fits them and may be faster."""
     origins: tuple[Origin, ...] = ()
     """The operators that it stands for. Lowering fills this in."""
 
@@ -204,10 +233,14 @@ class Loop:
     condition: tuple[Instruction, ...]
     flag: Tensor
     body: tuple[Instruction, ...]
+    trips: int | None = None
+    """How many times the body runs, if that is known at compile time."""
 
 
 @dataclass(frozen=True, eq=False)
 class Branch:
+    """Runs `then` if the bool `flag` is true, and `otherwise` if it is not."""
+
     flag: Tensor
     then: tuple[Instruction, ...]
     otherwise: tuple[Instruction, ...]
@@ -234,7 +267,7 @@ ERRORS = {
 
 
 def steps_in(instructions: Iterable[Instruction]) -> Iterator[Step]:
-    """Every Step, nested ones too, in the order of the generated code."""
+    """Yields every Step, including nested ones, in the order of the generated code."""
     for instruction in instructions:
         match instruction:
             case Step():
@@ -248,20 +281,21 @@ def steps_in(instructions: Iterable[Instruction]) -> Iterator[Step]:
 
 
 def forward_lead(units: int, read: int, written: int, *, reads_first: bool = True) -> int:
-    """The `lead` of a kernel that goes through `units` in order, taking `read` bytes and giving `written` for each.
+    """Returns the `lead` of a kernel that works through `units` pixels or elements in order.
 
-    With `reads_first`, it has finished with a unit's input before it writes any of that unit's output.
+    For each it reads `read` bytes and writes `written`. With `reads_first`, it has finished with a unit's input
+    before it writes any of that unit's output.
     """
     return max(0, units * (written - read)) + (0 if reads_first else read)
 
 
 def row_count(tensor: Tensor) -> int:
-    """The rows of a tensor, for a kernel that could cut it anywhere: the height of an image, as its neighbours have."""
+    """Returns the rows into which an elementwise kernel cuts a tensor: an image's height, to match its neighbours."""
     return tensor.shape[1] if tensor.rank >= 3 and tensor.shape[0] == 1 else 1
 
 
 def constants_in(step: Step) -> Iterator[Array]:
-    """The arrays that a Step needs in flash."""
+    """Yields the arrays that a Step needs in flash."""
 
     def arrays(value: Field | Argument) -> Iterator[Array]:
         if isinstance(value, np.ndarray):

@@ -1,0 +1,24 @@
+"""An inner loop is a C function that a layer's kernel calls, such as the matrix product inside an LSTM."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from mcucc.ir.step import Argument, Field, Kernel
+
+
+@dataclass(frozen=True, eq=False)
+class InnerLoop:
+    """The planner never sees one. The operator that chose it puts its parts into the layer's own Step."""
+
+    kernel: Kernel
+    params: Mapping[str, Field] | None
+    """The fields of its parameter struct, which the calling kernel's struct contains."""
+    cycles: int
+    """The estimated time of one call."""
+    macs: int = 0
+    scratch_bytes: int = 0
+    """The working memory that the calling kernel must pass to it."""
+    weights: Argument = None
+    """The weights that the calling kernel must pass to it, if they are not among its parameters."""
