@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mcucc.emit.buffers import Buffers
 from mcucc.emit.constants import Constants
 from mcucc.emit.library import Library
 from mcucc.emit.literals import number
@@ -30,9 +31,11 @@ from mcucc.ir.step import (
     RowCount,
     Scratch,
     Step,
+    Write,
     WriteRows,
 )
 from mcucc.kernels.common.copy import COPY
+from mcucc.plan.moves import MOVE
 
 FILL = Kernel("portable/core/fill_bytes")
 
@@ -47,22 +50,24 @@ class Call:
     arguments: list[str]
     written: str
     """The pointer and size that a hook is given."""
+    reason: str
+    """Why a layer that only copies is there. Empty for any other."""
     kind = "call"
 
     @property
     def title(self) -> str:
-        operators = " + ".join(origin.label for origin in self.step.origins) or "copy"
+        operators = " + ".join(origin.label for origin in self.step.origins) or self.step.kernel.name
         reads = ", ".join(str(read.tensor) for read in self.step.reads if not read.tensor.is_constant)
         return f"{operators}: {reads or 'constant'} -> {', '.join(str(write.tensor) for write in self.step.writes)}"
 
 
 @dataclass(frozen=True)
-class Turns:
-    """A chain: its table of layer, first row and row count drives a switch."""
+class ChainLoop:
+    """A chain in C: a loop over a table, each row of which gives a layer, its first row and its number of rows."""
 
     calls: list[Call]
     table: list[tuple[int, int, int]]
-    kind = "turns"
+    kind = "chain"
 
     @property
     def type(self) -> str:
@@ -84,7 +89,7 @@ class Control:
     second: list[Statement]
 
 
-Statement = Call | Turns | Control
+Statement = Call | ChainLoop | Control
 
 
 def _unused(variables: Mapping[str, str], calls: list[Call]) -> list[str]:
@@ -96,8 +101,9 @@ def _unused(variables: Mapping[str, str], calls: list[Call]) -> list[str]:
 class Calls:
     def __init__(self, program: Program, library: Library, constants: Constants) -> None:
         self.program, self.library, self.constants = program, library, constants
+        self.buffers = Buffers(program)
         self.layers: list[Call] = []
-        self.chains: list[Turns] = []
+        self.chains: list[ChainLoop] = []
         self.body = self._statements(program.instructions)
         self.reset = [self._reset(variable) for variable in program.variables]
 
@@ -107,23 +113,24 @@ class Calls:
         state = {"state": r"STATE\("} if self.program.state_bytes else {}
         return _unused({"arena": r"ARENA\(", **state}, self.layers)
 
-    def _statements(self, instructions: Iterable[Instruction]) -> list[Statement]:
+    def _statements(self, instructions: Iterable[Instruction], inside: str = "") -> list[Statement]:
+        """`inside` is the kind of the Control that holds them, if any."""
         statements: list[Statement] = []
         for instruction in instructions:
             match instruction:
                 case Step() if not self.program.is_view(instruction):
-                    statements.append(self._call(instruction, in_chain=False))
+                    statements.append(self._call(instruction, inside, in_chain=False))
                 case Chain(steps, calls):
-                    members = [self._call(step, in_chain=True) for step in steps]
-                    self.chains.append(Turns(members, [(members[i].index, row, count) for i, row, count in calls]))
+                    members = [self._call(step, inside, in_chain=True) for step in steps]
+                    self.chains.append(ChainLoop(members, [(members[i].index, row, count) for i, row, count in calls]))
                     statements.append(self.chains[-1])
                 case Loop(first, flag, second) | Branch(flag, first, second):
                     kind = "loop" if isinstance(instruction, Loop) else "branch"
-                    pointer = self._pointer(Read(flag), "condition")
-                    statements.append(Control(kind, pointer, self._statements(first), self._statements(second)))
+                    sides = self._statements(first, kind), self._statements(second, kind)
+                    statements.append(Control(kind, self._pointer(Read(flag), "condition"), *sides))
         return statements
 
-    def _call(self, step: Step, *, in_chain: bool) -> Call:
+    def _call(self, step: Step, inside: str, *, in_chain: bool) -> Call:
         index = len(self.layers)
         owner = f"layer_{index}"
         fields = {key: self._initialiser(value, f"{owner}_{key}") for key, value in (step.params or {}).items()}
@@ -140,8 +147,24 @@ class Calls:
             elif in_chain:
                 size = f"first + count == {step.rows} ? {size} : 0"
             written = f"{pointer if step.batches == 1 else self._pointer(write, owner)}, {size}"
-        self.layers.append(Call(index, step, self.library.use(step.kernel), fields, arguments, written))
+        reason = self._reason_for_copy(step, inside) if step.kernel in (COPY, MOVE) else ""
+        self.layers.append(Call(index, step, self.library.use(step.kernel), fields, arguments, written, reason))
         return self.layers[-1]
+
+    def _reason_for_copy(self, step: Step, inside: str) -> str:
+        """The planner drops a copy if both sides can have one address. This says why they could not."""
+        source, target = step.reads[0].tensor, step.output
+        reasons = (
+            (step.kernel == MOVE, "Makes room below the tensor, so that the next layer can write its output over it."),
+            (source is target, "Drops the oldest values, to make room for new ones."),
+            (target.is_variable, "Keeps the value in the state, since the arena does not last until the next run."),
+            (source.is_constant, "Brings a constant from flash into the arena."),
+            (source.is_variable, "Takes the value out of the state, which may change while the value is in use."),
+            (inside == "loop" and not step.origins, "Hands a value on to the loop's next iteration."),
+            (inside == "branch" and not step.origins, "Puts the result where both sides of the branch leave theirs."),
+        )
+        otherwise = "The two cannot share an address: one changes later, is unaligned or is part of another tensor."
+        return next((reason for holds, reason in reasons if holds), otherwise)
 
     def _argument(self, argument: Argument, step: Step, name: str, in_chain: bool) -> Iterator[str]:
         match argument:
@@ -152,7 +175,7 @@ class Calls:
             case RowCount(per_row):
                 yield str(step.rows * per_row)
             case Scratch():
-                yield f"ARENA({self.program.places[argument].offset})"
+                yield f"ARENA({self._buffer(argument, 'SCRATCH')})"
             case ReadValue():
                 yield f"*(const {self.library.name}_s32 *){self._pointer(argument, name)}"
             case Access():
@@ -173,10 +196,14 @@ class Calls:
             yield str(ring or access.window.height)
 
     def _pointer(self, access: Access, name: str, shift: str = "") -> str:
-        if address := self.program.address(access):
-            return f"{address[0].upper()}({f'{address[1]}{shift}'.removeprefix('0 + ')})"
+        if place := self.program.places.get(access.tensor):
+            buffer = self._buffer(access.tensor, "OUTPUT" if isinstance(access, Write) else "INPUT")
+            return f"{place.region.upper()}({buffer}{f' + {access.offset}' if access.offset else ''}{shift})"
         array = self.constants.name(access.tensor.value, name)
         return f"FLASH((const char *){array} + {access.offset}{shift})" if access.offset or shift else f"FLASH({array})"
+
+    def _buffer(self, buffer: Tensor | Scratch, role: str) -> str:
+        return self.buffers.name(buffer, f"LAYER_{len(self.layers)}_{role}")
 
     def _field(self, value: Field, name: str) -> str:
         initialiser = self._initialiser(value, name)
@@ -195,7 +222,7 @@ class Calls:
         return number(value, f"{prefix}_INFINITY", f"{prefix}_NAN")
 
     def _reset(self, variable: Tensor) -> tuple[str, list[str]]:
-        """A function and its arguments."""
+        """The function that gives a variable its first value, and the call's arguments."""
         first: Array = np.full(variable.shape, variable.zero_point, variable.dtype.numpy)
         raw = np.ascontiguousarray(first if variable.data is None else variable.data).ravel()
         target, values = self._pointer(Read(variable), ""), set(raw.tobytes()) or {0}

@@ -10,6 +10,8 @@ from mcucc.util.errors import UsageError
 
 def custom_sources(options: CodeOptions) -> dict[str, str]:
     """Their text, by path in the output folder."""
+    if options.single_file and options.custom_sources:
+        raise UsageError("--single-file has no place for --custom-source files, so leave out one of the two options.")
     sources = {}
     for index, path in enumerate(map(Path, options.custom_sources)):
         try:

@@ -19,7 +19,6 @@ class Port:
     """`input` or `output`."""
     index: int
     tensor: Tensor
-    offset: int
     aliases: list[str]
     """Further accessors, after the signature."""
 
@@ -66,7 +65,7 @@ def ports(program: Program) -> list[Port]:
         ("output", program.outputs, _aliases("out", program.output_keys)),
     )
     return [
-        Port(kind, index, tensor, program.places[tensor].offset, [name for name in names if names[name] == index])
+        Port(kind, index, tensor, [name for name in names if names[name] == index])
         for kind, tensors, names in sides
         for index, tensor in enumerate(tensors)
     ]

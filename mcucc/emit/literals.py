@@ -40,12 +40,13 @@ def operand(literal: str) -> str:
 
 def wrapped(items: Sequence[str], opening: str, closing: str) -> str:
     """A list between brackets, in as many lines as it needs, with room to indent them."""
+    indent = " " * (len(opening) if len(opening) <= LINE_WIDTH // 2 else 4)
     lines = [opening + "".join(items[:1])]
     for item in items[1:]:
         if len(lines[-1]) + len(item) < LINE_WIDTH - 12:
             lines[-1] += f", {item}"
         else:
-            lines[-1:] = [f"{lines[-1]},", " " * len(opening) + item]
+            lines[-1:] = [f"{lines[-1]},", indent + item]
     return "\n".join(lines) + closing
 
 
@@ -70,9 +71,9 @@ def _words(values: Array) -> Iterable[str]:
     return map(str if values.itemsize < 4 else number, values.tolist())
 
 
-def comment(text: str) -> str:
+def comment(text: str, limit: int | None = 200) -> str:
     """Text that cannot end or open a comment, form a trigraph or join two lines."""
-    printable = "".join(character if character.isprintable() else " " for character in text[:200])
+    printable = "".join(character if character.isprintable() else " " for character in text[:limit])
     return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)|(?<=[\\*/])$", " ", printable)
 
 

@@ -1,4 +1,4 @@
-"""What a build system needs around the sources: always CMake's files, and perhaps a package's."""
+"""What a build system needs around the sources: always the licence and CMake's files, and perhaps a package's."""
 
 from __future__ import annotations
 
@@ -7,9 +7,12 @@ import zipfile
 from collections.abc import Mapping
 
 from mcucc.emit.options import CodeOptions
+from mcucc.emit.provenance import LICENCE_FILE, licence_text
 from mcucc.emit.templates import fill
+from mcucc.emit.wrapping import within_columns
 
 PACKAGE_VERSION = "1.0.0"
+EXAMPLE_SUFFIXES = (".c", ".cpp", ".ino")
 
 # Each file's path in the output folder, and its template.
 CMAKE = {"CMakeLists.txt": "cmake/CMakeLists.txt", "mcucc.cmake": "cmake/mcucc.cmake"}
@@ -52,9 +55,10 @@ def project_files(
     }
 
     def filled(layout: Mapping[str, str]) -> dict[str, str]:
-        return {path.format(name=options.name): fill(template, **values) for path, template in layout.items()}
+        texts = {path.format(name=options.name): fill(template, **values) for path, template in layout.items()}
+        return texts | {path: within_columns(text) for path, text in texts.items() if path.endswith(EXAMPLE_SUFFIXES)}
 
-    package = filled(LAYOUTS[options.package])
+    package = filled(LAYOUTS[options.package]) | {LICENCE_FILE: licence_text()}
     files: dict[str, str | bytes] = {**filled(CMAKE), **package}
     if options.package == "cmsis-pack":
         files[f"mcucc.{options.name}.{PACKAGE_VERSION}.pack"] = _zipped({**package, **sources})

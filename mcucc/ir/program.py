@@ -49,7 +49,7 @@ class Program:
     state_bytes: int
     alignment: int
     stack_bytes: int
-    """An allowance for an optimised build."""
+    """What a run needs if GCC compiles it with any optimisation. emit/stack.py has the other cases."""
 
     input_keys: Mapping[str, int] = field(default_factory=dict)
     """The signature's names for positions in `inputs`."""

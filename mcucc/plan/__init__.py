@@ -26,7 +26,7 @@ def plan(
     """The goal's own plan, or if that is over budget the fastest that is not."""
     timeline = Timeline(inputs, outputs, instructions, extra_stack)
     planner = Planner(timeline)
-    layout = {Goal.SPEED: planner.balanced, Goal.RAM: planner.smallest, Goal.FLASH: planner.plainest}[goal]()
+    layout = planner.smallest() if goal is Goal.RAM else planner.balanced()
     if goal is Goal.SPEED:
         layout = with_extra_scratch(planner, timeline, layout, budget)
     if budget is not None and layout.program.ram_bytes > budget:

@@ -35,7 +35,7 @@ def test_every_file_compiles_with_cpu_flags_alone(tmp_path, cpu):
         assert elf.get_section_by_name(".external").data_size >= build.weight_bytes
 
     for path, text in build.files.items():
-        assert "Apache-2.0" in text[:200]
+        assert re.search("Apache(-2.0| License)", text[:200])
         assert not path.startswith("src/") or path.startswith("src/net")
         assert not path.endswith(".h") or re.search(r"\A.*\n#ifndef NET_", text)
 
