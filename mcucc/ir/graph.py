@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from mcucc.ir.dtype import DType
 from mcucc.ir.options import CustomOptions, NodeOptions
@@ -20,9 +20,12 @@ class Origin:
     op: str
     index: int
     subgraph: int = 0
+    name: str = ""
+    """The file's own name for it, quoted, in a format that has such names."""
 
     def __str__(self) -> str:
-        return f"operator {self.index}{f' of subgraph {self.subgraph}' if self.subgraph else ''} ({self.op})"
+        place = f"{self.index} of subgraph {self.subgraph}" if self.subgraph else self.index
+        return f"operator {place} ({f'{self.op} {self.name}'.rstrip()})"
 
     @property
     def label(self) -> str:
@@ -65,6 +68,17 @@ class Node:
         return self.inputs[index] if index < len(self.inputs) and self.inputs[index] is not ABSENT else None
 
 
+class Translator(Protocol):
+    """Makes the nodes and outputs of a graph, for a format whose operators cannot be read without their shapes."""
+
+    def __call__(self, graph: Graph, resolve: Callable[[Node], None], *, for_tflite: bool) -> list[str]:
+        """The graph's inputs have their final shapes. Returns notes for the user, or raises ModelError.
+
+        `resolve` gives a node's outputs their shapes, and their values if it can, or raises Unsupported.
+        With `for_tflite`, only such nodes are made as a TFLite file can hold, and as mean the same there.
+        """
+
+
 @dataclass(eq=False)
 class Graph:
     """Nodes in an order in which they can run."""
@@ -73,6 +87,8 @@ class Graph:
     outputs: list[Tensor]
     nodes: list[Node]
     name: str = ""
+    translator: Translator | None = None
+    """While it has one, the graph holds only its inputs. Resolving it makes the rest."""
 
     def tensors(self) -> list[Tensor]:
         used = (tensor for node in self.nodes for tensor in (*node.operands, *node.intermediates, *node.outputs))
@@ -105,7 +121,7 @@ class Graph:
             )
             for node in self.nodes
         ]
-        return Graph(mapped(self.inputs), mapped(self.outputs), nodes, self.name)
+        return Graph(mapped(self.inputs), mapped(self.outputs), nodes, self.name, self.translator)
 
 
 @dataclass(frozen=True)
