@@ -1,4 +1,4 @@
-/* Writes new rows over the oldest ones of a ring, and moves `oldest` on. */
+/* Appends rows to a ring buffer. They overwrite its oldest rows, and `oldest` advances to the slot after them. */
 #include "portable/core/copy.h"
 
 struct $kernel {

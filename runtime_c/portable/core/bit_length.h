@@ -1,3 +1,4 @@
+/* Finds the highest bit that is set in a word. */
 #include "portable/core/common.h"
 
 /* How many bits x has, up to its highest 1. It must not be 0. */

@@ -8,9 +8,17 @@ MCUCC_KERNEL void mcucc_copy(const void *source, void *target, int32_t bytes) {
     if ((((uintptr_t)from | (uintptr_t)to) & 3) == 0) {
         const mcucc_u32 *words_from = source;
         mcucc_u32 *words_to = target;
-        for (; bytes >= 16; bytes -= 16, words_from += 4, words_to += 4) {
-            const uint32_t a = words_from[0], b = words_from[1], c = words_from[2], d = words_from[3];
-            words_to[0] = a, words_to[1] = b, words_to[2] = c, words_to[3] = d;
+        for (; bytes >= 16; bytes -= 16) {
+            const uint32_t a = words_from[0];
+            const uint32_t b = words_from[1];
+            const uint32_t c = words_from[2];
+            const uint32_t d = words_from[3];
+            words_to[0] = a;
+            words_to[1] = b;
+            words_to[2] = c;
+            words_to[3] = d;
+            words_from += 4;
+            words_to += 4;
         }
         from = (const mcucc_u8 *)words_from;
         to = (mcucc_u8 *)words_to;

@@ -1,3 +1,4 @@
+/* Sets every byte of a buffer to one value. */
 #include "portable/core/common.h"
 
 MCUCC_KERNEL void mcucc_fill_bytes(void *target, uint8_t value, int32_t bytes) {

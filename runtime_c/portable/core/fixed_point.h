@@ -5,7 +5,10 @@
 #if defined(__ARM_ARCH_ISA_THUMB) && __ARM_ARCH_ISA_THUMB == 1
 /* From 16-bit halves, since a Cortex-M0 has no long multiply and the library's takes twice as long. */
 static inline int32_t mcucc_high_multiply(int32_t a, int32_t b) {
-    const int32_t a_high = a >> 16, a_low = (uint16_t)a, b_high = b >> 16, b_low = (uint16_t)b;
+    const int32_t a_high = a >> 16;
+    const int32_t a_low = (uint16_t)a;
+    const int32_t b_high = b >> 16;
+    const int32_t b_low = (uint16_t)b;
     const int32_t first = a_high * b_low + (int32_t)((uint32_t)a_low * (uint32_t)b_low >> 16);
     const int32_t second = a_low * b_high + (uint16_t)first + (1 << 14);
     return (int32_t)(2 * (uint32_t)(a_high * b_high + (first >> 16)) + (uint32_t)(second >> 15));
@@ -36,8 +39,9 @@ MCUCC_INLINE int32_t mcucc_requantize_once(int32_t x, int32_t multiplier, int32_
 MCUCC_INLINE int32_t mcucc_requantize_wide(int64_t x, int32_t multiplier, int32_t shift) {
     const int32_t reduced = multiplier < 0x7FFF0000 ? (multiplier + (1 << 15)) >> 16 : 0x7FFF;
     /* Most shifts can move into the multiplier, which leaves the result in the upper word. */
-    if (shift >= -17 && shift <= 0)
+    if (shift >= -17 && shift <= 0) {
         return (int32_t)(((uint64_t)x * ((uint32_t)reduced << (17 + shift)) + (1u << 31)) >> 32);
+    }
     const int64_t doubled = (int64_t)((uint64_t)x * (uint32_t)reduced) >> (14 - shift);
     return (int32_t)((doubled >> 1) + (doubled & 1));
 }

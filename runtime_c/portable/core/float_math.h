@@ -34,7 +34,7 @@ MCUCC_INLINE float mcucc_copysignf(float x, float sign) {
     return mcucc_bits_float((mcucc_float_bits(x) & 0x7fffffffu) | (mcucc_float_bits(sign) & 0x80000000u));
 }
 
-/* These three pass on a NaN in their first argument. */
+/* These three return NaN if their first argument is NaN. */
 MCUCC_INLINE float mcucc_fminf(float a, float b) { return MCUCC_COMPARE(b, <, a) ? b : a; }
 
 MCUCC_INLINE float mcucc_fmaxf(float a, float b) { return MCUCC_COMPARE(a, <, b) ? b : a; }
@@ -43,7 +43,8 @@ MCUCC_INLINE float mcucc_clampf(float x, float low, float high) { return mcucc_f
 
 /* IEEE binary16, given as its bits. */
 MCUCC_INLINE float mcucc_half_to_float(uint16_t half) {
-    const uint32_t magnitude = half & 0x7fffu, sign = (uint32_t)(half & 0x8000u) << 16;
+    const uint32_t magnitude = half & 0x7fffu;
+    const uint32_t sign = (uint32_t)(half & 0x8000u) << 16;
     if (magnitude < 0x400u) return mcucc_bits_float(mcucc_float_bits((float)magnitude * 0x1p-24f) | sign);
     return mcucc_bits_float(((magnitude << 13) + (magnitude < 0x7c00u ? 112u << 23 : 224u << 23)) | sign);
 }
@@ -75,8 +76,9 @@ MCUCC_INLINE float mcucc_expm1_series(float x) {
 }
 
 static inline float mcucc_expf(float x) {
-    if (mcucc_magnitude_bits(x) >= mcucc_float_bits(104.0f))
+    if (mcucc_magnitude_bits(x) >= mcucc_float_bits(104.0f)) {
         return MCUCC_COMPARE(x, <, 0.0f) ? 0.0f : x * mcucc_infinity();
+    }
     const int32_t n = (int32_t)(x * 1.44269504f + 256.5f) - 256;
     const float rest =
         1.0f + mcucc_expm1_series(mcucc_opaque(x - (float)n * MCUCC_LN2_HEAD) - (float)n * MCUCC_LN2_TAIL);
@@ -108,9 +110,11 @@ static inline float mcucc_logf(float x) {
     if (magnitude >= MCUCC_INFINITY_BITS) return x;
     /* x = m * 2^n, with m within a factor of sqrt(2) of 1. */
     const int32_t boost = magnitude < mcucc_float_bits(0x1p-126f) ? 24 : 0;
-    const uint32_t bits = mcucc_float_bits(boost ? x * 0x1p24f : x), root_half = 0x3f3504f3u;
+    const uint32_t bits = mcucc_float_bits(boost ? x * 0x1p24f : x);
+    const uint32_t root_half = 0x3f3504f3u;
     const int32_t exponent = (int32_t)(bits - root_half) >> 23;
-    const float m = mcucc_bits_float(bits - ((uint32_t)exponent << 23)), n = (float)(exponent - boost);
+    const float m = mcucc_bits_float(bits - ((uint32_t)exponent << 23));
+    const float n = (float)(exponent - boost);
     const float t = (m - 1.0f) / (m + 1.0f);
     return n * MCUCC_LN2_HEAD + mcucc_opaque(2.0f * t * mcucc_odd_series(t * t) + n * MCUCC_LN2_TAIL);
 }
@@ -119,9 +123,12 @@ static inline float mcucc_logf(float x) {
 static inline float mcucc_powf(float x, float y) {
     const bool whole = MCUCC_COMPARE(mcucc_truncf(y), ==, y);
     if (whole && mcucc_fabsf(y) <= 32.0f) {
-        float product = 1.0f, square = y < 0.0f ? 1.0f / x : x;
-        for (int32_t n = (int32_t)mcucc_fabsf(y); n; n >>= 1, square *= square)
+        float product = 1.0f;
+        float square = y < 0.0f ? 1.0f / x : x;
+        for (int32_t n = (int32_t)mcucc_fabsf(y); n; n >>= 1) {
             if (n & 1) product *= square;
+            square *= square;
+        }
         return product;
     }
     if (x < 0.0f && !whole) return mcucc_nan();
@@ -130,13 +137,15 @@ static inline float mcucc_powf(float x, float y) {
 }
 
 static inline float mcucc_atan2f(float y, float x) {
-    const float run = mcucc_fabsf(x), rise = mcucc_fabsf(y), root_three = 1.73205081f;
-    float t = rise > run                     ? run / rise
-              : MCUCC_COMPARE(rise, !=, run) ? rise / run
-              : run > 0.0f                   ? 1.0f
-                                             : 0.0f,
-          angle = 0.0f;
-    if (t > 2.0f - root_three) t = (t * root_three - 1.0f) / (t + root_three), angle = MCUCC_PI / 6;
+    const float run = mcucc_fabsf(x);
+    const float rise = mcucc_fabsf(y);
+    const float root_three = 1.73205081f;
+    float t = rise > run ? run / rise : MCUCC_COMPARE(rise, !=, run) ? rise / run : run > 0.0f ? 1.0f : 0.0f;
+    float angle = 0.0f;
+    if (t > 2.0f - root_three) {
+        t = (t * root_three - 1.0f) / (t + root_three);
+        angle = MCUCC_PI / 6;
+    }
     angle += t * mcucc_odd_series(-t * t);
     if (rise > run) angle = MCUCC_PI / 2 - angle;
     return mcucc_copysignf(mcucc_float_bits(x) >> 31 ? MCUCC_PI - angle : angle, y);

@@ -1,3 +1,4 @@
+/* Linear interpolation in a lookup table. */
 #include "portable/core/common.h"
 
 /* A function of an int16, from a table of its values at 513 even steps. */

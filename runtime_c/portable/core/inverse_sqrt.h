@@ -5,7 +5,8 @@
 static inline int32_t mcucc_inverse_sqrt(int32_t value, int32_t *shift) {
     *shift = 0;
     if (value <= 1) return INT32_MAX;
-    int32_t exponent = -11, x = 1 << 28;
+    int32_t exponent = -11;
+    int32_t x = 1 << 28;
     for (; value >= 1 << 29; value >>= 2) exponent--;
     for (; value < 1 << 27; value <<= 2) exponent++;
     const int32_t half = ((value >> 1) + 1) >> 1;

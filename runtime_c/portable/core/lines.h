@@ -1,12 +1,13 @@
-/* The input rows under a window, as a table of pointers in scratch. */
+/* Lists the addresses of the input rows that a sliding window covers. The list is kept in scratch memory. */
 #include "portable/core/window.h"
 
 typedef const mcucc_s8 *MCUCC_ALIASING mcucc_line;
 
-/* Gives each row of output row y's window its address, or null in the padding. Tells whether none is there. */
+/* Fills `lines` for output row y, with null for a row in the padding. Returns true if no row is in the padding. */
 MCUCC_INLINE bool mcucc_find_lines(const struct mcucc_axis *rows, int32_t y, const mcucc_s8 *input, int32_t ring,
                                    int32_t line_bytes, mcucc_line *lines) {
-    const int32_t height = rows->input, dilation = rows->dilation;
+    const int32_t height = rows->input;
+    const int32_t dilation = rows->dilation;
     const mcucc_line *end = lines + rows->kernel;
     int32_t row = mcucc_tap(rows, y, 0);
     int32_t slot = row < 0 ? row : mcucc_ring_slot(row, ring);
@@ -14,7 +15,8 @@ MCUCC_INLINE bool mcucc_find_lines(const struct mcucc_axis *rows, int32_t y, con
     do {
         while (slot >= ring && row < height) slot -= ring;
         *lines++ = (uint32_t)row < (uint32_t)height ? input + slot * line_bytes : NULL;
-        row += dilation, slot += dilation;
+        row += dilation;
+        slot += dilation;
     } while (lines != end);
     return inside;
 }

@@ -10,10 +10,23 @@ MCUCC_KERNEL void mcucc_move(const void *source, void *target, int32_t bytes) {
     const mcucc_u32 *from = (const mcucc_u32 *)source + (bytes >> 2);
     mcucc_u32 *to = (mcucc_u32 *)target + (bytes >> 2);
     while (to != target) {
-        from -= 8, to -= 8;
-        uint32_t a = from[4], b = from[5], c = from[6], d = from[7];
-        to[4] = a, to[5] = b, to[6] = c, to[7] = d;
-        a = from[0], b = from[1], c = from[2], d = from[3];
-        to[0] = a, to[1] = b, to[2] = c, to[3] = d;
+        from -= 8;
+        to -= 8;
+        uint32_t a = from[4];
+        uint32_t b = from[5];
+        uint32_t c = from[6];
+        uint32_t d = from[7];
+        to[4] = a;
+        to[5] = b;
+        to[6] = c;
+        to[7] = d;
+        a = from[0];
+        b = from[1];
+        c = from[2];
+        d = from[3];
+        to[0] = a;
+        to[1] = b;
+        to[2] = c;
+        to[3] = d;
     }
 }

@@ -1,4 +1,5 @@
-/* How a quantised operand enters a calculation, and how the result leaves it. */
+/* Converts between the scales of quantised tensors: a mcucc_scaling brings an operand to a common scale, and a
+ * mcucc_rescaling brings a result to the output's scale and range. */
 #include "portable/core/fixed_point.h"
 
 struct mcucc_scaling {
@@ -10,7 +11,7 @@ struct mcucc_rescaling {
     int32_t low, high; /* before the zero point is added */
 };
 
-/* A stored value on a scale that it shares with another, with `bits` more to hold the fraction. */
+/* Brings a stored value to the operands' common scale, with `bits` extra bits for the fraction. */
 MCUCC_INLINE int32_t mcucc_scale(const struct mcucc_scaling *s, int32_t x, int32_t bits) {
     return mcucc_requantize((x - s->zero_point) * (1 << bits), s->multiplier, s->shift);
 }
@@ -23,7 +24,8 @@ MCUCC_INLINE int32_t mcucc_rescale(const struct mcucc_rescaling *s, int32_t x) {
     return mcucc_store(s, mcucc_requantize(x, s->multiplier, s->shift));
 }
 
-/* For a sum of any length. Its first rounding keeps 19 more bits, as in an ADD, and the shift is at most 18. */
+/* Rescales a sum of any number of values. Its first rounding keeps 19 more bits, as in an ADD, and the shift is at
+ * most 18. */
 MCUCC_INLINE int32_t mcucc_rescale_sum(const struct mcucc_rescaling *s, int32_t sum) {
     const int64_t fine = ((int64_t)sum * s->multiplier + (1 << 11)) >> 12;
     const int64_t steps = (((fine - (fine < 0)) >> (18 - s->shift)) + 1) >> 1;

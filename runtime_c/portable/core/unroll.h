@@ -1,4 +1,5 @@
-/* Goes before a loop of at most 8 turns over an array that belongs in registers. */
+/* MCUCC_UNROLL unrolls the loop after it, which has at most 8 iterations. The compiler can then keep the elements of a
+ * small array in registers. */
 #include "portable/core/common.h"
 
 #if defined(__clang__)

@@ -1,4 +1,5 @@
-/* Where an element of a strided view lies. */
+/* Turns the index of an element in a strided view into its offset in memory. Slices, transposes and broadcasts are all
+ * such views. */
 #include "portable/core/common.h"
 
 /* `axes` has a size and a stride for each axis, from the innermost outwards. The last size is 0, for no bound. */

@@ -1,4 +1,4 @@
-/* Weight i of an array, in each of the forms that weights have in flash. */
+/* Reads weight i of an array, in each of the formats in which weights are stored in flash. */
 #include "portable/core/common.h"
 
 MCUCC_INLINE int32_t mcucc_stored_s8(const void *weights, int32_t i) { return ((const mcucc_s8 *)weights)[i]; }
@@ -14,7 +14,7 @@ MCUCC_INLINE int32_t mcucc_stored_s4(const void *weights, int32_t i) {
 
 MCUCC_INLINE float mcucc_stored_f32(const void *weights, int32_t i) { return ((const mcucc_f32 *)weights)[i]; }
 
-/* For finite values: the fields move to their places in a float, and a product corrects the exponent's bias. */
+/* A finite float16. The fields move to their places in a float, and a product corrects the exponent's bias. */
 MCUCC_INLINE float mcucc_stored_f16(const void *weights, int32_t i) {
     const union {
         uint32_t bits;

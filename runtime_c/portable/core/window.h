@@ -1,11 +1,12 @@
-/* Windows that slide over rows in a ring buffer. */
+/* The geometry of a sliding window. A tap is one position within the window. The input's rows may be in a ring buffer
+ * of `ring` rows, where row y is stored in slot y modulo `ring`. */
 #include "portable/core/common.h"
 
 struct mcucc_axis {
     int32_t input, output, kernel, stride, dilation, padding;
 };
 
-/* Where an input row is. A whole tensor is a ring as high as itself, and needs no division. */
+/* The slot that holds an input row. If the ring holds the whole tensor, no division is needed. */
 MCUCC_INLINE int32_t mcucc_ring_slot(int32_t row, int32_t ring) {
     return row < ring ? row : (int32_t)((uint32_t)row % (uint32_t)ring);
 }
@@ -25,7 +26,8 @@ struct mcucc_taps {
 };
 
 MCUCC_INLINE struct mcucc_taps mcucc_taps(const struct mcucc_axis *axis, int32_t position) {
-    int32_t k = 0, end = axis->kernel;
+    int32_t k = 0;
+    int32_t end = axis->kernel;
     while (k < end && mcucc_tap(axis, position, k) < 0) k++;
     while (k < end && mcucc_tap(axis, position, end - 1) >= axis->input) end--;
     const int32_t first = k < end ? mcucc_tap(axis, position, k) : 0;
@@ -34,7 +36,8 @@ MCUCC_INLINE struct mcucc_taps mcucc_taps(const struct mcucc_axis *axis, int32_t
 
 /* The same for a transposed convolution, whose strides leave gaps between the input's elements. */
 MCUCC_INLINE struct mcucc_taps mcucc_transposed_taps(const struct mcucc_axis *axis, int32_t position) {
-    const int32_t spread = position + axis->padding, stride = axis->stride;
+    const int32_t spread = position + axis->padding;
+    const int32_t stride = axis->stride;
     const int32_t first = mcucc_max(0, (spread - axis->kernel + stride) / stride);
     const int32_t count = mcucc_min(spread / stride + 1, axis->input) - first;
     if (count <= 0) return (struct mcucc_taps){0, 0, 0, 0, 0};

@@ -12,11 +12,12 @@ MCUCC_KERNEL void $kernel(const struct $kernel *restrict p, const $T *input, $T 
     for (int32_t block = 0; block < p->outer; block++) {
         for (int32_t lane = 0; lane < p->inner; lane++) {
             $Sum sum = 0;
-            for (int32_t n = p->length, i = block * n * p->inner + lane + p->first; n > 0; n--, i += p->step) {
+            for (int32_t n = p->length, i = block * n * p->inner + lane + p->first; n > 0; n--) {
                 const $Sum before = sum;
                 sum += ($Sum)($term);
                 const $Sum total = p->exclusive ? before : sum;
                 output[i] = ($T)($result);
+                i += p->step;
             }
         }
     }

@@ -2,9 +2,12 @@
 #include "portable/core/reciprocal.h"
 #include "portable/core/scaling.h"
 
-/* Both are less their zero points, and the divisor is not 0. */
+/* The zero points have been subtracted from both operands. The divisor must not be 0. */
 static inline int32_t mcucc_divide(const struct mcucc_rescaling *s, int32_t dividend, int32_t divisor) {
-    if (divisor < 0) dividend = -dividend, divisor = -divisor;
+    if (divisor < 0) {
+        dividend = -dividend;
+        divisor = -divisor;
+    }
     int32_t shift = s->shift - 30;
     for (; divisor < 1 << 30; divisor *= 2) shift++;
     for (; dividend && dividend >= -(1 << 30) && dividend < 1 << 30; dividend *= 2) shift--;

@@ -9,6 +9,7 @@ static inline float mcucc_floor_modf(float a, float b) {
 
 /* A quotient just below a whole number may round up to it, which leaves almost the whole divisor as remainder. */
 static inline float mcucc_floor_divf(float a, float b) {
-    const float quotient = mcucc_divf(a, b), whole = mcucc_floorf(quotient);
+    const float quotient = mcucc_divf(a, b);
+    const float whole = mcucc_floorf(quotient);
     return whole == quotient && mcucc_floor_modf(a, b) / b > 0.5f ? whole - 1.0f : whole;
 }

@@ -1,11 +1,11 @@
-/* Floats to integers. */
+/* Quantises floats. It gives the same integer as dividing by the scale and rounding, but seldom has to divide. */
 #include "portable/core/float_math.h"
 #include "portable/core/saturate.h"
 
 #if defined(__GNUC__)
-#define MCUCC_SELDOM(condition) __builtin_expect(condition, 0)
+#define MCUCC_UNLIKELY(condition) __builtin_expect(condition, 0)
 #else
-#define MCUCC_SELDOM(condition) (condition)
+#define MCUCC_UNLIKELY(condition) (condition)
 #endif
 
 struct mcucc_quantizer {
@@ -23,8 +23,9 @@ MCUCC_KERNEL int32_t mcucc_quantize_by_division(const struct mcucc_quantizer *q,
 /* round(x / scale) + zero point, where that fits in `bits`, and otherwise some value past the limit on that side.
  * The sum's mantissa is a fixed-point number whose error is below its last bit, so only a tie needs the division. */
 MCUCC_INLINE int32_t mcucc_quantize(const struct mcucc_quantizer *q, float x, int32_t bits) {
-    const int32_t fraction = 21 - bits, origin = ((129 + bits) << (23 - fraction)) + (2 << bits);
+    const int32_t fraction = 21 - bits;
+    const int32_t origin = ((129 + bits) << (23 - fraction)) + (2 << bits);
     const uint32_t sum = mcucc_float_bits(mcucc_opaque(x * q->inverse + q->offset));
-    if (MCUCC_SELDOM(sum << (32 - fraction) == 0)) return mcucc_quantize_by_division(q, x);
+    if (MCUCC_UNLIKELY(sum << (32 - fraction) == 0)) return mcucc_quantize_by_division(q, x);
     return ((int32_t)sum >> fraction) - origin;
 }

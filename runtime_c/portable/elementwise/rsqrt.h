@@ -1,3 +1,4 @@
+/* The inverse square root of an int16 value. */
 #include "portable/core/inverse_sqrt.h"
 #include "portable/core/scaling.h"
 

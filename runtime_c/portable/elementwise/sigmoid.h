@@ -2,9 +2,10 @@
  * at steps of 1/24. */
 #include "portable/core/common.h"
 
-/* The table at a position with `bits` fraction bits, and with as many more in the result. */
+/* Interpolates the table at |x|, which has `bits` fraction bits. The result has that many extra bits too. */
 MCUCC_INLINE int32_t mcucc_sigmoid_at(const uint16_t *table, int32_t x, int32_t bits, int32_t beyond) {
-    const int32_t magnitude = x < 0 ? -x : x, i = magnitude >> bits;
+    const int32_t magnitude = x < 0 ? -x : x;
+    const int32_t i = magnitude >> bits;
     return i >= 255 ? beyond : (table[i] << bits) + (magnitude - (i << bits)) * (table[i + 1] - table[i]);
 }
 

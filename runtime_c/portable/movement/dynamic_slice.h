@@ -17,8 +17,10 @@ MCUCC_KERNEL bool $kernel(const struct $kernel *restrict p, const $T *input, con
         if (start < 0 || start > p->limits[axis]) return false;
         origin += (int32_t)start * p->strides[axis];
     }
-    for (int32_t run = 0; run < p->runs; run++)
-        for (const $T *next = input + origin + mcucc_walk(p->walk, run), *end = next + p->run; next != end;)
+    for (int32_t run = 0; run < p->runs; run++) {
+        for (const $T *next = input + origin + mcucc_walk(p->walk, run), *end = next + p->run; next != end;) {
             *output++ = *next++;
+        }
+    }
     return true;
 }

@@ -1,4 +1,5 @@
-/* Looks up rows of a narrow table as floats. It returns false at an index that is out of range. */
+/* Looks up rows in a table of integers or float16 values, and converts them to floats. It returns false at an index
+ * that is out of range. */
 #include "portable/core/weights.h"
 
 struct $kernel {
@@ -13,8 +14,9 @@ MCUCC_KERNEL bool $kernel(const struct $kernel *restrict p, const void *table, c
         const int64_t index = indices[pick];
         if (index < 0 || index >= p->rows) return false;
         const float scale = p->scales[index & p->row_mask];
-        for (int32_t i = (int32_t)index * p->depth, end = i + p->depth; i < end; i++)
+        for (int32_t i = (int32_t)index * p->depth, end = i + p->depth; i < end; i++) {
             *output++ = (float)mcucc_stored_$stored(table, i) * scale;
+        }
     }
     return true;
 }

@@ -2,23 +2,28 @@
 #include "portable/core/index.h"
 
 struct $kernel {
-    int32_t blocks, block; /* how many the input has, and their size */
-    int32_t batch;         /* so many blocks share their indices */
+    int32_t blocks, block; /* the number of blocks in the input, and the elements in each */
+    int32_t batch;         /* the number of consecutive blocks that use the same indices */
     int32_t picks, slice;  /* how many slices are taken from a block, and their size */
     struct mcucc_bounds bounds;
 };
 
 MCUCC_KERNEL bool $kernel(const struct $kernel *restrict p, const $T *input, const $Index *indices, $T *output) {
-    for (int32_t block = 0, left = p->batch; block < p->blocks; block++, input += p->block) {
+    for (int32_t block = 0, left = p->batch; block < p->blocks; block++) {
         const $Index *index = indices;
         for (int32_t pick = 0; pick < p->picks; pick++) {
             int32_t position = 0;
-            for (int32_t axis = 0; axis < p->bounds.rank; axis++)
+            for (int32_t axis = 0; axis < p->bounds.rank; axis++) {
                 if (!mcucc_descend(&p->bounds, axis, *index++, &position)) return false;
+            }
             const $T *slice = input + position * p->slice;
             for (int32_t i = 0; i < p->slice; i++) *output++ = slice[i];
         }
-        if (--left == 0) indices = index, left = p->batch;
+        if (--left == 0) {
+            indices = index;
+            left = p->batch;
+        }
+        input += p->block;
     }
     return true;
 }

@@ -1,4 +1,5 @@
-/* Joins tensors along an inner axis: each pixel of the output takes a run from each of them in turn. */
+/* Concatenates tensors along an inner axis. Each output pixel takes a run of consecutive elements from each input in
+ * turn. */
 #include "portable/core/common.h"
 
 struct $kernel {
@@ -9,9 +10,11 @@ MCUCC_KERNEL void $kernel(const struct $kernel *restrict p, $parameters, $T *out
     const $T *parts[] = {$names};
     for (; pixels > 0; pixels--) {
         for (int32_t part = 0; part < $parts; part++) {
-            const $T *next = parts[part], *end = next + p->runs[part];
-            do *output++ = *next++;
-            while (next != end);
+            const $T *next = parts[part];
+            const $T *end = next + p->runs[part];
+            do {
+                *output++ = *next++;
+            } while (next != end);
             parts[part] = end;
         }
     }

@@ -15,7 +15,7 @@ MCUCC_INLINE $T *mcucc_fill_$variant($T *next, int32_t count, $T value) {
 MCUCC_KERNEL void $kernel(const struct $kernel *restrict p, const $T *input, int32_t ring, const $T *filler, $T *output,
                           int32_t first, int32_t count) {
     const $T value = *filler;
-    for (int32_t row = first - p->top; count > 0; count--, row++) {
+    for (int32_t row = first - p->top; row < first - p->top + count; row++) {
         if (row < 0 || row >= p->height) {
             output = mcucc_fill_$variant(output, p->output_row, value);
             continue;

@@ -7,12 +7,13 @@ struct $kernel {
 };
 
 MCUCC_KERNEL bool $kernel(const struct $kernel *restrict p, const $T *input, const $Index *lengths, $T *output) {
-    for (int32_t run = 0; run < p->runs; run++, input += p->run) {
+    for (int32_t run = 0; run < p->runs; run++) {
         const int64_t length = lengths[mcucc_walk(p->batch_walk, run)];
         const int32_t step = mcucc_walk(p->step_walk, run);
         if (length < 0 || length > p->steps) return false;
         const $T *mirrored = input + (step < length ? (int32_t)length - 1 - 2 * step : 0) * p->step_stride;
         for (int32_t i = 0; i < p->run; i++) *output++ = mirrored[i];
+        input += p->run;
     }
     return true;
 }

@@ -8,10 +8,16 @@ struct $kernel {
 
 MCUCC_KERNEL void $kernel(const struct $kernel *restrict p, const mcucc_u8 *condition, const $T *chosen,
                           const $T *otherwise, $T *output, int32_t count) {
-    for (int32_t run = 0; count > 0; run++, count -= p->run) {
+    for (int32_t run = 0; count > 0; run++) {
         const mcucc_u8 *a = condition + mcucc_walk(p->a_walk, run);
-        const $T *b = chosen + mcucc_walk(p->b_walk, run), *c = otherwise + mcucc_walk(p->c_walk, run);
+        const $T *b = chosen + mcucc_walk(p->b_walk, run);
+        const $T *c = otherwise + mcucc_walk(p->c_walk, run);
         const $T *end = output + mcucc_min(count, p->run);
-        for (; output != end; a += p->a_step, b += p->b_step, c += p->c_step) *output++ = *a ? *b : *c;
+        for (; output != end; a += p->a_step) {
+            *output++ = *a ? *b : *c;
+            b += p->b_step;
+            c += p->c_step;
+        }
+        count -= p->run;
     }
 }

@@ -1,4 +1,5 @@
-/* Copies one strided view to another, in blocks of `lines` runs. The target of a run is contiguous. */
+/* Copies one strided view to another. The views are cut into blocks, each of `lines` runs of `run` elements. In the
+ * target, the elements of a run are consecutive. */
 #include "portable/core/walk.h"
 
 struct $kernel {
@@ -10,11 +11,14 @@ struct $kernel {
 
 MCUCC_KERNEL void $kernel(const struct $kernel *restrict p, const $T *source, $T *target, int32_t blocks) {
     for (int32_t block = 0; block < blocks; block++) {
-        int32_t from = p->from_start + mcucc_walk(p->from_walk, block),
-                to = p->to_start + mcucc_walk(p->to_walk, block);
-        for (int32_t line = p->lines; line > 0; line--, from += p->from_line, to += p->to_line) {
-            $T *next = target + to, *end = next + p->run;
+        int32_t from = p->from_start + mcucc_walk(p->from_walk, block);
+        int32_t to = p->to_start + mcucc_walk(p->to_walk, block);
+        for (int32_t line = p->lines; line > 0; line--) {
+            $T *next = target + to;
+            $T *end = next + p->run;
             for (int32_t i = from; next != end; i += p->from_step) *next++ = source[i];
+            from += p->from_line;
+            to += p->to_line;
         }
     }
 }

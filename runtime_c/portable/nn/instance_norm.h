@@ -16,8 +16,10 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_f32 *input, const
             const struct mcucc_moments moments = mcucc_moments(input + start, p->size, p->step, p->epsilon);
             const float gain = moments.inverse_deviation * gains[channel * p->gain_step];
             const float offset = offsets ? offsets[channel * p->offset_step] : 0.0f;
-            for (int32_t left = p->size, i = start; left > 0; left--, i += p->step)
+            for (int32_t left = p->size, i = start; left > 0; left--) {
                 output[i] = mcucc_clampf((input[i] - moments.mean) * gain + offset, p->low, p->high);
+                i += p->step;
+            }
         }
     }
 }

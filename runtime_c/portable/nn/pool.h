@@ -9,7 +9,8 @@ struct $kernel {
 
 MCUCC_KERNEL void $kernel(const struct $kernel *p, const $T *input, int32_t ring, $T *output, int32_t first,
                           int32_t count) {
-    const int32_t channels = p->channels, line = p->columns.input * channels;
+    const int32_t channels = p->channels;
+    const int32_t line = p->columns.input * channels;
     for (int32_t y = first; y < first + count; y++) {
         const int32_t top = mcucc_tap(&p->rows, y, 0);
         const int32_t height = mcucc_min(top + p->rows.kernel, p->rows.input) - mcucc_max(top, 0);
@@ -27,7 +28,8 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const $T *input, int32_t ring
                     }
                     at = at + line == ring * line ? 0 : at + line;
                 }
-                const $Sum size = ($Sum)(height * width), result = $result;
+                const $Sum size = ($Sum)(height * width);
+                const $Sum result = $result;
                 (void)size;
                 *output++ = ($T)(MCUCC_COMPARE(result, <, p->low)    ? p->low
                                  : MCUCC_COMPARE(result, >, p->high) ? p->high

@@ -1,4 +1,4 @@
-/* Reduces any set of axes. Each output takes in `lines` runs of values, in the order in which they are stored. */
+/* Reduces any set of axes. Each output combines `lines` runs of `run` values, in the order in which they are stored. */
 #include "portable/core/walk.h"
 
 struct $kernel {

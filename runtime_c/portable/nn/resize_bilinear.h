@@ -7,21 +7,23 @@ struct mcucc_blend_$variant {
 };
 
 struct $kernel {
-    int32_t band; /* the output rows in one row of a call */
+    int32_t band; /* `first` and `count` are in units of this many output rows */
     int32_t input_width, width, channels;
     struct mcucc_blend_$variant rows, columns;
 };
 
 MCUCC_KERNEL void $kernel(const struct $kernel *p, const $T *input, int32_t ring, $T *output, int32_t first,
                           int32_t count) {
-    const int32_t channels = p->channels, line = p->input_width * channels;
+    const int32_t channels = p->channels;
+    const int32_t line = p->input_width * channels;
     for (int32_t y = first * p->band; y < (first + count) * p->band; y++) {
         const $Sum down = p->rows.weights[y];
         const $T *upper = input + mcucc_ring_slot(p->rows.before[y], ring) * line;
         const $T *lower = input + mcucc_ring_slot(p->rows.before[y] + (down > 0), ring) * line;
         for (int32_t x = 0; x < p->width; x++) {
             const $Sum across = p->columns.weights[x];
-            const int32_t left = p->columns.before[x] * channels, next = across > 0 ? channels : 0;
+            const int32_t left = p->columns.before[x] * channels;
+            const int32_t next = across > 0 ? channels : 0;
             for (int32_t i = left; i < left + channels; i++) {
                 const $Sum top = upper[i] * ($whole - across) + upper[i + next] * across;
                 const $Sum bottom = lower[i] * ($whole - across) + lower[i + next] * across;

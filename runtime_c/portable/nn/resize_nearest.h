@@ -3,7 +3,7 @@
 #include "portable/core/window.h"
 
 struct $kernel {
-    int32_t band; /* the output rows in one row of a call */
+    int32_t band; /* `first` and `count` are in units of this many output rows */
     int32_t input_width, width;
     int32_t pixel; /* in bytes */
     const uint16_t *rows, *columns;
@@ -14,6 +14,9 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_u8 *input, int32_
     const int32_t pixel = p->pixel;
     for (int32_t y = first * p->band; y < (first + count) * p->band; y++) {
         const mcucc_u8 *line = input + mcucc_ring_slot(p->rows[y], ring) * p->input_width * pixel;
-        for (int32_t x = 0; x < p->width; x++, output += pixel) mcucc_copy(line + p->columns[x] * pixel, output, pixel);
+        for (int32_t x = 0; x < p->width; x++) {
+            mcucc_copy(line + p->columns[x] * pixel, output, pixel);
+            output += pixel;
+        }
     }
 }

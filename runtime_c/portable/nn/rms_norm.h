@@ -9,11 +9,14 @@ struct $kernel {
 
 MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_f32 *input, const mcucc_f32 *gains,
                           const mcucc_f32 *offsets, mcucc_f32 *output, int32_t vectors) {
-    for (const int32_t depth = p->depth; vectors > 0; vectors--, input += depth, output += depth) {
+    for (const int32_t depth = p->depth; vectors > 0; vectors--) {
         float squares = 0;
         for (int32_t i = 0; i < depth; i++) squares += input[i] * input[i];
         const float scale = 1.0f / mcucc_sqrtf(squares / (float)depth + p->epsilon);
-        for (int32_t i = 0; i < depth; i++)
+        for (int32_t i = 0; i < depth; i++) {
             output[i] = input[i] * scale * gains[i * p->gain_step] + (offsets ? offsets[i * p->offset_step] : 0.0f);
+        }
+        input += depth;
+        output += depth;
     }
 }

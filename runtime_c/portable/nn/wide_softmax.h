@@ -4,14 +4,14 @@
 
 struct $kernel {
     int32_t depth;
-    int32_t multiplier, shift,
-        radius;                  /* take distances from the greatest value, up to `radius`, to steps of 10/65535 */
+    int32_t multiplier, shift;   /* convert a distance from the greatest value to steps of 10/65535 */
+    int32_t radius;              /* greater distances count as this one */
     const int16_t *exponentials; /* from -10 to 0 */
     const int16_t *reciprocals;  /* from 1 to 2 */
 };
 
 MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s16 *input, mcucc_s16 *output, int32_t vectors) {
-    for (const int32_t depth = p->depth; vectors > 0; vectors--, input += depth, output += depth) {
+    for (const int32_t depth = p->depth; vectors > 0; vectors--) {
         int32_t greatest = input[0];
         for (int32_t i = 1; i < depth; i++) greatest = mcucc_max(greatest, input[i]);
 
@@ -26,7 +26,10 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s16 *input, mcucc
         for (; sum < 1u << 30; sum <<= 1) shift--;
         const int32_t position = (int32_t)((sum + (1 << 13)) >> 14) - (3 << 15);
         const int32_t reciprocal = mcucc_interpolate(p->reciprocals, mcucc_min(position, INT16_MAX));
-        for (int32_t i = 0; i < depth; i++)
+        for (int32_t i = 0; i < depth; i++) {
             output[i] = (int16_t)mcucc_min((output[i] * reciprocal + (1 << (shift - 1))) >> shift, INT16_MAX);
+        }
+        input += depth;
+        output += depth;
     }
 }

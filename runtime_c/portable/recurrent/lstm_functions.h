@@ -1,5 +1,5 @@
-/* The arithmetic of a quantised LSTM's cells. Its results are those of sigmoid.h and mcucc_requantize, but a table that
- * covers both signs and the known range of the products make it quicker. */
+/* The arithmetic of a quantised LSTM's cells. It gives the same results as sigmoid.h and mcucc_requantize. It is faster
+ * because its table covers both signs, and because the range of its products is known. */
 #include "portable/core/fixed_point.h"
 #include "portable/core/saturate.h"
 
@@ -31,7 +31,7 @@ MCUCC_INLINE struct mcucc_lstm_scaling mcucc_lstm_scaling(const int32_t *multipl
     return (struct mcucc_lstm_scaling){multiplier_and_shift[0], shift, (int32_t)((1u << shift) >> 1)};
 }
 
-/* For a product of two Q15 values. */
+/* Rescales a product of two Q15 values. */
 MCUCC_INLINE int32_t mcucc_lstm_scale(int32_t product, struct mcucc_lstm_scaling scaling) {
     const int32_t high = mcucc_high_multiply(product, scaling.multiplier);
     return (high + (high >> 31) + scaling.half) >> scaling.shift;

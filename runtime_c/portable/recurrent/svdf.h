@@ -1,4 +1,5 @@
-/* Pushes each feature of the input into a history of its own, and sums `rank` filtered histories for each output. */
+/* The SVDF layer. It extracts features from the input and appends each to its own history. Each output is the sum of
+ * `rank` histories, each weighted by a filter over time. */
 #include "portable/core/common.h"
 
 struct $kernel {
@@ -9,8 +10,9 @@ struct $kernel {
 
 MCUCC_KERNEL void $kernel(const struct $kernel *p, const $In *input, const void *weights, const void *bias, $T *state,
                           $Out *output, $Gate *features) {
-    const int32_t filters = p->units * p->rank, memory = p->memory;
-    for (int32_t batch = 0; batch < p->batches; batch++, input += p->depth) {
+    const int32_t filters = p->units * p->rank;
+    const int32_t memory = p->memory;
+    for (int32_t batch = 0; batch < p->batches; batch++) {
         $extract(&p->extract, input, features, features + ((filters + 3) & ~3));
         for (int32_t unit = 0, filter = 0, at = 0; unit < p->units; unit++) {
             $Sum sum = 0;
@@ -25,5 +27,6 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const $In *input, const void 
             }
             *output++ = $activation(mcucc_finish_$math(&p->arithmetic, sum, bias, unit));
         }
+        input += p->depth;
     }
 }

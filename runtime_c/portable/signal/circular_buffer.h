@@ -1,4 +1,5 @@
-/* Drops the oldest slot and appends the input. True once in each period, when the layers after it are due. */
+/* Drops the oldest slot and appends the input. It returns true once in every `period` calls, when the layers after it
+ * should run. */
 #include "portable/core/copy.h"
 
 struct $kernel {

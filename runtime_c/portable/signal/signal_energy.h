@@ -6,7 +6,11 @@ struct $kernel {
 };
 
 MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s16 *z, mcucc_u32 *output) {
-    const int32_t bins = p->bins, start = p->start, end = p->end;
-    for (int32_t i = 0; i < bins; i++, z += 2)
+    const int32_t bins = p->bins;
+    const int32_t start = p->start;
+    const int32_t end = p->end;
+    for (int32_t i = 0; i < bins; i++) {
         output[i] = i >= start && i < end ? (uint32_t)(z[0] * z[0]) + (uint32_t)(z[1] * z[1]) : 0;
+        z += 2;
+    }
 }

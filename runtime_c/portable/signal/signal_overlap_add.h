@@ -6,11 +6,17 @@ struct $kernel {
 };
 
 MCUCC_KERNEL void $kernel(const struct $kernel *p, const $T *input, $T *output, $T *tail) {
-    const int32_t size = p->size, step = p->step, kept = size - step;
-    for (int32_t line = 0; line < p->lines; line++, tail += kept)
-        for (int32_t frame = 0; frame < p->frames; frame++)
+    const int32_t size = p->size;
+    const int32_t step = p->step;
+    const int32_t kept = size - step;
+    for (int32_t line = 0; line < p->lines; line++) {
+        for (int32_t frame = 0; frame < p->frames; frame++) {
             for (int32_t i = 0; i < size; i++) {
-                const $T a = *input++, b = i < kept ? tail[i] : 0;
+                const $T a = *input++;
+                const $T b = i < kept ? tail[i] : 0;
                 *(i < step ? output++ : tail + (i - step)) = $sum;
             }
+        }
+        tail += kept;
+    }
 }

@@ -8,7 +8,8 @@ struct $kernel {
 /* The table has a parabola for each bit length. */
 MCUCC_INLINE int16_t $kernel__gain(uint32_t noise, const mcucc_s16 *table) {
     if (noise <= 2) return table[noise];
-    const int32_t bits = mcucc_bit_length(noise), x = (int32_t)((noise << (32 - bits)) >> 21) & 1023;
+    const int32_t bits = mcucc_bit_length(noise);
+    const int32_t x = (int32_t)((noise << (32 - bits)) >> 21) & 1023;
     const mcucc_s16 *terms = table + (4 * bits - 6);
     const int32_t slope = ((terms[2] * x) >> 5) + terms[1] * 32;
     return (int16_t)(terms[0] + ((int32_t)((uint32_t)slope * (uint32_t)x + 16384) >> 15));
