@@ -72,7 +72,8 @@ def is_quick(program):
 def runs_inside_its_buffers(programs, cpu, goal):
     """`programs` are by their files. They run as one model, on the host under the sanitizers.
 
-    For another `cpu` they also run in QEMU, where those that have no floats must give the same results.
+    For another `cpu` they also run in QEMU. The status must be the same there, as must the outputs of those models
+    that have no floats.
     """
     files = sorted(programs, key=lambda file: any(step.error for step in programs[file].steps))  # A failure ends a run.
     graphs = [load(file).graphs[0] for file in files]
@@ -93,8 +94,8 @@ def runs_inside_its_buffers(programs, cpu, goal):
         raise
     if cpu != "host":
         emulated = run(model, frames, cpu=cpu, optimize=goal)
-        exact = [is_exact(graph) for graph in graphs for _ in graph.outputs]
-        for index in np.flatnonzero(exact) if on_host.status == emulated.status else ():
+        assert on_host.status == emulated.status, f"{cpu} returned {emulated.status}, and the host {on_host.status}"
+        for index in np.flatnonzero([is_exact(graph) for graph in graphs for _ in graph.outputs]):
             assert np.array_equal(on_host.outputs[index], emulated.outputs[index]), f"{cpu} differs from the host"
 
 

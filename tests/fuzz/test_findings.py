@@ -1,5 +1,6 @@
 """Replays what fuzzing has found, and keeps the fuzzer itself in working order."""
 
+from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from fuzz import checks
 from fuzz.campaign import Campaign
 from fuzz.mutation import mutate
 from mcucc.emit import library
-from support import Net
+from support import Net, run
+from support.models import dense
 
 FINDINGS = sorted(Path(__file__).with_name("findings").iterdir())
 
@@ -47,3 +49,13 @@ def test_a_kernel_that_overruns_is_found(monkeypatch):
     program = checks.builds_or_is_refused(net.file(), "host", "speed")
     with pytest.raises(AssertionError, match="AddressSanitizer"):
         checks.runs_inside_its_buffers({net.file(): program}, "host", "speed")
+
+
+def test_a_run_that_fails_only_in_qemu_is_found(monkeypatch):
+    def failing_in_qemu(model, frames, cpu="host", **options):
+        return replace(run(model, frames, **options), status=int(cpu != "host"))
+
+    monkeypatch.setattr(checks, "run", failing_in_qemu)
+    file = dense().file()
+    with pytest.raises(AssertionError, match="cortex-m4 returned 1, and the host 0"):
+        checks.runs_inside_its_buffers({file: checks.builds_or_is_refused(file, "host", "speed")}, "cortex-m4", "speed")

@@ -14,15 +14,17 @@ from mcucc.ir import Quantization
 from support.net import Net
 
 
-def random_cnn(seed, blocks=8, networks=1, side=16):
+def random_cnn(seed, blocks=8, networks=1, side=16, odd_windows=False):
     """Each network has an input of at most `side` rows and columns, and `blocks` blocks of a few operators each."""
     net = Net(seed)
     for _ in range(networks):
-        Grower(net).grow(blocks, side)
+        (OddWindowGrower if odd_windows else Grower)(net).grow(blocks, side)
     return net
 
 
 class Grower:
+    LARGEST_POOL = 3
+
     def __init__(self, net):
         self.net = net
 
@@ -102,9 +104,10 @@ class Grower:
         return self.filtered("DEPTHWISE_CONV_2D", x, (1, *kernel, x.shape[3] * multiplier), **chosen | options)
 
     def pool(self, x, keep_size=False, **options):
-        (height, width), chosen = self.window(x, keep_size)
+        kernel, chosen = self.window(x, keep_size)
+        height, width = (min(size, self.LARGEST_POOL) for size in kernel)
         op = self.pick("MAX_POOL_2D", "AVERAGE_POOL_2D")
-        return self.net.add(op, x, like=x, filter_height=min(height, 3), filter_width=min(width, 3), **chosen | options)
+        return self.net.add(op, x, like=x, filter_height=height, filter_width=width, **chosen | options)
 
     def padded(self, x):
         sides = [[self.number(0, 2), self.number(0, 2)] for _ in range(2)]
@@ -193,3 +196,22 @@ class Grower:
             x = self.net.pooled("AVERAGE_POOL_2D", x)
         x = self.net.add("RESHAPE", x, [1, x.size], like=x)
         return self.filtered("FULLY_CONNECTED", x, (self.number(4, 12), x.size), self.quantized(), per_channel=False)
+
+
+class OddWindowGrower(Grower):
+    """Its windows have 1 to 8 rows and columns. Some overhang the image, and some leave an output of one row."""
+
+    LARGEST_POOL = 8
+
+    def window(self, x, keep_size):
+        kernel = [self.pick(1, 2, 3, 4, 4, 5, 6, 7, 8, 8), self.number(1, 8)]
+        strides = [1 if keep_size else self.pick(1, 1, 2, 3) for _ in range(2)]
+        if not keep_size and self.chance(0.3):
+            strides[0] = x.shape[1]
+        fits = kernel[0] <= x.shape[1] and kernel[1] <= x.shape[2]
+        padding = "VALID" if fits and not keep_size and self.chance(0.3) else "SAME"
+        return kernel, {"padding": padding, "stride_h": strides[0], "stride_w": strides[1]}
+
+    def padded(self, x):
+        x = self.net.add("PAD", x, [[0, 0], [self.number(0, 3), self.number(0, 3)], [0, 1], [0, 0]], like=x)
+        return self.pick(self.convolution, self.depthwise, self.pool)(x)

@@ -29,6 +29,7 @@
 #elif defined(__has_attribute)
 #if __has_attribute(may_alias)
 #define MCUCC_HAS_ATTRIBUTES
+#undef __attribute__ /* glibc's headers define it as nothing for a compiler that they do not know */
 #endif
 #endif
 
@@ -89,9 +90,8 @@ MCUCC_INLINE bool mcucc_is_nan(float x) { return (uint32_t)mcucc_float_rank(x) +
 #define MCUCC_INFINITY __builtin_inff()
 #define MCUCC_NAN __builtin_nanf("")
 #else
-#include <math.h> /* for these two constants alone */
-#define MCUCC_INFINITY INFINITY
-#define MCUCC_NAN NAN
+#define MCUCC_INFINITY (3e38f * 3e38f)
+#define MCUCC_NAN (MCUCC_INFINITY * 0.0f)
 #endif
 #endif
 
