@@ -46,7 +46,7 @@ class Call:
     step: Step
     function: str
     fields: dict[str, str | list[str]]
-    """An initialiser for each, or the items of one that has braces."""
+    """The fields of the layer's parameter struct: the initialiser of each, or its items if it has braces."""
     arguments: list[str]
     written: str
     """The pointer and size that a hook is given."""
@@ -93,7 +93,7 @@ Statement = Call | ChainLoop | Control
 
 
 def _unused(variables: Mapping[str, str], calls: list[Call]) -> list[str]:
-    """`variables` gives the pattern by which a use of each is known."""
+    """Those of the variables that no call uses. `variables` has a regular expression that finds a use of each."""
     text = " ".join(argument for call in calls for argument in call.arguments)
     return [variable for variable, use in variables.items() if not re.search(use, text)]
 

@@ -20,7 +20,7 @@ class Port:
     index: int
     tensor: Tensor
     aliases: list[str]
-    """Further accessors, after the signature."""
+    """The names of further accessors, which come from the model's signature."""
 
     @property
     def name(self) -> str:

@@ -27,7 +27,7 @@ class Place:
 
 @dataclass(frozen=True)
 class Buffer:
-    """A stretch of the arena, in use from one layer to another, both included. Buffers of a plan may overlap."""
+    """A part of the arena, in use from one layer to another, both included. Buffers of a plan may overlap."""
 
     name: str
     offset: int
@@ -42,9 +42,9 @@ class Program:
     outputs: tuple[Tensor, ...]
     instructions: tuple[Instruction, ...]
     places: Mapping[Tensor | Scratch, Place]
-    """Constants have none."""
+    """Where each tensor and scratch buffer is. Constants are in flash, and are not listed."""
     buffers: tuple[Buffer, ...]
-    """For reports."""
+    """The same places with names and layer numbers, for reports."""
     arena_bytes: int
     state_bytes: int
     alignment: int

@@ -18,7 +18,8 @@ def renamed(instructions: Iterable[Instruction], names: Mapping[Tensor, Tensor])
     def rename(instruction: Instruction) -> Instruction:
         match instruction:
             case Loop(condition, flag, body):
-                return Loop(renamed(condition, names), names.get(flag, flag), renamed(body, names))
+                condition, body = renamed(condition, names), renamed(body, names)
+                return replace(instruction, condition=condition, flag=names.get(flag, flag), body=body)
             case Branch(flag, then, otherwise):
                 return Branch(names.get(flag, flag), renamed(then, names), renamed(otherwise, names))
             case Chain(steps, calls):
@@ -33,12 +34,13 @@ def renamed(instructions: Iterable[Instruction], names: Mapping[Tensor, Tensor])
 
 
 def substituted(instructions: Iterable[Instruction], substitutes: Substitutes) -> tuple[Instruction, ...]:
-    """With others, or none, in place of some of the Steps and Chains."""
+    """The same instructions, with each Step or Chain in `substitutes` replaced by those that are listed for it."""
     result: list[Instruction] = []
     for instruction in instructions:
         match instruction:
-            case Loop(condition, flag, body):
-                result.append(Loop(substituted(condition, substitutes), flag, substituted(body, substitutes)))
+            case Loop(condition, _, body):
+                condition, body = substituted(condition, substitutes), substituted(body, substitutes)
+                result.append(replace(instruction, condition=condition, body=body))
             case Branch(flag, then, otherwise):
                 result.append(Branch(flag, substituted(then, substitutes), substituted(otherwise, substitutes)))
             case _:

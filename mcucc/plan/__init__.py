@@ -1,4 +1,10 @@
-"""Steps to a Program: their order, which of them take turns, and an address for every tensor."""
+"""Steps to a Program: the order in which they run, and an address for every tensor.
+
+Four things make the arena small. Tensors that are not needed at the same time share bytes (layout.py). A copy is
+dropped if both sides can have one address (views.py). An output overlaps the input that it is computed from
+(overlap.py). And neighbouring Steps form a chain, in which each computes a few rows at a time, so that only those rows
+are kept (streaming.py). choice.py weighs these against time, and checker.py proves the result right.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +29,7 @@ def plan(
     budget: int | None,
     extra_stack: int = 0,
 ) -> Program:
-    """The goal's own plan, or if that is over budget the fastest that is not."""
+    """Gives the plan that suits the goal. If that needs more RAM than the budget, gives the fastest plan that fits."""
     timeline = Timeline(inputs, outputs, instructions, extra_stack)
     planner = Planner(timeline)
     layout = planner.smallest() if goal is Goal.RAM else planner.balanced()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from mcucc.ir import Tensor
 from mcucc.ir.step import Scratch
+from mcucc.util.integers import round_up
 
 WORD = 4
 
@@ -13,5 +14,4 @@ def alignment_of(buffer: Tensor | Scratch) -> int:
 
 
 def aligned(size: int, alignment: int = WORD) -> int:
-    """Rounded up."""
-    return size + -size % alignment
+    return round_up(size, alignment)

@@ -1,6 +1,6 @@
 """Replays a Program, and proves that every read finds the bytes that were written for it.
 
-It shares no code with the planner. Each written byte gets a serial number, which is recorded twice: for the tensor,
+It shares no code with the planner. Each written byte gets a new id, which is recorded twice: for the tensor,
 as what it should hold, and for the address, as what is there.
 """
 
@@ -28,7 +28,7 @@ from mcucc.ir.step import (
     WriteRows,
     steps_in,
 )
-from mcucc.plan.serials import Bytes, Serials
+from mcucc.plan.byte_ids import ByteIds, IdRuns
 
 
 class BrokenPlan(AssertionError):
@@ -73,9 +73,9 @@ class _Part:
 class _Replay:
     def __init__(self, program: Program) -> None:
         self.program = program
-        self.memory = {region: Bytes() for region in Region}
-        self.values: defaultdict[Tensor | Scratch, Bytes] = defaultdict(Bytes)
-        self.serial = 0
+        self.memory = {region: ByteIds() for region in Region}
+        self.values: defaultdict[Tensor | Scratch, ByteIds] = defaultdict(ByteIds)
+        self.next_id = 0
         self.position = {step: index for index, step in enumerate(steps_in(program.instructions))}
         self.unread: dict[Tensor | Scratch, int] = {}
         """The position of the Step that last wrote each, for as long as nothing has read it."""
@@ -88,7 +88,7 @@ class _Replay:
                 case Chain():
                     self.chain(instruction)
                 case Loop(condition, flag, body):
-                    for _ in range(2):  # the second round shows what the first destroyed
+                    for _ in range(2):  # the second iteration shows what the first destroyed
                         self.run(condition)
                         self.read(self.whole(Read(flag)))
                         self.run(body)
@@ -132,7 +132,7 @@ class _Replay:
         *,
         may_overlap: bool,
         batches: int = 1,
-        copied: Serials | None = None,
+        copied: IdRuns | None = None,
     ) -> None:
         for index, write in enumerate(writes):
             for other in (*reads, *writes[:index]):
@@ -152,15 +152,15 @@ class _Replay:
                 _require(shift is None or found == [(0, shift + start)], part.key, "is overwritten before it is read")
             self.unread.pop(part.key, None)
 
-    def write(self, parts: Iterable[_Part], copied: Serials | None = None) -> None:
+    def write(self, parts: Iterable[_Part], copied: IdRuns | None = None) -> None:
         for part in parts:
-            serials = copied or [(0, self.serial)]
-            self.serial += part.length + 1
-            self.values[part.key].put(part.start, part.length, serials)
-            self.memory[part.region].put(part.address, part.length, serials)
+            ids = copied or [(0, self.next_id)]
+            self.next_id += part.length + 1
+            self.values[part.key].put(part.start, part.length, ids)
+            self.memory[part.region].put(part.address, part.length, ids)
 
     def whole(self, use: Access | Scratch) -> list[_Part]:
-        """Nothing for a constant."""
+        """The bytes that an argument covers. A constant has none, since it is in flash."""
         key, start = (use, 0) if isinstance(use, Scratch) else (use.tensor, use.offset)
         _require(0 <= start <= key.nbytes - use.nbytes, key, "is accessed past its end")
         if not use.nbytes or isinstance(use, Read) and use.tensor.is_constant:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from mcucc.ir.step import Step, steps_in
 from mcucc.ir.substitution import Substitutes, substituted
-from mcucc.plan.choice import FREE_TIME, Planner, cycles
+from mcucc.plan.choice import ALLOWED_SLOWDOWN, Planner, cycles
 from mcucc.plan.layout import Layout
 from mcucc.plan.timeline import Timeline
 
@@ -14,12 +14,12 @@ MOST_SCRATCH = 68 << 10
 ROUNDS = 3
 
 
-def with_extra_scratch(planner: Planner, timeline: Timeline, lean: Layout, budget: int | None) -> Layout:
-    """A clearly faster plan than `lean`, if one fits the budget and needs no more RAM than whole tensors would."""
+def with_extra_scratch(planner: Planner, timeline: Timeline, baseline: Layout, budget: int | None) -> Layout:
+    """A clearly faster plan if one fits the budget and needs no more RAM than whole tensors would, else `baseline`."""
     steps = [step for step in steps_in(timeline.instructions) if step.with_more_scratch]
     if not _faster(steps, MOST_SCRATCH):
-        return lean
-    limit = max(lean.program.arena_bytes, planner.plainest().lower_bound)
+        return baseline
+    limit = max(baseline.program.arena_bytes, planner.unstreamed().lower_bound)
     scratch = min(limit, MOST_SCRATCH)
     for _ in range(ROUNDS):
         if not (faster := _faster(steps, scratch)):
@@ -27,9 +27,9 @@ def with_extra_scratch(planner: Planner, timeline: Timeline, lean: Layout, budge
         substitutes: Substitutes = {old: (new,) for old, new in faster.items()}
         layout = Planner(timeline.with_instructions(substituted(timeline.instructions, substitutes))).balanced()
         if layout.program.arena_bytes <= limit and (budget is None or layout.program.ram_bytes <= budget):
-            return layout if cycles(layout.program) < (1 - FREE_TIME) * cycles(lean.program) else lean
+            return layout if cycles(layout.program) < (1 - ALLOWED_SLOWDOWN) * cycles(baseline.program) else baseline
         scratch = max(each.nbytes for step in faster.values() for each in step.scratch) * 3 // 4
-    return lean
+    return baseline
 
 
 def _faster(steps: list[Step], scratch: int) -> dict[Step, Step]:
@@ -38,5 +38,5 @@ def _faster(steps: list[Step], scratch: int) -> dict[Step, Step]:
         for step in steps
         if step.with_more_scratch
         and (other := step.with_more_scratch(scratch))
-        and other.cycles < (1 - FREE_TIME) * step.cycles
+        and other.cycles < (1 - ALLOWED_SLOWDOWN) * step.cycles
     }

@@ -12,20 +12,22 @@ from mcucc.ir import Array, Tensor
 from mcucc.ir.program import Buffer, Place, Program, Region
 from mcucc.ir.step import Chain, Scratch, Step, steps_in
 from mcucc.plan.alignment import WORD, aligned, alignment_of
+from mcucc.plan.memory_use import MemoryUse
 from mcucc.plan.offsets import Block, extent, solve
-from mcucc.plan.pressure import Pressure
-from mcucc.plan.schedule import Traffic
+from mcucc.plan.row_schedule import RowFlow
 from mcucc.plan.timeline import Timeline
 
 RUN_STACK = 64
 """What NAME_run itself needs, for saved registers and its kernels' arguments."""
+STACK_MARGIN = 32
+"""A kernel's frame varies with the constants that the compiler specialises it for, so no measurement is exact."""
 MOST_PAIRS = 1_000_000
-"""Where so much is alive at once that there would be more pairs to keep apart, a block gets bytes of its own."""
+"""Bounds the compile time. Past this many pairs to keep apart, further buffers get bytes of their own."""
 
 
 @dataclass(frozen=True, eq=False)
 class _Piece:
-    """Bytes of a block, and the moments in which they are needed."""
+    """A tensor or scratch buffer, its place within a block, and the first and last event that need it."""
 
     key: Tensor | Scratch
     block: Block
@@ -40,31 +42,31 @@ class _Piece:
 class Layout:
     program: Program
     lower_bound: int
-    """For the arena, with these instructions."""
+    """No choice of offsets could give these instructions a smaller arena."""
     peak: list[Step]
-    """The layers that need the most."""
+    """The layers that run when the most memory is in use."""
 
 
 def lay_out(timeline: Timeline) -> Layout:
-    pressure = Pressure(timeline)
-    loads = [pressure.load(time) for time in range(len(timeline.moments))]
-    pieces = list(_tensor_pieces(pressure))
-    for time, moment in enumerate(timeline.moments):
-        if isinstance(moment.action, Chain):
-            workspace = _workspace(moment.action, pressure.rings, time)
-            loads[time] += workspace[0].block.size if workspace else 0
+    usage = MemoryUse(timeline)
+    needs = [usage.needed_at(time) for time in range(len(timeline.events))]
+    pieces = list(_tensor_pieces(usage))
+    for time, event in enumerate(timeline.events):
+        if isinstance(event.action, Chain):
+            workspace = _workspace(event.action, usage.rings, time)
+            needs[time] += workspace[0].block.size if workspace else 0
             pieces += workspace
-        elif moment.action:
-            for each in moment.action.scratch:
+        elif event.action:
+            for each in event.action.scratch:
                 pieces.append(_Piece(each, Block(each.nbytes, alignment_of(each)), 0, each.nbytes, time, time))
     pieces.sort(key=lambda piece: (piece.first, -piece.block.size))
-    offsets = _offsets(pieces, pressure, max(loads))
+    offsets = _offsets(pieces, usage, max(needs))
 
     places: dict[Tensor | Scratch, Place] = {
         piece.key: Place(Region.ARENA, offsets[piece.block] + piece.offset, piece.nbytes, piece.ring)
         for piece in pieces
     }
-    state, state_bytes = _state(pressure)
+    state, state_bytes = _state(usage)
     places.update(state.items())
     alignment = max([WORD, *(block.alignment for block in offsets), *map(alignment_of, state)])
     program = Program(
@@ -77,34 +79,35 @@ def lay_out(timeline: Timeline) -> Layout:
         state_bytes=aligned(state_bytes, alignment),
         alignment=alignment,
         stack_bytes=RUN_STACK
+        + STACK_MARGIN
         + timeline.extra_stack
         + max((step.kernel.stack for step in steps_in(timeline.instructions)), default=0),
     )
-    highest = max(loads)
-    actions = [moment.action for moment, load in zip(timeline.moments, loads, strict=True) if load == highest]
+    highest = max(needs)
+    actions = [event.action for event, needed in zip(timeline.events, needs, strict=True) if needed == highest]
     peak = list(steps_in(filter(None, actions)))
     return Layout(replace(program, buffers=_buffers(program, timeline, pieces)), highest, peak)
 
 
-def _tensor_pieces(pressure: Pressure) -> Iterator[_Piece]:
-    for group in pressure.groups:
+def _tensor_pieces(usage: MemoryUse) -> Iterator[_Piece]:
+    for group in usage.groups:
         block = Block(group.stop - group.start, max(map(alignment_of, group.offsets)))
         for tensor, offset in group.offsets.items():
-            if tensor not in pressure.rings:
-                yield _Piece(tensor, block, offset - group.start, tensor.nbytes, *pressure.timeline.spans[tensor])
+            if tensor not in usage.rings:
+                yield _Piece(tensor, block, offset - group.start, tensor.nbytes, *usage.timeline.lifetimes[tensor])
 
 
 def _workspace(chain: Chain, rings: set[Tensor], time: int) -> list[_Piece]:
     """A chain's rings and scratch, packed in one block. Those that are never in use together share bytes."""
-    traffic = Traffic(chain)
+    flow = RowFlow(chain)
     members: list[tuple[Tensor | Scratch, int, Block, Array]] = []
     for index, step in enumerate(chain.steps):
         if step.output in rings:
-            rows, is_used = traffic.ring(index)
+            rows, is_used = flow.ring(index)
             ring = Block(rows * step.output.nbytes // step.rows, alignment_of(step.output))
             members.append((step.output, rows if rows < step.rows else 0, ring, is_used))
         for each in step.scratch:
-            members.append((each, 0, Block(each.nbytes, alignment_of(each)), traffic.uses(index, each)))
+            members.append((each, 0, Block(each.nbytes, alignment_of(each)), flow.uses(index, each)))
     if not members:
         return []
     members.sort(key=lambda member: -member[3].sum())
@@ -117,22 +120,22 @@ def _workspace(chain: Chain, rings: set[Tensor], time: int) -> list[_Piece]:
     return [_Piece(key, whole, offsets[block], block.size, time, time, rows) for key, rows, block, _ in members]
 
 
-def _offsets(pieces: list[_Piece], pressure: Pressure, lower_bound: int) -> dict[Block, int]:
-    """`pieces` are in the order of their birth."""
-    crowd = MOST_PAIRS // (len(pieces) + 1)
+def _offsets(pieces: list[_Piece], usage: MemoryUse, lower_bound: int) -> dict[Block, int]:
+    """`pieces` are in the order of their first use."""
+    most_live = MOST_PAIRS // (len(pieces) + 1)
     live: list[_Piece] = []
     private: dict[Block, None] = {}
     pairs = []
     for piece in pieces:
         live = [other for other in live if other.last >= piece.first]
-        if len(live) > crowd or piece.block in private:
+        if len(live) > most_live or piece.block in private:
             private[piece.block] = None
         elif piece.nbytes:
             pairs += [(piece, other) for other in live if other.block is not piece.block]
             live.append(piece)
     for piece, other in pairs:
         if piece.block not in private and other.block not in private:
-            _keep_apart(piece, other, pressure)
+            _keep_apart(piece, other, usage)
     offsets = solve([block for block in dict.fromkeys(p.block for p in pieces) if block not in private], lower_bound)
     top = extent(offsets)
     for block in private:
@@ -141,33 +144,34 @@ def _offsets(pieces: list[_Piece], pressure: Pressure, lower_bound: int) -> dict
     return offsets
 
 
-def _keep_apart(piece: _Piece, older: _Piece, pressure: Pressure) -> None:
-    level = older.offset - piece.offset
+def _keep_apart(piece: _Piece, older: _Piece, usage: MemoryUse) -> None:
+    """Records the distances between the two blocks at which the two pieces would harm each other."""
+    same_start = older.offset - piece.offset
     forbidden = [(-piece.nbytes, older.nbytes)]
     if older.last == piece.first and isinstance(older.key, Tensor) and isinstance(piece.key, Tensor):
-        forbidden = pressure.overlaps[piece.first].get((older.key, piece.key), forbidden)
-        step = pressure.timeline.moments[piece.first].action
+        forbidden = usage.overlaps[piece.first].get((older.key, piece.key), forbidden)
+        step = usage.timeline.events[piece.first].action
         if isinstance(step, Step) and step.is_copy and step.reads[0].tensor is older.key:
-            piece.block.prefers = older.block, level + step.reads[0].offset - step.writes[0].offset
+            piece.block.prefers = older.block, same_start + step.reads[0].offset - step.writes[0].offset
             forbidden = forbidden or [(0, 0)]  # it forbids nothing, but tells the search that they are related
     for low, high in forbidden:
-        piece.block.forbid(older.block, level + low, level + high)
+        piece.block.forbid(older.block, same_start + low, same_start + high)
 
 
-def _state(pressure: Pressure) -> tuple[dict[Tensor, Place], int]:
-    accesses = (access for moment in pressure.timeline.moments for access in (*moment.reads, *moment.writes))
+def _state(usage: MemoryUse) -> tuple[dict[Tensor, Place], int]:
+    accesses = (access for event in usage.timeline.events for access in (*event.reads, *event.writes))
     places, end = {}, 0
     for variable in dict.fromkeys(access.tensor for access in accesses if access.tensor.is_variable):
         places[variable] = Place(Region.STATE, aligned(end, alignment_of(variable)), variable.nbytes)
         end = places[variable].offset + max(variable.nbytes, 1)
-    for tensor, (variable, offset) in pressure.in_state.items():
+    for tensor, (variable, offset) in usage.in_state.items():
         places[tensor] = Place(Region.STATE, places[variable].offset + offset, tensor.nbytes)
     return places, end
 
 
 def _buffers(program: Program, timeline: Timeline, pieces: list[_Piece]) -> tuple[Buffer, ...]:
     layers = set(program.steps)
-    counts = (sum(step in layers for step in steps_in([m.action])) if m.action else 0 for m in timeline.moments)
+    counts = (sum(step in layers for step in steps_in([m.action])) if m.action else 0 for m in timeline.events)
     starts, final = [0, *accumulate(counts)], max(0, len(layers) - 1)
 
     def buffer(piece: _Piece) -> Buffer:

@@ -17,10 +17,10 @@ MOVE = Kernel("portable/core/move", stack=48)
 
 
 def with_moves(timeline: Timeline, overlapped: dict[int, Tensor]) -> Timeline:
-    """`overlapped` has the input that the output may be written over, by moment."""
+    """`overlapped` has the input that the output may be written over, by event."""
     substitutes: Substitutes = {}
     for time, tensor in overlapped.items():
-        action = timeline.moments[time].action
+        action = timeline.events[time].action
         assert action
         moved = replace(tensor, source_index=None)
         arguments = Read(tensor, lead=-tensor.nbytes), Write(moved), tensor.nbytes

@@ -5,26 +5,28 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from mcucc.util.integers import round_up
+
 ATTEMPTS = 6
-WORK = 12_000
-"""The clashes that one attempt may look at, on top of a few passes over all of them."""
+ATTEMPT_EFFORT = 12_000
+"""The conflicts that one attempt may look at, on top of a few passes over all of them."""
 PASSES = 3
-MOST_WORK = 1_000_000
-"""A problem with more clashes than this divided by the attempts gets fewer attempts."""
+TOTAL_EFFORT = 1_000_000
+"""A problem with more conflicts than this divided by the attempts gets fewer attempts."""
 
 
 @dataclass(eq=False)
 class Block:
     size: int
     alignment: int
-    clashes: list[tuple[Block, int, int]] = field(default_factory=list)
-    """Its offset less the other's may not be strictly between the two numbers."""
+    conflicts: list[tuple[Block, int, int]] = field(default_factory=list)
+    """Other blocks, each with two numbers. This offset less the other's may not be strictly between them."""
     prefers: tuple[Block, int] | None = None
     """Where it would best be, relative to another."""
 
     def forbid(self, other: Block, low: int, high: int) -> None:
-        self.clashes.append((other, low, high))
-        other.clashes.append((self, -high, -low))
+        self.conflicts.append((other, low, high))
+        other.conflicts.append((self, -high, -low))
 
 
 def extent(offsets: dict[Block, int]) -> int:
@@ -32,14 +34,14 @@ def extent(offsets: dict[Block, int]) -> int:
 
 
 def solve(blocks: Sequence[Block], lower_bound: int) -> dict[Block, int]:
-    """Blocks come in the order of their birth. It tries the bound first, and then bisects towards it."""
+    """Blocks come in the order of their first use. It tries the lower bound first, and then bisects towards it."""
     searches = [_Search(blocks), _Search(sorted(blocks, key=lambda block: -block.size))]
     best = min((search.lowest_first() for search in searches), key=extent)
     if any(block.prefers for block in blocks):
         best = searches[0].within(extent(best)) or best
-    clashes = sum(len(block.clashes) for block in blocks)
+    conflicts = sum(len(block.conflicts) for block in blocks)
     low = capacity = lower_bound
-    for _ in range(min(ATTEMPTS, MOST_WORK // (PASSES * clashes + 1))):
+    for _ in range(min(ATTEMPTS, TOTAL_EFFORT // (PASSES * conflicts + 1))):
         if extent(best) <= low:
             break
         if found := searches[0].within(capacity) or searches[1].within(capacity):
@@ -57,11 +59,11 @@ class _Search:
         self.blocks = blocks
         self.index = index = {block: position for position, block in enumerate(blocks)}
         self.earlier = [
-            [(index[other], low, high) for other, low, high in block.clashes if index[other] < position]
+            [(index[other], low, high) for other, low, high in block.conflicts if index[other] < position]
             for position, block in enumerate(blocks)
         ]
-        # Only the blocks that clash with one still to be placed tell two partial solutions apart.
-        needed_until = [max((index[other] for other, _, _ in block.clashes), default=0) for block in blocks]
+        # Only the blocks that conflict with one still to be placed tell two partial solutions apart.
+        needed_until = [max((index[other] for other, _, _ in block.conflicts), default=0) for block in blocks]
         self.frontiers: list[list[int]] = [[]]
         for position in range(len(blocks)):
             self.frontiers.append([each for each in (*self.frontiers[-1], position) if needed_until[each] > position])
@@ -74,7 +76,7 @@ class _Search:
 
     def within(self, capacity: int) -> dict[Block, int] | None:
         """Depth first, never twice from the same state, for a fixed amount of work."""
-        work = WORK + PASSES * sum(len(each) + 2 for each in self.earlier)
+        work = ATTEMPT_EFFORT + PASSES * sum(len(each) + 2 for each in self.earlier)
         seen: set[tuple[int, ...]] = set()
         offsets: list[int] = []
         choices: list[list[int]] = []
@@ -113,4 +115,4 @@ class _Search:
             if start <= low and start <= top:
                 yield start, min(low, top) // block.alignment * block.alignment
             if high > start:
-                start = high + -high % block.alignment
+                start = round_up(high, block.alignment)

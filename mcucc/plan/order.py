@@ -14,7 +14,8 @@ from mcucc.plan.timeline import Timeline
 BEAM_WIDTH = 24
 CHOICES = 8
 """Of the instructions that could run next, only the earliest in the file are tried."""
-WORK = 300_000
+SEARCH_EFFORT = 300_000
+"""Bounds the compile time: a graph with many instructions gets a narrower beam."""
 
 
 class _Prefix(NamedTuple):
@@ -29,7 +30,7 @@ class _Prefix(NamedTuple):
 
 
 def reordered(timeline: Timeline) -> Timeline | None:
-    """None if no order was found with a lower peak than the present one."""
+    """The same instructions in an order with a lower peak, found by a beam search, or None if it finds none."""
     if any(step.error == "PENDING" for step in steps_in(timeline.instructions)):
         return None  # The order decides which layers have run when a run ends early.
     graph = _Dependencies(timeline)
@@ -38,7 +39,7 @@ def reordered(timeline: Timeline) -> Timeline | None:
     for index in range(count):
         present = graph.extended(present, index)
 
-    beam, width = [graph.start], max(1, min(BEAM_WIDTH, WORK // (CHOICES * count + 1)))
+    beam, width = [graph.start], max(1, min(BEAM_WIDTH, SEARCH_EFFORT // (CHOICES * count + 1)))
     for _ in range(count):
         best: dict[int, _Prefix] = {}
         for prefix in beam:
@@ -66,30 +67,32 @@ class _Dependencies:
         self.inputs, self.outputs = set(timeline.inputs), set(timeline.outputs)
         writers: dict[Tensor, int] = {}
         for index, instruction in enumerate(timeline.instructions):
-            moments = Timeline((), (), [instruction]).moments
-            written = {write.tensor for moment in moments for write in moment.writes}
-            touched = written | {read.tensor for moment in moments for read in moment.reads}
+            events = Timeline((), (), [instruction]).events
+            written = {write.tensor for event in events for write in event.writes}
+            touched = written | {read.tensor for event in events for read in event.reads}
             for tensor in touched:
                 self.needs[index] |= self.users[tensor] if tensor in written else writers.get(tensor, 0)
                 self.users[tensor] |= 1 << index
             writers |= dict.fromkeys(written, 1 << index)
-            self.touched.append([tensor for tensor in touched if tensor in timeline.spans])
+            self.touched.append([tensor for tensor in touched if tensor in timeline.lifetimes])
             for earlier in _members(self.needs[index]):
                 self.followers[earlier].append(index)
         live = sum(tensor.nbytes for tensor in self.inputs if self.users[tensor])
         self.start = _Prefix(live, live, 0, sum(1 << index for index in range(count) if not self.needs[index]))
 
     def extended(self, prefix: _Prefix, index: int) -> _Prefix:
-        done, born, freed = prefix.done | 1 << index, 0, 0
+        done, allocated, freed = prefix.done | 1 << index, 0, 0
         for tensor in self.touched[index]:
             users = self.users[tensor]
-            born += tensor.nbytes if not users & prefix.done and tensor not in self.inputs else 0
+            allocated += tensor.nbytes if not users & prefix.done and tensor not in self.inputs else 0
             freed += tensor.nbytes if users & done == users and tensor not in self.outputs else 0
         ready = prefix.ready ^ 1 << index
         for follower in self.followers[index]:
             if self.needs[follower] & done == self.needs[follower]:
                 ready |= 1 << follower
-        return _Prefix(max(prefix.peak, prefix.live + born), prefix.live + born - freed, done, ready, index, prefix)
+        return _Prefix(
+            max(prefix.peak, prefix.live + allocated), prefix.live + allocated - freed, done, ready, index, prefix
+        )
 
 
 def _members(mask: int) -> Iterator[int]:

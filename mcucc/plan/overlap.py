@@ -5,7 +5,7 @@ from __future__ import annotations
 from mcucc.ir import Tensor
 from mcucc.ir.step import Access, Chain, Read, Step
 from mcucc.plan.alignment import WORD, aligned
-from mcucc.plan.schedule import Traffic
+from mcucc.plan.row_schedule import RowFlow
 from mcucc.plan.timeline import Timeline
 
 Forbidden = list[tuple[int, int]]
@@ -13,20 +13,22 @@ Forbidden = list[tuple[int, int]]
 
 
 def overlaps(timeline: Timeline, time: int) -> dict[tuple[Tensor, Tensor], Forbidden]:
-    """By input and output, for those of one moment that may share bytes."""
-    moment, spans = timeline.moments[time], timeline.spans
-    written = {write.tensor for write in moment.writes}
-    dying = [read for read in moment.reads if spans.get(read.tensor, (0, 0))[1] == time and read.tensor not in written]
-    born = [write for write in moment.writes if spans.get(write.tensor, (0, 0))[0] == time]
+    """The forbidden distances of each pair of an input and an output of one event that may share bytes."""
+    event, lifetimes = timeline.events[time], timeline.lifetimes
+    written = {write.tensor for write in event.writes}
+    last_reads = [
+        read for read in event.reads if lifetimes.get(read.tensor, (0, 0))[1] == time and read.tensor not in written
+    ]
+    first_writes = [write for write in event.writes if lifetimes.get(write.tensor, (0, 0))[0] == time]
     result: dict[tuple[Tensor, Tensor], Forbidden] = {}
-    if isinstance(step := moment.action, Step) and len(moment.writes) == 1 and born:
-        for read in dying:
-            result.setdefault((read.tensor, step.output), []).extend(_within_call(step, read, born[0]))
-    elif isinstance(chain := moment.action, Chain):
-        traffic = Traffic(chain)
+    if isinstance(step := event.action, Step) and len(event.writes) == 1 and first_writes:
+        for read in last_reads:
+            result.setdefault((read.tensor, step.output), []).extend(_within_call(step, read, first_writes[0]))
+    elif isinstance(chain := event.action, Chain):
+        flow = RowFlow(chain)
         for index, step in enumerate(chain.steps):
-            for read in dying if spans[step.output][1] > time else ():
-                result[read.tensor, step.output] = [(-traffic.lead(read.tensor, index), read.tensor.nbytes)]
+            for read in last_reads if lifetimes[step.output][1] > time else ():
+                result[read.tensor, step.output] = [(-flow.lead(read.tensor, index), read.tensor.nbytes)]
     return result
 
 
@@ -39,8 +41,8 @@ def saving(source: Tensor, output: Tensor, forbidden: Forbidden) -> int:
 
 def _within_call(step: Step, read: Access, write: Access) -> Forbidden:
     assert isinstance(read, Read)
-    level = read.offset - write.offset
+    same_start = read.offset - write.offset
     lead = write.nbytes if read.lead is None or step.batches > 1 else min(read.lead, write.nbytes)
     if read.in_place and lead > 0:
-        return [(level - lead, level), (level, level + read.nbytes)]
-    return [(level - lead, level + read.nbytes)] if -lead < read.nbytes else []
+        return [(same_start - lead, same_start), (same_start, same_start + read.nbytes)]
+    return [(same_start - lead, same_start + read.nbytes)] if -lead < read.nbytes else []

@@ -12,17 +12,19 @@ from mcucc.ir.step import Access, Branch, Chain, Instruction, Loop, Read, Step, 
 
 
 @dataclass(frozen=True)
-class Moment:
-    """A Step or a Chain runs; or, with no action, the caller or a loop or branch has its turn."""
+class Event:
+    """A Step or a Chain runs. With no action, the caller fills or reads the arena, or a loop or a branch decides."""
 
     action: Step | Chain | None
     reads: Sequence[Access] = ()
     writes: Sequence[Access] = ()
     scope: int = 0
-    """The moment that opens the loop or the side of a branch that this one is in."""
+    """The event that opens the loop or the side of a branch that this one is in."""
 
 
 class Timeline:
+    """A list of events. The planner's `time` is an index into it."""
+
     def __init__(
         self,
         inputs: Sequence[Tensor],
@@ -33,10 +35,10 @@ class Timeline:
         self.extra_stack = extra_stack
         """What the generated code needs on top of its own frame and its kernels'."""
         self.inputs, self.outputs, self.instructions = tuple(inputs), tuple(outputs), tuple(instructions)
-        self.moments = [Moment(None, writes=[Write(tensor) for tensor in inputs])]
+        self.events = [Event(None, writes=[Write(tensor) for tensor in inputs])]
         self._loops: list[tuple[int, int]] = []
         self._add(instructions, scope=0)
-        self.moments.append(Moment(None, reads=[Read(tensor) for tensor in outputs]))
+        self.events.append(Event(None, reads=[Read(tensor) for tensor in outputs]))
 
     def with_instructions(self, instructions: Sequence[Instruction]) -> Timeline:
         return Timeline(self.inputs, self.outputs, instructions, self.extra_stack)
@@ -58,47 +60,47 @@ class Timeline:
                     steps = list(steps_in([instruction]))
                     reads = [read for step in steps for read in step.reads]
                     writes = [write for step in steps for write in step.writes]
-                    self.moments.append(Moment(instruction, reads, writes, scope))
+                    self.events.append(Event(instruction, reads, writes, scope))
 
     def _mark(self, flag: Tensor | None = None) -> int:
-        self.moments.append(Moment(None, reads=[Read(flag)] if flag else ()))
-        return len(self.moments) - 1
+        self.events.append(Event(None, reads=[Read(flag)] if flag else ()))
+        return len(self.events) - 1
 
     @cached_property
     def writes(self) -> defaultdict[Tensor, list[tuple[int, Access]]]:
         writes: defaultdict[Tensor, list[tuple[int, Access]]] = defaultdict(list)
-        for time, moment in enumerate(self.moments):
-            for write in moment.writes:
+        for time, event in enumerate(self.events):
+            for write in event.writes:
                 writes[write.tensor].append((time, write))
         return writes
 
     @cached_property
-    def spans(self) -> dict[Tensor, tuple[int, int]]:
-        """The first and last moment of each tensor that is not in flash or the state."""
-        spans: dict[Tensor, tuple[int, int]] = {}
-        for time, moment in enumerate(self.moments):
-            for access in (*moment.reads, *moment.writes):
+    def lifetimes(self) -> dict[Tensor, tuple[int, int]]:
+        """The first and last event of each tensor that is not in flash or the state."""
+        lifetimes: dict[Tensor, tuple[int, int]] = {}
+        for time, event in enumerate(self.events):
+            for access in (*event.reads, *event.writes):
                 if not access.tensor.is_constant and not access.tensor.is_variable:
-                    spans[access.tensor] = spans.get(access.tensor, (time,))[0], time
-        for start, end in self._loops:  # what enters a loop is needed again in its next round
-            for moment in self.moments[start:end]:
-                for tensor in (access.tensor for access in (*moment.reads, *moment.writes)):
-                    if tensor in spans and spans[tensor][0] < start:
-                        spans[tensor] = spans[tensor][0], max(end, spans[tensor][1])
-        return spans
+                    lifetimes[access.tensor] = lifetimes.get(access.tensor, (time,))[0], time
+        for start, end in self._loops:  # what enters a loop is needed again in its next iteration
+            for event in self.events[start:end]:
+                for tensor in (access.tensor for access in (*event.reads, *event.writes)):
+                    if tensor in lifetimes and lifetimes[tensor][0] < start:
+                        lifetimes[tensor] = lifetimes[tensor][0], max(end, lifetimes[tensor][1])
+        return lifetimes
 
     @cached_property
-    def settled(self) -> set[Tensor]:
+    def write_once(self) -> set[Tensor]:
         """The tensors that are complete before they are first read, and do not change after that."""
         first_reads: dict[Tensor, int] = {}
-        for time, moment in enumerate(self.moments):
-            for read in moment.reads:
+        for time, event in enumerate(self.events):
+            for read in event.reads:
                 if isinstance(read, Read):
                     first_reads.setdefault(read.tensor, time)
         return {
             tensor
             for tensor, writes in self.writes.items()
-            if tensor in self.spans
-            and writes[-1][0] <= first_reads.get(tensor, len(self.moments))
-            and len({self.moments[time].scope for time, _ in writes}) == 1
+            if tensor in self.lifetimes
+            and writes[-1][0] <= first_reads.get(tensor, len(self.events))
+            and len({self.events[time].scope for time, _ in writes}) == 1
         }

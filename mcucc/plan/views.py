@@ -21,7 +21,7 @@ def without_reshapes(timeline: Timeline) -> Timeline:
     for _, step in _copies(timeline):
         source, target = step.reads[0].tensor, step.output
         is_whole = source.nbytes == target.nbytes == step.writes[0].nbytes and source.dtype is target.dtype
-        if is_whole and source in timeline.settled and target not in outputs:
+        if is_whole and source in timeline.write_once and target not in outputs:
             originals[target] = originals.get(source, source)
             dropped[step] = ()
     return timeline.with_instructions(renamed(substituted(timeline.instructions, dropped), originals))
@@ -29,7 +29,7 @@ def without_reshapes(timeline: Timeline) -> Timeline:
 
 @dataclass(eq=False)
 class Group:
-    """Tensors at fixed distances. Each of its bytes is computed once, and is the same for all that cover it."""
+    """Tensors that are views of one another, and so lie at fixed distances. Each byte is computed once for all."""
 
     offsets: dict[Tensor, int]
     start: int
@@ -38,10 +38,10 @@ class Group:
 
 def find_views(timeline: Timeline) -> tuple[list[Group], dict[Tensor, tuple[Tensor, int]]]:
     """The groups that hold every tensor of the arena, and the variable and offset of each that is read in the state."""
-    group_of = {tensor: Group({tensor: 0}, 0, tensor.nbytes) for tensor in timeline.spans}
+    group_of = {tensor: Group({tensor: 0}, 0, tensor.nbytes) for tensor in timeline.lifetimes}
     copies = _copies(timeline)
     for _, step in copies:
-        if step.reads[0].tensor in timeline.settled:
+        if step.reads[0].tensor in timeline.write_once:
             _join(group_of, step.reads[0], step.writes[0])
 
     in_state: dict[Tensor, tuple[Tensor, int]] = {}
@@ -50,9 +50,9 @@ def find_views(timeline: Timeline) -> tuple[list[Group], dict[Tensor, tuple[Tens
         group = group_of[write.tensor]
         if read.tensor.is_variable and group.stop - group.start == write.nbytes:
             offsets = {tensor: offset - group.start + read.offset for tensor, offset in group.offsets.items()}
-            last = max(timeline.spans[tensor][1] for tensor in offsets)
+            last = max(timeline.lifetimes[tensor][1] for tensor in offsets)
             changes = any(time <= when <= last for when, _ in timeline.writes[read.tensor])
-            is_output = last == len(timeline.moments) - 1
+            is_output = last == len(timeline.events) - 1
             if not changes and not is_output and all(at % alignment_of(each) == 0 for each, at in offsets.items()):
                 in_state |= {tensor: (read.tensor, offset) for tensor, offset in offsets.items()}
     return list(dict.fromkeys(group for tensor, group in group_of.items() if tensor not in in_state)), in_state
@@ -67,9 +67,9 @@ def _copies(timeline: Timeline) -> list[tuple[int, Step]]:
             rewritten.add(tensor)
     return [
         (time, step)
-        for time, moment in enumerate(timeline.moments)
-        if isinstance(step := moment.action, Step) and step.is_copy and step.kernel != MOVE
-        if step.output in timeline.settled and step.output not in rewritten
+        for time, event in enumerate(timeline.events)
+        if isinstance(step := event.action, Step) and step.is_copy and step.kernel != MOVE
+        if step.output in timeline.write_once and step.output not in rewritten
     ]
 
 

@@ -63,7 +63,7 @@ def test_through_loops_and_branches():
     check(branch_in_a_loop(), litert, frames=[np.int32([[0], [-30], [49], [50]])], stepwise=True)
 
 
-def test_a_step_is_one_turn_of_a_chain(tmp_path):
+def test_a_step_is_one_call_of_a_chain(tmp_path):
     program = mcucc.build(streamed().file(), tmp_path, name="net", stepwise=True, optimize="ram").program
     chains = [each for each in program.instructions if isinstance(each, Chain)]
     calls = len(program.steps) + sum(len(chain.calls) - len(chain.steps) for chain in chains)

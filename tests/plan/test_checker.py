@@ -84,12 +84,12 @@ def test_the_other_side_of_a_branch():
 
 FIRST = window(A, 8)
 SECOND = window(FIRST.output, 8)
-TURNS = ((0, 0, 1), (0, 1, 1), (1, 0, 1), (0, 2, 1), (1, 1, 1), (0, 3, 1), (1, 2, 2))
+CALLS = ((0, 0, 1), (0, 1, 1), (1, 0, 1), (0, 2, 1), (1, 1, 1), (0, 3, 1), (1, 2, 2))
 
 
-def chained(turns=TURNS, ring=3, output_at=96):
+def chained(calls=CALLS, ring=3, output_at=96):
     offsets = {A: 32, FIRST.output: 64, SECOND.output: output_at}
-    return program([Chain((FIRST, SECOND), turns)], offsets, outputs=(SECOND.output,), rings={FIRST.output: ring})
+    return program([Chain((FIRST, SECOND), calls)], offsets, outputs=(SECOND.output,), rings={FIRST.output: ring})
 
 
 def test_a_ring_that_is_too_small():
@@ -101,19 +101,19 @@ def test_a_chain_that_catches_up_with_its_input():
 
 
 @pytest.mark.parametrize(
-    ("turns", "complaint"),
+    ("calls", "complaint"),
     [
-        ((TURNS[0], TURNS[2], TURNS[1], *TURNS[3:]), "before it is written"),
-        (TURNS[:-1], "2 of its 4 rows"),
-        ((TURNS[0], *TURNS), "cannot be computed"),
+        ((CALLS[0], CALLS[2], CALLS[1], *CALLS[3:]), "before it is written"),
+        (CALLS[:-1], "2 of its 4 rows"),
+        ((CALLS[0], *CALLS), "cannot be computed"),
         (((0, 0, 2), (1, 0, 1), (0, 2, 2), (1, 1, 3)), "both ends"),
     ],
 )
-def test_wrong_turns(turns, complaint):
-    assert_only_first_is_sound(chained, TURNS, turns, complaint)
+def test_wrong_calls(calls, complaint):
+    assert_only_first_is_sound(chained, CALLS, calls, complaint)
 
 
-def test_an_accumulator_between_its_turns():
+def test_an_accumulator_between_its_calls():
     totals = Scratch(8, kept=True)
     pool = step(ReadRows(FIRST.output), totals, Write(C), rows=4)
     chain = Chain((FIRST, pool), ((0, 0, 2), (1, 0, 2), (0, 2, 2), (1, 2, 2)))

@@ -6,9 +6,10 @@ import random
 import pytest
 
 from mcucc.plan import plan
-from mcucc.plan.choice import cycles
+from mcucc.plan.choice import Planner, cycles
 from mcucc.plan.offsets import Block, extent, solve
 from mcucc.plan.over_budget import OverBudget
+from mcucc.plan.timeline import Timeline
 from mcucc.targets.target import Goal
 from support.random_steps import RandomSteps
 
@@ -20,9 +21,10 @@ def planned(steps, goal, budget=None):
 @pytest.mark.parametrize("seed", range(30))
 def test_goals_trade_ram_for_time(seed):
     steps = RandomSteps(seed, length=16)
-    smallest, balanced, plainest = (planned(steps, goal) for goal in (Goal.RAM, Goal.SPEED, Goal.FLASH))
+    smallest, balanced = (planned(steps, goal) for goal in (Goal.RAM, Goal.SPEED))
+    unstreamed = Planner(Timeline(steps.inputs, steps.outputs, steps.instructions)).unstreamed().program
     assert smallest.ram_bytes <= balanced.ram_bytes
-    assert cycles(balanced) <= 1.04 * cycles(plainest)
+    assert cycles(balanced) <= 1.04 * cycles(unstreamed)
 
 
 @pytest.mark.parametrize("seed", range(30, 36))

@@ -1,4 +1,4 @@
-"""The order in which a chain's Steps take their turns, and the rows that must be kept between them."""
+"""The order of the calls in a chain, each of which computes a few rows of one Step, and the rows kept between them."""
 
 from __future__ import annotations
 
@@ -11,33 +11,36 @@ import numpy as np
 
 from mcucc.ir import Array, Tensor
 from mcucc.ir.step import Access, Chain, ReadRows, ReadWindow, Scratch, Step, Window, WriteRows
+from mcucc.util.integers import round_up
 
-MOST_TURNS = 128
-"""Of one Step. Each has an entry in a table in flash."""
-TURN_CYCLES = 25
+MOST_CALLS = 128
+"""How many calls one Step may be split into. Each has an entry in a table in flash."""
+DISPATCH_CYCLES = 25
+"""What it costs to read such an entry and branch to its Step."""
 
 
 def window_of(step: Step, read: Access) -> Window | None:
-    """None if any row may need any of the input."""
+    """The input rows that an output row needs, or None if it may need any of them."""
     return read.window if isinstance(read, ReadWindow) else Window(step.rows) if isinstance(read, ReadRows) else None
 
 
-def turn_size(step: Step, rows: int) -> int:
-    """The least that is at least `rows`, and that the Step and the table allow."""
+def rows_per_call(step: Step, rows: int) -> int:
+    """The fewest rows, from `rows` up, that both the Step and the size of the table allow."""
     size = step.row_multiple
-    while size < rows or size * MOST_TURNS < step.rows:
+    while size < rows or size * MOST_CALLS < step.rows:
         size *= 2
     return size
 
 
 def extra_cycles(step: Step, rows: int) -> int:
-    size = turn_size(step, rows)
+    """How much longer the Step takes in calls of about this many rows than in one call."""
+    size = rows_per_call(step, rows)
     whole, rest = divmod(step.rows, size)
-    turns = whole * (step.cycles_for(size) + TURN_CYCLES) + (step.cycles_for(rest) + TURN_CYCLES if rest else 0)
-    return max(turns - step.cycles, TURN_CYCLES)
+    total = whole * (step.cycles_for(size) + DISPATCH_CYCLES) + (step.cycles_for(rest) + DISPATCH_CYCLES if rest else 0)
+    return max(total - step.cycles, DISPATCH_CYCLES)
 
 
-def take_turns(steps: Sequence[Step], rows: int) -> Chain:
+def interleave(steps: Sequence[Step], rows: int) -> Chain:
     """A Step runs only when its next rows are needed. Those that feed no other keep pace with one another."""
     producers = {step.output: index for index, step in enumerate(steps)}
     sources = [
@@ -48,7 +51,11 @@ def take_turns(steps: Sequence[Step], rows: int) -> Chain:
         ]
         for step in steps
     ]
-    sizes, heights, done = [turn_size(step, rows) for step in steps], [step.rows for step in steps], [0] * len(steps)
+    sizes, heights, done = (
+        [rows_per_call(step, rows) for step in steps],
+        [step.rows for step in steps],
+        [0] * len(steps),
+    )
     calls = []
 
     def advance(index: int) -> None:
@@ -71,7 +78,7 @@ def take_turns(steps: Sequence[Step], rows: int) -> Chain:
     return Chain(tuple(steps), tuple(calls))
 
 
-class Traffic:
+class RowFlow:
     """How rows flow through a chain. The arrays have an element for each call."""
 
     def __init__(self, chain: Chain) -> None:
@@ -103,15 +110,16 @@ class Traffic:
         return finished[0] if len(finished) == 1 else np.minimum.reduce(finished)
 
     def ring(self, index: int) -> tuple[int, Array]:
-        """The rows of a ring for this Step's output, and whether it holds any."""
+        """How many rows a ring for this Step's output needs, and for each call whether the ring holds any."""
         step = self.steps[index]
         oldest = self.finished_bytes(step.output) // (step.output.nbytes // step.rows)
         held = self.done_after[index] - np.minimum(oldest, self.done_before[index])
         adjacent = (self.sizes[reader] for reader, read in self.readers[step.output] if isinstance(read, ReadRows))
         unit = math.lcm(self.sizes[index], *adjacent)  # so that no call's rows wrap around
-        return min(-(-int(held.max()) // unit) * unit, step.rows), held > 0
+        return min(round_up(int(held.max()), unit), step.rows), held > 0
 
     def uses(self, index: int, scratch: Scratch) -> Array:
+        """For each call, whether this Step's scratch buffer is in use."""
         started, unfinished = self.done_after[index] > 0, self.done_before[index] < self.steps[index].rows
         return np.asarray(started & unfinished if scratch.kept else self.runs[index])
 

@@ -1,21 +1,21 @@
-"""The checker's picture of memory: a serial number for each written byte, held as runs."""
+"""The checker's picture of memory. Each byte that is written gets a new id, and consecutive ids are stored as a run."""
 
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 
-Serials = list[tuple[int, int | None]]
-"""Runs of bytes: where each starts, and what to add to a byte's position to get its serial number."""
+IdRuns = list[tuple[int, int | None]]
+"""For each run, where it starts and what to add to a byte's position to get its id. None marks unwritten bytes."""
 
 
-class Bytes:
+class ByteIds:
     def __init__(self) -> None:
         self.starts = [0]
         self.shifts: list[int | None] = [None]
 
-    def get(self, start: int, length: int) -> Serials:
+    def get(self, start: int, length: int) -> IdRuns:
         """Positions count from `start`. Runs that continue one another are joined, so that equal contents are equal."""
-        runs: Serials = []
+        runs: IdRuns = []
         for index in range(bisect_right(self.starts, start) - 1, bisect_left(self.starts, start + length)):
             shift = self.shifts[index]
             shift = None if shift is None else shift + start
@@ -23,7 +23,7 @@ class Bytes:
                 runs.append((max(0, self.starts[index] - start), shift))
         return runs
 
-    def put(self, start: int, length: int, runs: Serials) -> None:
+    def put(self, start: int, length: int, runs: IdRuns) -> None:
         low, high = bisect_left(self.starts, start), bisect_right(self.starts, start + length)
         after = self.shifts[high - 1]
         self.starts[low:high] = [*(start + at for at, _ in runs), start + length]
