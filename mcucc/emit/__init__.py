@@ -32,6 +32,7 @@ def render(program: Program, options: CodeOptions, self_test: SelfTest | None = 
         "mcucc_version": provenance.version(),
         "command_line": provenance.command_line(options),
         "in_flash": f"{name.upper()}_IN_FLASH " if options.package in ("arduino", "platformio") else "",
+        "stack": stack_sizes(program),
         "ports": interface,
         "classifier": classifier(interface),
         "memory": f"{name}_arena_t *arena" + (f", {name}_state_t *state" if program.state_bytes else ""),
@@ -53,7 +54,7 @@ def _sources(
     calls = Calls(program, library, constants)
     headers = [f"{name}_cpu.h", f"{name}_constants.h", *sorted(library.headers)]
     sources = {
-        f"{name}.h": fill("src/model.h", errors=ERRORS, type_codes=TYPE_CODES, stack=stack_sizes(program), **values),
+        f"{name}.h": fill("src/model.h", errors=ERRORS, type_codes=TYPE_CODES, **values),
         f"{name}.c": fill("src/model.c", calls=calls, headers=headers, **values),
         f"{name}_constants.h": fill("src/constants.h", constants=constants.all(), **values),
         f"{name}_cpu.h": fill("src/cpu.h", **values),

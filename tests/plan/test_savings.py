@@ -5,7 +5,8 @@ from mcucc.ir.program import Region
 from mcucc.ir.step import Chain, Read, ReadRows, Scratch, Write, WriteRows, forward_lead
 from mcucc.kernels.common.copy import copy
 from mcucc.plan import plan
-from mcucc.plan.choice import cycles
+from mcucc.plan.choice import Planner, cycles
+from mcucc.plan.timeline import Timeline
 from mcucc.targets.target import Goal
 from support.random_steps import image, step, window
 
@@ -88,6 +89,7 @@ def test_rows_stream_across_a_residual_and_a_stride_into_a_global_pool():
 def test_a_larger_budget_buys_a_faster_plan():
     steps = residual_network()
     least = planned(steps).ram_bytes
-    programs = [planned(steps, Goal.FLASH, factor * least) for factor in (1, 2, 4)]
+    planner = Planner(Timeline([steps[0].reads[0].tensor], [steps[-1].output], steps))
+    programs = [planner.fastest_within(factor * least).program for factor in (1, 2, 4)]
     assert all(program.ram_bytes <= factor * least for program, factor in zip(programs, (1, 2, 4), strict=True))
     assert cycles(programs[0]) > cycles(programs[1]) > cycles(programs[2])

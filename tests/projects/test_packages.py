@@ -1,5 +1,6 @@
 """Each package goes through what can be installed of its ecosystem's tools, and its example runs."""
 
+import re
 import shutil
 import tarfile
 from pathlib import Path
@@ -13,7 +14,7 @@ import yaml
 
 import mcucc
 from support import Net, tflm
-from support.models import dense, stateful
+from support.models import dense, stateful, streamed
 from support.programs import CXX_WARNINGS, DIGITS, SEMIHOSTED, STARTUP, WARNINGS, call, in_qemu, sources
 
 HERE = Path(__file__).parent
@@ -41,6 +42,23 @@ def test_arduino(tmp_path):
     log = call(tmp_path, "arduino-builder", *folders, "-fqbn", "mock:arm:qemu", "-prefs", link, "-verbose", sketch)
     assert "Using library net at version 1.0.0" in log and "WARNING" not in log
     assert in_qemu(tmp_path, "build/sketch.elf") == top_class_line(DIGITS.read_bytes())
+
+
+@pytest.mark.parametrize("package", ["arduino", "platformio"])
+def test_constants_stay_in_flash_on_teensy_4(tmp_path, package):
+    """Its linker script copies .rodata to RAM, and leaves .progmem* in flash."""
+
+    def sections(*flags, **options):
+        build = mcucc.build(streamed().file(), tmp_path, cpu="cortex-m7", optimize="ram", package=package, **options)
+        c_files = tmp_path.glob("src/*.c")
+        call(tmp_path, "arm-none-eabi-gcc", "-mcpu=cortex-m7", *WARNINGS, *flags, "-nostdlib", "-r", *c_files)
+        sizes = re.findall(r"^(\.\w+)\S* +(\d+)", call(tmp_path, "arm-none-eabi-size", "-A", "a.out"), re.MULTILINE)
+        return build, {name: int(size) for name, size in sizes}
+
+    build, teensy = sections("-D__IMXRT1062__", self_test=True)
+    assert teensy[".progmem"] >= build.constant_bytes and ".rodata" not in teensy
+    assert ".progmem" not in sections()[1]
+    assert sections("-D__IMXRT1062__", weights_section=".mine")[1][".mine"] >= build.weight_bytes
 
 
 def test_platformio(tmp_path, monkeypatch):
