@@ -18,7 +18,7 @@ CLANG_EXTRA = 192
 UNOPTIMISED_FACTOR = 2
 UNOPTIMISED_EXTRA = 64
 """At -O0 every variable is on the stack, and a kernel's inline helpers are calls with frames of their own."""
-UNOPTIMISED_PER_LAYER = 16
+UNOPTIMISED_PER_LAYER = 8
 """Nor are slots reused there, so the run's own frame grows with the loop counters and arguments of its layers."""
 
 

@@ -72,7 +72,6 @@ def test_a_run_stays_within_the_stated_stack(tmp_path, model, cpu, compiler, lev
     net, options = model(), {"optimize": "ram", "stepwise": compiler == "clang"}
     frames = [np.zeros_like(each) if each.dtype == np.int32 else each for each in random_frames(net.inputs, 1)]
     measured = run(net, frames, cpu=cpu, compiler=compiler, flags=[level], **options).stack
-    print("MEASURED", measured, stated_stack(tmp_path, net, compiler, level, cpu, **options))
     assert 0 < measured <= stated_stack(tmp_path, net, compiler, level, cpu, **options)
 
 
