@@ -10,15 +10,15 @@ from mcucc.ir.workload import check_weights
 from mcucc.passes.dead_nodes import drop_dead_nodes
 from mcucc.passes.resolve.outputs import separate_outputs
 from mcucc.passes.resolve.resolver import resolve
+from mcucc.passes.resolve.translation import translate
 from mcucc.passes.rewrites import activations, broadcasts, dilation, padding, reshapes, tables, time_rows, transposes
 from mcucc.passes.rewrites.channels import drop_idle_channels
 from mcucc.passes.rewrites.rules import apply_rules
 from mcucc.passes.rewrites.streaming import keep_windows_in_state
 
-# Each node is offered to these in turn.
-RULES = (
-    reshapes.spell_as_reshape,
-    reshapes.drop_whole_copy,
+# Each node is offered to these in turn. They make only operators and options that a TFLite file can hold.
+TFLITE_RULES = (
+    reshapes.replace_copy,
     reshapes.merge_reshapes,
     reshapes.skip_idle_reshapes,
     transposes.merge_transposes,
@@ -29,12 +29,22 @@ RULES = (
     transposes.reduce_before_transpose,
     transposes.transpose_weights_instead,
     broadcasts.shrink_operand,
+    activations.fuse_activation,
+)
+RULES = (
+    *TFLITE_RULES,
     dilation.dilate_convolution,
     padding.fold_padding,
-    activations.fuse_activation,
     time_rows.turn_window,
     time_rows.turn_elementwise,
 )
+
+
+def simplify_for_tflite(graph: Graph) -> None:
+    """Applies, to a resolved graph and all that it calls, the rewrites whose result a TFLite file can hold."""
+    for each in graph.walk():
+        drop_dead_nodes(each)
+        apply_rules(each, TFLITE_RULES)
 
 
 def simplify(graph: Graph) -> None:
@@ -53,7 +63,7 @@ def prepare(graph: Graph, *, input_shapes: Mapping[str, Shape], rewrite: bool = 
 
     Without `rewrite`, only what is needed to compile at all is done.
     """
-    notes = resolve(graph, input_shapes)
+    notes = translate(graph, input_shapes) + resolve(graph, input_shapes)
     check_weights(graph)
     for each in reversed(list(graph.walk())):
         for run in (drop_dead_nodes, *(REWRITES if rewrite else ())):

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from mcucc.ir import Array, Node, Origin, Quantization, Tensor
 from mcucc.ir.options import NodeOptions, ReshapeOptions
 from mcucc.ops import OPERATORS
+from mcucc.ops.core.operator import main_input
 
 # Without a bound, merging a chain of nodes would take time with the square of its length.
 MAX_ORIGINS = 32
@@ -44,20 +45,15 @@ def int32_constant(values: ArrayLike) -> Tensor:
 
 
 def keeps_values(node: Node) -> bool:
-    """Whether the subject's stored values mean the same in every output."""
-    source = subject(node)
+    """Whether the main input's stored values mean the same in every output."""
+    source = main_input(node)
     alike = all((each.dtype, each.quantization) == (source.dtype, source.quantization) for each in node.outputs)
     return alike and not source.is_per_channel
 
 
-def subject(node: Node) -> Tensor:
-    """The input that a node works on."""
-    return node.inputs[OPERATORS[node.op].key]
-
-
 def applied(node: Node, data: Array) -> list[Array]:
-    """What a node that only moves values would make of these, in place of its subject."""
-    fold, source = OPERATORS[node.op].fold, subject(node)
+    """What a node that only moves values would make of these, in place of its main input."""
+    fold, source = OPERATORS[node.op].fold, main_input(node)
     assert fold
     results = fold(
         replace(node, inputs=[Tensor.constant("", data) if each is source else each for each in node.inputs])

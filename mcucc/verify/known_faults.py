@@ -9,11 +9,12 @@ from mcucc.ir import DType, Graph, Node
 from mcucc.ir.options import CustomOptions, RecurrentOptions
 from mcucc.ir.tensor import without_ones
 from mcucc.ops.core.fused import fused_activation
+from mcucc.ops.core.operands import has_int16_zero_point
 from mcucc.ops.elementwise.activations import has_usual_output
 from mcucc.ops.signal.streams import framing
 from mcucc.passes.resolve.resolver import resolve
 from mcucc.verify.detections import final_detectors
-from mcucc.verify.interpreters import LITERT, TFLM, Interpreter
+from mcucc.verify.interpreters import LITERT, LITERT_OPTIMISED, TFLM, Interpreter
 
 QUANTISED = (DType.INT8, DType.INT16)
 # The fixed-point rescaling overflows from about these input scales on.
@@ -30,6 +31,10 @@ class Fault:
 
 def _has_zero_point(node: Node) -> bool:
     return any(tensor.zero_point for tensor in node.inputs)
+
+
+def _has_int16_zero_points(node: Node) -> bool:
+    return has_int16_zero_point(node.inputs[0]) or has_int16_zero_point(node.output)
 
 
 def _changes_quantization(node: Node) -> bool:
@@ -101,13 +106,23 @@ FAULTS = (
         lambda node: node.inputs[0].dtype is DType.INT16 and _has_huge_scale(node),
         "it overflows at this input scale",
     ),
+    Fault((TFLM,), ("CONV_2D", "DEPTHWISE_CONV_2D", "RELU6"), _has_int16_zero_points, "it ignores int16 zero points"),
+    Fault((LITERT,), ("NEG",), _has_int16_zero_points, "it ignores int16 zero points"),
     Fault((LITERT,), ("BIDIRECTIONAL_SEQUENCE_LSTM",), _merges_batches, "its result is unrepeatable above batch 1"),
 )
 
 
+def litert_for(graph: Graph) -> Interpreter:
+    """Returns the set of LiteRT's kernels to compare with.
+
+    Its reference LOCAL_RESPONSE_NORMALIZATION leaves out the last element of the window, and its default one is right.
+    """
+    return LITERT_OPTIMISED if any(node.op == "LOCAL_RESPONSE_NORMALIZATION" for node in _nodes(graph)) else LITERT
+
+
 def known_faults(graph: Graph) -> dict[Interpreter, str]:
     """One fault of each interpreter that has any in this graph, in words that follow its name."""
-    graph = graph.copy()
+    graph, litert = graph.copy(), litert_for(graph)
     in_file = _nodes(graph)
     nested = set(in_file) - set(graph.nodes)
     stored_shapes = {tensor: tensor.shape for node in in_file for tensor in node.outputs}
@@ -127,7 +142,7 @@ def known_faults(graph: Graph) -> dict[Interpreter, str]:
         *((TFLM, node, "it trusts a stale shape in the file") for node in in_file if has_stale_shape(node)),
         *((TFLM, node, "it has no kernels for quantised weights in a float layer") for node in hybrid),
         *(
-            (interpreter, node, fault.effect)
+            (litert if interpreter is LITERT else interpreter, node, fault.effect)
             for node in kept
             for fault in FAULTS
             if node.op in fault.ops and fault.applies(node) and node not in repaired

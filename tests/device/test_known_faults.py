@@ -5,10 +5,10 @@ import pytest
 
 from device.models import one_layer
 from mcucc.formats import load
-from mcucc.verify.interpreters import LITERT, TFLM
-from mcucc.verify.known_faults import known_faults
+from mcucc.verify.interpreters import LITERT, LITERT_OPTIMISED, TFLM
+from mcucc.verify.known_faults import known_faults, litert_for
 from passes.test_control_flow import built, listed, recurrent
-from support import Net, litert, run, tflm
+from support import Net, litert, random_frames, run, tflm
 
 FUNCTIONS = {"TANH": np.tanh, "LOGISTIC": lambda x: (1 + np.tanh(x / 2)) / 2}
 
@@ -42,12 +42,26 @@ def sigmoid(op, dtype, input_scale, output_scale):
     return net, x, stored(FUNCTIONS[op](x * input_scale), output)
 
 
+def int16_with_zero_point(op):
+    net, x = Net(), spread(np.int16)
+    source, output = net.input("int16", (1, 1, 256, 1), 1e-3, 2000), net.tensor("int16", (1, 1, 256, 1), 2e-3, -500)
+    real = (x.reshape(1, *source.shape) - 2000.0) * source.scale
+    if op == "CONV_2D":
+        constants = net.constant(np.ones((1, 1, 1, 1), np.int8), 1.0), net.constant(np.int64([0]), source.scale)
+        net.add(op, source, *constants, output=output, padding="VALID", stride_h=1, stride_w=1)
+    else:
+        net.add(op, source, output=output)
+    return net, x.reshape(real.shape), stored(real if op == "CONV_2D" else np.clip(real, 0, 6), output)
+
+
 @pytest.mark.parametrize(
     ("make", "arguments", "faulty"),
     [
         (clamped_int32, ["ADD"], {TFLM}),
         (clamped_int32, ["SUB"], set()),
         (quotient, [10_000.0], {TFLM, LITERT}),
+        (int16_with_zero_point, ["CONV_2D"], {TFLM}),
+        (int16_with_zero_point, ["RELU6"], {TFLM}),
         (quotient, [2.0], set()),
         (sigmoid, ["TANH", "int8", 0.05, 1 / 64], {TFLM}),
         (sigmoid, ["TANH", "int8", 0.05, 1 / 128], set()),
@@ -81,6 +95,16 @@ def test_only_the_zero_point_of_a_sum_s_input_upsets_tflm(zero_point, faulty):
 def test_tflm_is_not_trusted_with_shapes_that_change_in_a_loop():
     assert "stale shape" in known_faults(load(built(listed).file()).graphs[0])[TFLM]
     assert not known_faults(load(built(recurrent).file()).graphs[0])
+
+
+def test_local_response_normalisation_is_compared_with_literts_default_kernel():
+    net = Net()
+    net.add("LOCAL_RESPONSE_NORMALIZATION", net.input("float32", (1, 1, 2, 7)), radius=1, bias=1.0, alpha=1.0, beta=0.5)
+    frames = random_frames(net.inputs)
+    got, interpreter = run(net, frames).outputs[0], litert_for(load(net.file()).graphs[0])
+    assert interpreter is LITERT_OPTIMISED
+    np.testing.assert_allclose(got, interpreter.run(net.file(), frames, [got.shape[1:]])[0], atol=1e-5)
+    assert np.abs(got - litert(net.file(), frames)[0]).max() > 0.01
 
 
 def test_a_sound_layer_is_no_known_fault():

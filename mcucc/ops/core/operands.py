@@ -28,9 +28,13 @@ def require_type(tensor: Tensor, role: str, like: Tensor) -> None:
     require(tensor.dtype is like.dtype, f"its {role} must be {like.dtype}, and not {tensor.dtype}")
 
 
+def has_int16_zero_point(tensor: Tensor) -> bool:
+    return tensor.dtype is DType.INT16 and tensor.zero_point != 0
+
+
 def check_symmetric(*tensors: Tensor) -> Iterator[str]:
-    if any(tensor.dtype is DType.INT16 and tensor.zero_point for tensor in tensors):
-        yield "int16 tensors must have a zero point of 0"
+    if any(map(has_int16_zero_point, tensors)):
+        yield "its int16 tensors must have a zero point of 0; quantise them symmetrically, or use int8"
 
 
 def require_vector(tensor: Tensor, what: str, size: int | None = None) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 
-from mcucc.ir import Node
+from mcucc.ir import Node, Quantization
 from mcucc.ir.step import Argument, Field, Kernel, ReadRows, RowCount, Step, WriteRows, row_count
 from mcucc.util.errors import require
 
@@ -14,8 +14,9 @@ def require_last_axis(node: Node) -> None:
     require(node.inputs[0].rank, "its input must have at least one dimension")
 
 
-def check_output(node: Node, scale: float, zero_point: int) -> Iterator[str]:
-    """For an operator whose output has a fixed quantisation."""
+def check_output(node: Node, fixed: Quantization) -> Iterator[str]:
+    """Checks the output of an operator whose kernel needs one particular quantisation."""
+    (scale,), (zero_point,) = fixed.scales, fixed.zero_points
     if not math.isclose(node.output.scale, scale, rel_tol=0.01) or node.output.zero_point != zero_point:
         yield f"its output must have a scale of 1/{1 / scale:.0f} and a zero point of {zero_point}"
 

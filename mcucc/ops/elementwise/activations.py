@@ -25,7 +25,7 @@ WIDE = ("LOGISTIC", "TANH", "RSQRT")
 """TFLM has these for int16, each in a way of its own."""
 
 # Each with the fraction bits and the zero point of its int8 output.
-_SIGMOIDS = {"LOGISTIC": (fixed.logistic, 8, -128), "TANH": (fixed.tanh, 7, 0)}
+SIGMOIDS = {"LOGISTIC": (fixed.logistic, 8, -128), "TANH": (fixed.tanh, 7, 0)}
 _SIGMOID_DIFFERENCE = (
     "TFLM overflows at a huge input scale (from 8 for int8, and 5.3 for int16), and takes the usual scale for an int8 "
     "output whatever the file says. mcucc gives the function's value"
@@ -56,14 +56,14 @@ def piecewise(node: Node) -> Formula:
         lower = below.store(outer * requantize(inner * x, below.multiplier, below.shift))
         return np.where(x >= 0, above(x), lower) if node.op != "NEG" else lower
 
-    scaled = f"{outer} * mcucc_requantize({inner} * a, p->below.multiplier, p->below.shift)"
-    code = f"a >= 0 && p->is_bent ? mcucc_rescale(&p->above, a) : mcucc_store(&p->below, {scaled})"
+    x = "(a - p->zero_point)"
+    scaled = f"{outer} * mcucc_requantize({inner} * {x}, p->below.multiplier, p->below.shift)"
+    code = f"{x} >= 0 && p->is_bent ? mcucc_rescale(&p->above, {x}) : mcucc_store(&p->below, {scaled})"
     name = "absolute" if inner < 0 else "falling" if outer < 0 else "rising"
     if source.dtype is not DType.INT16:
         return _table(value(every_value(source)), node)
-    return Formula(
-        name, code, value, {"is_bent": int(node.op != "NEG"), "above": above, "below": below}, "core/scaling", 22
-    )
+    params = {"zero_point": source.zero_point, "is_bent": int(node.op != "NEG"), "above": above, "below": below}
+    return Formula(name, code, value, params, "core/scaling", cycles=22)
 
 
 def _table(entries: Array, node: Node) -> Formula:
@@ -84,12 +84,12 @@ def tabulated(node: Node, function: Function) -> Formula:
 
 def has_usual_output(node: Node) -> bool:
     """Whether a LOGISTIC or TANH gives int8 on the scale that converters choose, and that TFLM takes for granted."""
-    output, (_, bits, zero_point) = node.output, _SIGMOIDS[node.op]
+    output, (_, bits, zero_point) = node.output, SIGMOIDS[node.op]
     return output.dtype is DType.INT8 and output.zero_point == zero_point and _is_near(output.scale, -bits)
 
 
 def _sigmoid(node: Node, steps: Array) -> Array | None:
-    source, (function, bits, zero_point) = node.inputs[0], _SIGMOIDS[node.op]
+    source, (function, bits, zero_point) = node.inputs[0], SIGMOIDS[node.op]
     if not has_usual_output(node) or source.scale >= 8:
         return None
     multiplier, shift = multiplier_for(source.scale * 2**27)

@@ -15,6 +15,12 @@ from mcucc.kernels.common.layers import ADD_SHIFT, Add, Multiply
 from mcucc.ops.core.fused import check_fused, fused_activation, fused_range
 from mcucc.ops.core.operands import check_symmetric
 from mcucc.ops.core.operator import NUMBERS, QUANTIZED, WHOLE
+from mcucc.ops.core.ranges import (
+    unknown_range,
+    zero_if_all_zero,
+    zero_if_any_zero,
+)
+from mcucc.ops.core.traits import OutputScale
 from mcucc.ops.elementwise.common import elementwise, same_types
 from mcucc.ops.elementwise.fixed_functions import high_multiply, reciprocal
 from mcucc.ops.elementwise.formula import Formula, Rescaling, Scaling, centred
@@ -36,7 +42,7 @@ FLOAT = {
     "ADD": _float("add", "a + b", np.add),
     "SUB": _float("sub", "a - b", np.subtract),
     "MUL": _float("mul", "a * b", np.multiply),
-    "DIV": _float("div", "a / b", np.divide, 14),
+    "DIV": _float("div", "mcucc_divf(a, b)", np.divide, 14),
     "SQUARED_DIFFERENCE": _float("squared_difference", "(a - b) * (a - b)", lambda a, b: np.square(a - b)),
     "PRELU": _float("prelu", "a >= 0.0f ? a : a * b", lambda a, b: np.where(a >= 0, a, a * b), 5),
     "POW": _float("pow", "mcucc_powf(a, b)", np.power, 150),
@@ -202,7 +208,8 @@ def _check(node: Node) -> Iterator[str]:
     left, right = node.inputs
     if (node.op, left.dtype, right.dtype) != ("PRELU", DType.INT16, DType.INT8):
         yield from same_types(node)
-    yield from check_symmetric(left, right, node.output)
+    if node.op in ("MUL", "SQUARED_DIFFERENCE"):  # With zero points, the product could need more than 32 bits.
+        yield from check_symmetric(left, right, node.output)
     if node.op == "POW" and right.dtype in WHOLE and right.is_constant:
         require((right.value >= 0).all(), "an integer has no negative powers; cast it to float32")
 
@@ -227,6 +234,7 @@ DIFFERENCES = {
     "ADD": "On int32, TFLM ignores a fused activation. mcucc applies it",
     "DIV": "On int8, TFLM can return anything for a quotient that is under half a step. mcucc gives the zero point",
 }
+RANGE_RULES = {"ADD": zero_if_all_zero, "SUB": zero_if_all_zero, "MUL": zero_if_any_zero}
 for _name in FLOAT:
     _types = (*(QUANTIZED if _name in SCALED else ()), DType.FLOAT32, *(WHOLE if _name in INTEGER else ()))
     _note = "An integer division by zero is a run-time error" if "DIV" in _name or "MOD" in _name else ""
@@ -237,13 +245,16 @@ for _name in FLOAT:
         types=_types,
         inputs=2,
         rescales=_name in SCALED,
+        fuses_activation=_name in ("ADD", "SUB", "MUL", "DIV"),
+        output_scale=OutputScale.FREE if _name in SCALED else OutputScale.NO_INTEGER_FORM,
+        value_range=RANGE_RULES.get(_name, unknown_range),
         note=_note,
         difference=DIFFERENCES.get(_name, ""),
         check=_check,
     )
 
 for _name, _extreme in {
-    "MAXIMUM": Formula("maximum", "a > b ? a : b", np.maximum),
-    "MINIMUM": Formula("minimum", "a < b ? a : b", np.minimum),
+    "MAXIMUM": Formula("maximum", "MCUCC_COMPARE(a, >, b) ? a : b", np.maximum),
+    "MINIMUM": Formula("minimum", "MCUCC_COMPARE(a, <, b) ? a : b", np.minimum),
 }.items():
-    elementwise(_name, _extreme.always, types=NUMBERS, inputs=2, check=same_types)
+    elementwise(_name, _extreme.always, types=NUMBERS, inputs=2, output_scale=OutputScale.SAME, check=same_types)

@@ -24,6 +24,7 @@ from mcucc.ir.step import (
 from mcucc.kernels.common.c_types import c_type, declarations, initializers, needs, suffix
 from mcucc.kernels.common.copy import copy
 from mcucc.ops.core.operator import BYTES, Operator, register, same_shape
+from mcucc.ops.core.traits import Kind
 from mcucc.ops.core.walks import Loop, broadcast_strides, loops, walk
 from mcucc.ops.elementwise.formula import Formula
 from mcucc.targets.target import Goal, Target
@@ -53,7 +54,8 @@ def elementwise(
             yield tuned(node, chosen, target) or formula_step(chosen, node.inputs, node.output, target)
 
     FORMULAS[name] = formula
-    register(Operator(name=name, shape=_shape, lower=lower, **{"fold": _fold, **fields}))
+    shared: dict[str, Any] = {"kind": Kind.ELEMENTWISE, "passes_channels": _passes_channels, "fold": _fold}
+    register(Operator(name=name, shape=_shape, lower=lower, **(shared | fields)))
 
 
 def formula_of(node: Node) -> Formula:
@@ -79,6 +81,12 @@ def _shape(node: Node) -> Shape:
     zero, divisor = formula_of(node).zero, node.inputs[-1]
     require(zero is None or not divisor.is_constant or zero not in divisor.value, "it divides by a constant zero")
     return broadcast_shape(*(tensor.shape for tensor in node.inputs))
+
+
+def _passes_channels(node: Node) -> bool:
+    """A division does not: a channel that nothing reads may be given any value, and a zero would end the run."""
+    channels = {tensor.shape[-1] for tensor in (*node.inputs, node.output) if not tensor.is_constant}
+    return len(channels) == 1 and formula_of(node).zero is None
 
 
 def _fold(node: Node) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 
 from mcucc.ir import DType, Node
 from mcucc.ops.core.operator import NUMBERS, QUANTIZED, WHOLE
+from mcucc.ops.core.traits import OutputScale
 from mcucc.ops.elementwise.common import elementwise, same_types
 from mcucc.ops.elementwise.formula import Formula, Scaling
 
@@ -24,7 +25,7 @@ RELATIONS = {
 def _compare(node: Node) -> Formula:
     (sign, relation), (left, right) = RELATIONS[node.op], node.inputs
     if left.dtype not in QUANTIZED or not (left.scale and right.scale):
-        return Formula(node.op.lower(), f"a {sign} b", relation)
+        return Formula(node.op.lower(), f"MCUCC_COMPARE(a, {sign}, b)", relation)
     # TFLM compares 8-bit values as real numbers with 8 fraction bits, which is all that it does with scales below 1.
     largest = max(left.scale, right.scale)
     is_wide = left.dtype is DType.INT16
@@ -59,6 +60,7 @@ for _name in RELATIONS:
         types=(*NUMBERS, DType.BOOL),
         inputs=2,
         keeps_type=False,
+        output_scale=OutputScale.UNSCALED,
         check=_check,
         difference="On int16, TFLM's result is constant. mcucc compares the values" if _name == "GREATER" else "",
     )

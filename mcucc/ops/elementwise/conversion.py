@@ -11,6 +11,10 @@ from mcucc.ir import Array, DType, Node, Tensor
 from mcucc.ir.options import FakeQuantOptions
 from mcucc.kernels.common.weights import as_float
 from mcucc.ops.core.operator import NUMBERS, QUANTIZED
+from mcucc.ops.core.ranges import (
+    zero_if_all_zero,
+)
+from mcucc.ops.core.traits import OutputScale
 from mcucc.ops.elementwise.common import elementwise, formula_of
 from mcucc.ops.elementwise.formula import Formula, Rescaling, centred, round_half_away, saturated
 from mcucc.util.errors import require
@@ -96,14 +100,14 @@ def _cast(node: Node) -> Formula:
     if source is DType.FLOAT16:
         return _dequantize(node)
     if output is DType.BOOL:
-        return Formula("nonzero", "a != 0", lambda a: a != 0)
+        return Formula("nonzero", "MCUCC_COMPARE(a, !=, 0)", lambda a: a != 0)
     if source is not DType.FLOAT32 or output is DType.FLOAT32:
         return Formula("cast", "a", lambda a: a)
     # C leaves it open what becomes of a float that does not fit. As on x86, a narrow type wraps.
     wide, bits = (DType.INT32, 31) if output.limits[1] < 1 << 31 else (DType.INT64, 63)
     return Formula(
         "cast",
-        f"a > -0x1p{bits}f && a < 0x1p{bits}f ? ({wide}_t)a : {str(wide).upper()}_MIN",
+        f"MCUCC_COMPARE(a, >, -0x1p{bits}f) && a < 0x1p{bits}f ? ({wide}_t)a : {str(wide).upper()}_MIN",
         lambda a: np.where(np.abs(a) < 2.0**bits, a, -(2.0**bits)).astype(wide.numpy),
         cycles=10,
     )
@@ -130,10 +134,10 @@ def _fake_quantize(node: Node) -> Formula:
     low, high, inverse = f32(first - zero) * scale, f32(last - zero) * scale, 1 / scale
     return Formula(
         "fake_quantize",
-        "mcucc_roundf((mcucc_clampf(a, p->low, p->high) - p->low) * p->inverse) * p->scale + p->low",
+        "mcucc_fake_quantize(a, p->low, p->high, p->scale, p->inverse)",
         lambda a: round_half_away((np.clip(a, low, high) - low) * inverse).astype(f32) * scale + low,
         {"low": float(low), "high": float(high), "scale": float(scale), "inverse": float(inverse)},
-        "core/float_math",
+        "elementwise/fake_quantize",
         cycles=30,
     )
 
@@ -144,6 +148,8 @@ elementwise(
     types=(*QUANTIZED, DType.FLOAT32, DType.INT32),
     keeps_type=False,
     rescales=True,
+    output_scale=OutputScale.FREE,
+    value_range=zero_if_all_zero,
     check=_check_quantize,
 )
 elementwise(
@@ -155,5 +161,12 @@ elementwise(
     check=_check_dequantize,
     fold=_fold_dequantize,
 )
-elementwise("CAST", _cast, types=(*_CASTABLE, DType.FLOAT16), keeps_type=False, check=_check_cast)
+elementwise(
+    "CAST",
+    _cast,
+    types=(*_CASTABLE, DType.FLOAT16),
+    keeps_type=False,
+    is_copy=lambda node: node.inputs[0].dtype is node.output.dtype,
+    check=_check_cast,
+)
 elementwise("FAKE_QUANT", _fake_quantize, types=(DType.FLOAT32,))

@@ -13,7 +13,16 @@ from mcucc.ir.step import CALL_CYCLES, Binding, Kernel, Read, Step, Write
 from mcucc.kernels.common.c_types import c_type, declarations, initializers, needs, suffix
 from mcucc.kernels.common.copy import copy
 from mcucc.ops.core.axes import axis_of, integer
-from mcucc.ops.core.operator import MANY, NUMBERS, QUANTIZED, WHOLE, Operator, register, same_shape
+from mcucc.ops.core.operator import (
+    MANY,
+    NUMBERS,
+    QUANTIZED,
+    WHOLE,
+    Operator,
+    register,
+    same_shape,
+)
+from mcucc.ops.core.traits import OutputScale
 from mcucc.ops.elementwise.common import formula_step, same_types
 from mcucc.ops.elementwise.fixed_functions import rounding_shift
 from mcucc.ops.elementwise.formula import Formula, Rescaling, centred
@@ -110,7 +119,7 @@ def _lower_running(node: Node, target: Target) -> Iterator[Step]:
             "portable/elementwise/cumsum",
             suffix(source.dtype),
             {**bindings, "T": c_type(source.dtype), "fields": declarations(params)},
-            stack=184,
+            stack=248,
         ),
         {
             "outer": math.prod(source.shape[:axis]),
@@ -132,6 +141,7 @@ register(
         types=NUMBERS,
         optional_inputs=MANY,
         rescales=True,
+        output_scale=OutputScale.FREE,
         difference=_DIFFERENCE,
         check=_check_terms,
         shape=same_shape,
@@ -144,6 +154,7 @@ register(
         inputs=2,
         constants=(1,),
         rescales=True,
+        output_scale=OutputScale.FREE,
         difference=_DIFFERENCE,
         shape=_running_shape,
         fold=_fold_running,

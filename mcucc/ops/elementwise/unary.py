@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from mcucc.ir import Array, DType, Node
+from mcucc.ir import Array, DType, Node, Quantization
 from mcucc.ir.options import BucketizeOptions, GeluOptions, LeakyReluOptions
 from mcucc.ops.core.operands import check_symmetric, require_integers
 from mcucc.ops.core.operator import BYTES, QUANTIZED
+from mcucc.ops.core.ranges import (
+    unknown_range,
+    zero_if_all_zero,
+)
+from mcucc.ops.core.traits import OutputScale
 from mcucc.ops.elementwise import activations
 from mcucc.ops.elementwise.common import elementwise
 from mcucc.ops.elementwise.formula import Formula
@@ -30,8 +35,12 @@ def _clamp(low: float, high: float) -> Formula:
     return replace(formula, params={"low": low, "high": high})
 
 
+def _erfc(a: Array) -> Array:
+    return np.fromiter(map(math.erfc, a.flat), f32).reshape(a.shape)
+
+
 def _gelu(a: Array) -> Array:
-    return np.asarray(0.5 * a * np.fromiter(map(math.erfc, (-a * math.sqrt(0.5)).flat), f32).reshape(a.shape))
+    return np.asarray(0.5 * a * _erfc(np.asarray(-a * math.sqrt(0.5))))
 
 
 def _tanh_gelu(a: Array) -> Array:
@@ -41,7 +50,9 @@ def _tanh_gelu(a: Array) -> Array:
 FLOAT = {
     "ABS": _function("fabs", np.abs, 1),
     "NEG": _function("neg", np.negative, 1, "-a"),
-    "SIGN": Formula("sign", "(a > 0) - (a < 0)", lambda a: (a > 0).astype(int) - (a < 0), cycles=10),
+    "SIGN": Formula(
+        "sign", "MCUCC_COMPARE(a, >, 0) - MCUCC_COMPARE(a, <, 0)", lambda a: 1 * (a > 0) - (a < 0), cycles=10
+    ),
     "SQUARE": _function("square", np.square, 1, "a * a"),
     "SQRT": _function("sqrt", np.sqrt, 20),
     "RSQRT": _function("rsqrt", lambda a: 1 / np.sqrt(a), 35, "1.0f / mcucc_sqrtf(a)"),
@@ -55,6 +66,7 @@ FLOAT = {
     "LOGISTIC": _function("logistic", lambda a: 1 / (1 + np.exp(-a)), 75),
     "TANH": _function("tanh", np.tanh, 85),
     "ELU": _function("elu", lambda a: np.where(a < 0, np.exp(a) - 1, a), 40, "a < 0.0f ? mcucc_expm1f(a) : a"),
+    "ERF": _function("erf", lambda a: 1 - _erfc(a), 110, "1.0f - mcucc_erfcf(a)"),
     "GELU": _function("gelu", _gelu, 110, "0.5f * a * mcucc_erfcf(-0.707106781f * a)"),
     "HARD_SWISH": _function(
         "hard_swish", lambda a: a * np.clip(a + 3, 0, 6) / 6, 12, "a * mcucc_clampf(a + 3.0f, 0.0f, 6.0f) * (1.0f / 6)"
@@ -73,6 +85,15 @@ INTEGER = {
 }
 INTERPOLATED = ("EXP", "LOG", "ELU", "GELU", "HARD_SWISH")
 """Smooth enough for a table of 512 steps."""
+FIXED_OUTPUTS = {
+    name: {
+        DType.INT8: Quantization.per_tensor(2.0**-bits, zero_point),
+        DType.UINT8: Quantization.per_tensor(2.0**-bits, zero_point + 128),
+        DType.INT16: Quantization.per_tensor(2.0**-15),
+    }
+    for name, (_, bits, zero_point) in activations.SIGMOIDS.items()
+}
+"""TFLM takes these for granted. mcucc also accepts others."""
 
 
 def _float(node: Node) -> Formula:
@@ -92,6 +113,11 @@ def _formula(node: Node) -> Formula:
     if node.op in activations.PIECEWISE:
         return activations.piecewise(node)
     return (activations.tabulated if dtype in BYTES else activations.wide)(node, _float(node).value)
+
+
+def _check(node: Node) -> Iterator[str]:
+    if node.op not in activations.PIECEWISE:
+        yield from check_symmetric(node.inputs[0], node.output)
 
 
 def _bucketize(node: Node) -> Formula:
@@ -114,8 +140,12 @@ for _name in (*FLOAT, "LEAKY_RELU"):
         _name,
         _formula,
         types=(*(QUANTIZED if _is_wide else BYTES), DType.FLOAT32, *(SIGNED if _name in INTEGER else ())),
+        is_internal=_name == "ERF",
         rescales=True,
-        check=lambda node: check_symmetric(node.inputs[0], node.output),
+        output_scale=OutputScale.FIXED if _name in FIXED_OUTPUTS else OutputScale.FREE,
+        fixed_outputs=FIXED_OUTPUTS.get(_name, {}),
+        value_range=zero_if_all_zero if _name in (*activations.PIECEWISE, "HARD_SWISH") else unknown_range,
+        check=_check,
         difference=activations.DIFFERENCES.get(_name, ""),
     )
 elementwise("BUCKETIZE", _bucketize, types=(DType.FLOAT32, *SIGNED), keeps_type=False)

@@ -9,6 +9,7 @@ from mcucc.ir import Array, Node, Shape, like
 from mcucc.ir.step import Step
 from mcucc.ops.core.axes import pairs, sizes
 from mcucc.ops.core.operator import ANY_TYPE, Operator, register
+from mcucc.ops.core.traits import OutputScale
 from mcucc.ops.movement.padding import Padded, pad_steps, padded, zero_of
 from mcucc.ops.movement.rearranging import interleaved
 from mcucc.ops.movement.strided import View, move
@@ -95,6 +96,7 @@ register(
         types=ANY_TYPE,
         inputs=3,
         constants=(1, 2),
+        output_scale=OutputScale.SAME,
         difference="TFLM pads with a value that it never sets. mcucc pads with the zero point",
         shape=_batched_shape,
         fold=lambda node: _to_batches(node)(padded(node.inputs[0].value, _padding(node), zero_of(node.output))),
@@ -105,6 +107,7 @@ register(
         types=ANY_TYPE,
         inputs=3,
         constants=(1, 2),
+        output_scale=OutputScale.SAME,
         shape=_spatial_shape,
         fold=_fold_to_space,
         lower=_lower_to_space,

@@ -16,6 +16,7 @@ from mcucc.ops.core.axes import axis_of, with_size
 from mcucc.ops.core.indices import INDEX_NOTE, check_indices, index_type
 from mcucc.ops.core.operands import require_integers, require_type
 from mcucc.ops.core.operator import ANY_TYPE, Operator, register
+from mcucc.ops.core.traits import OutputScale
 from mcucc.ops.core.walks import Loop, dense_strides, loops, walk
 from mcucc.ops.movement.strided import View, blank, mover, offset_in
 from mcucc.targets.target import Target
@@ -138,6 +139,7 @@ register(
     Operator(
         name="DYNAMIC_UPDATE_SLICE",
         types=ANY_TYPE,
+        output_scale=OutputScale.SAME,
         inputs=3,
         shape=_update_shape,
         fold=_fold_update,
@@ -146,6 +148,7 @@ register(
     Operator(
         name="REVERSE_SEQUENCE",
         types=ANY_TYPE,
+        output_scale=OutputScale.SAME,
         inputs=2,
         note=INDEX_NOTE,
         shape=_sequence_shape,

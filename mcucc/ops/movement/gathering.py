@@ -15,6 +15,7 @@ from mcucc.kernels.common.weights import FLOAT_WEIGHTS, as_float, compact, is_fl
 from mcucc.ops.core.axes import axis_of, with_size
 from mcucc.ops.core.indices import INDEX_NOTE, bounds_field, check_indices, index_type, narrowed
 from mcucc.ops.core.operator import ANY_TYPE, Operator, register
+from mcucc.ops.core.traits import Kind, OutputScale
 from mcucc.ops.movement.strided import move, mover, part, unit_for
 from mcucc.targets.target import Target
 from mcucc.util.errors import require
@@ -140,6 +141,8 @@ register(
         name="GATHER",
         types=ANY_TYPE,
         inputs=2,
+        output_scale=OutputScale.SAME,
+        kind=Kind.SLICE,
         note=INDEX_NOTE,
         shape=_gather_shape,
         fold=_fold_gather,
@@ -149,6 +152,7 @@ register(
         name="GATHER_ND",
         types=ANY_TYPE,
         inputs=2,
+        output_scale=OutputScale.SAME,
         note=INDEX_NOTE,
         shape=_gather_nd_shape,
         fold=lambda node: node.inputs[0].value[tuple(np.moveaxis(node.inputs[1].value, -1, 0))],
@@ -160,7 +164,9 @@ register(
         name="EMBEDDING_LOOKUP",
         types=(*FLOAT_WEIGHTS, DType.INT16, DType.INT32),
         key=1,
+        narrow_weights=(1,),
         inputs=2,
+        output_scale=OutputScale.SAME,
         keeps_type=False,
         note=f"A constant table of float16, int8 or int4 also gives float32. {INDEX_NOTE}",
         check=_check_lookup,

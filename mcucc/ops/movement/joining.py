@@ -13,7 +13,15 @@ from mcucc.ir.options import ConcatenationOptions
 from mcucc.ir.step import CALL_CYCLES, ReadRows, RowCount, Step, WriteRows, forward_lead, row_count
 from mcucc.ops.core.axes import axis_of, with_size
 from mcucc.ops.core.fused import check_fused
-from mcucc.ops.core.operator import ANY_TYPE, BYTES, MANY, Operator, register
+from mcucc.ops.core.operator import (
+    ANY_TYPE,
+    BYTES,
+    MANY,
+    Operator,
+    register,
+    unlike_scales_caveat,
+)
+from mcucc.ops.core.traits import OutputScale
 from mcucc.ops.elementwise.common import every_value, same_types, table_step
 from mcucc.ops.elementwise.formula import round_half_away, saturated
 from mcucc.ops.movement.strided import View, move, mover, unit_for
@@ -59,6 +67,11 @@ def _rescaling(node: Node, source: Tensor) -> Array | None:
         steps = every_value(source).astype(np.float32) * ratio - source.zero_point * ratio
     require(np.isfinite(steps).all(), f"its input {source} cannot be brought to its scale; quantise the model again")
     return saturated(round_half_away(steps) + node.output.zero_point, source.dtype)
+
+
+def _copied(node: Node) -> list[Tensor]:
+    """Returns the inputs whose bytes go to the output as they are."""
+    return [source for source in node.inputs if _rescaling(node, source) is None]
 
 
 def _fold(node: Node) -> Array:
@@ -117,5 +130,16 @@ def _interleave(parts: list[Tensor], output: Tensor, pixels: int) -> Step:
 
 for _name in ("CONCATENATION", "PACK"):
     register(
-        Operator(name=_name, types=ANY_TYPE, optional_inputs=MANY, check=_check, shape=_shape, fold=_fold, lower=_lower)
+        Operator(
+            name=_name,
+            types=ANY_TYPE,
+            optional_inputs=MANY,
+            output_scale=OutputScale.SAME,
+            is_copy=lambda node: len(node.inputs) == 1 and bool(_copied(node)),
+            caveats=lambda node: unlike_scales_caveat(node, _copied(node)),
+            check=_check,
+            shape=_shape,
+            fold=_fold,
+            lower=_lower,
+        )
     )

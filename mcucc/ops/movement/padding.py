@@ -15,6 +15,7 @@ from mcucc.kernels.common.copy import copy
 from mcucc.ops.core.axes import pairs, with_size
 from mcucc.ops.core.operands import require_type
 from mcucc.ops.core.operator import ANY_TYPE, Operator, register
+from mcucc.ops.core.traits import Kind, OutputScale
 from mcucc.ops.movement.gathering import gather_step
 from mcucc.ops.movement.strided import mover, spread, unit_for
 from mcucc.targets.target import Target
@@ -145,6 +146,11 @@ for _name in ("PAD", "PADV2"):
             inputs=2,
             optional_inputs=1,
             constants=(1,),
+            kind=Kind.PAD,
+            output_scale=OutputScale.SAME,
+            is_copy=lambda node: node.output.size == node.inputs[0].size,
+            passes_channels=lambda node: not node.optional(2) and node.output.shape[-1] == node.inputs[0].shape[-1],
+            value_range=lambda node, range_of: range_of(node.inputs[0]).including(node.output.zero_point),
             shape=_shape,
             fold=lambda node: padded(node.inputs[0].value, _axes(node), _filler(node)),
             lower=lambda node, target: pad_steps(node.inputs[0], _axes(node), _filler(node), node.output),
@@ -156,6 +162,7 @@ register(
         types=ANY_TYPE,
         inputs=2,
         constants=(1,),
+        output_scale=OutputScale.SAME,
         check=_check_mirror,
         shape=_shape,
         fold=lambda node: node.inputs[0].value[np.ix_(*_mirrored(node))],

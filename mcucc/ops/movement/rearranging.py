@@ -11,6 +11,7 @@ from mcucc.ir import Node, Shape
 from mcucc.ir.options import BlockOptions
 from mcucc.ops.core.axes import axis_of, integers, sizes
 from mcucc.ops.core.operator import register
+from mcucc.ops.core.traits import Kind
 from mcucc.ops.elementwise.common import broadcast_shape
 from mcucc.ops.movement.strided import View, moving
 from mcucc.util.errors import require
@@ -77,12 +78,13 @@ def _blocks(node: Node) -> list[View]:
 register(
     moving("TRANSPOSE", _transpose, inputs=2, constants=(1,)),
     moving("REVERSE_V2", _reverse, inputs=2, constants=(1,)),
-    moving("TILE", _tile, inputs=2, constants=(1,), shape=_tiled_shape),
+    moving("TILE", _tile, inputs=2, constants=(1,), kind=Kind.REPEAT, shape=_tiled_shape),
     moving(
         "BROADCAST_TO",
         lambda node: [lambda array: np.broadcast_to(array, node.output.shape)],
         inputs=2,
         constants=(1,),
+        kind=Kind.REPEAT,
         shape=_broadcast_shape,
     ),
     moving("SPACE_TO_DEPTH", _blocks, shape=_blocks_shape),

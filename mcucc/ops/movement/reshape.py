@@ -9,7 +9,11 @@ from mcucc.ir import DType, Node, Shape
 from mcucc.ir.options import ReshapeOptions, SqueezeOptions
 from mcucc.kernels.common.copy import copy
 from mcucc.ops.core.axes import axis_of, integer, integers
-from mcucc.ops.core.operator import ANY_TYPE, Operator, register
+from mcucc.ops.core.operator import ANY_TYPE, Operator, has_constant_parameters, register
+from mcucc.ops.core.ranges import (
+    same_range,
+)
+from mcucc.ops.core.traits import OutputScale
 from mcucc.util.errors import require
 
 
@@ -24,6 +28,11 @@ def reshaped(node: Node) -> Shape:
     fits = wanted.count(-1) <= 1 and min(shape, default=0) >= 0 and math.prod(shape) == source.size
     require(fits, f"{source} cannot take the shape {wanted}")
     return shape
+
+
+def _keeps_pixels_whole(node: Node) -> bool:
+    """Whether the output's last axis holds one or more whole runs of the input's channels."""
+    return has_constant_parameters(node) and node.output.shape[-1] % node.inputs[0].shape[-1] == 0
 
 
 def _squeezed(node: Node) -> Shape:
@@ -57,9 +66,12 @@ _same_bytes = partial(
     fold=lambda node: node.inputs[0].value.ravel().view(node.output.dtype.numpy),
     lower=lambda node, target: [copy(node.inputs[0], node.output)],
 )
+_same_values = partial(_same_bytes, output_scale=OutputScale.SAME, is_copy=lambda node: True)
 register(
-    _same_bytes(name="RESHAPE", optional_inputs=1, shape=reshaped),
-    _same_bytes(name="SQUEEZE", shape=_squeezed),
-    _same_bytes(name="EXPAND_DIMS", inputs=2, constants=(1,), shape=_expanded),
+    _same_values(
+        name="RESHAPE", optional_inputs=1, passes_channels=_keeps_pixels_whole, value_range=same_range, shape=reshaped
+    ),
+    _same_values(name="SQUEEZE", shape=_squeezed),
+    _same_values(name="EXPAND_DIMS", inputs=2, constants=(1,), shape=_expanded),
     _same_bytes(name="BITCAST", keeps_type=False, shape=_recast),
 )

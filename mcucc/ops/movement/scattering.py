@@ -15,6 +15,7 @@ from mcucc.ops.core.axes import sizes
 from mcucc.ops.core.indices import INDEX_NOTE, bounds_field, check_indices, index_type, narrowed
 from mcucc.ops.core.operands import require_integers, require_type
 from mcucc.ops.core.operator import QUANTIZED, Operator, register
+from mcucc.ops.core.traits import OutputScale
 from mcucc.ops.movement.strided import spread
 from mcucc.targets.target import Target
 from mcucc.util.errors import require
@@ -139,6 +140,7 @@ def _scattering(
         key=key,
         inputs=inputs,
         constants=(constant,),
+        output_scale=OutputScale.SAME if DType.INT8 in types else OutputScale.NO_INTEGER_FORM,
         note="Its segment numbers must be constant" if name == "SEGMENT_SUM" else INDEX_NOTE,
         shape=lambda node: _checked_shape(make(node)),
         fold=lambda node: _fold(make(node)),

@@ -13,6 +13,7 @@ from mcucc.ir.step import Step
 from mcucc.ops.core.axes import axis_of, sizes, with_size
 from mcucc.ops.core.operands import require_integers, require_type
 from mcucc.ops.core.operator import ANY_TYPE, Operator, register
+from mcucc.ops.core.traits import OutputScale
 from mcucc.ops.elementwise.common import broadcast_shape, broadcast_step, formula_step
 from mcucc.ops.elementwise.formula import Formula
 from mcucc.ops.movement.padding import zero_of
@@ -35,6 +36,7 @@ def _selecting(name: str, operands: Callable[[Node], Operands], **fields: Any) -
     return Operator(
         name=name,
         types=ANY_TYPE,
+        output_scale=OutputScale.SAME,
         shape=lambda node: broadcast_shape(*(shape for _, shape in operands(node))),
         fold=lambda node: np.where(*(tensor.value.reshape(shape) for tensor, shape in operands(node))),
         lower=lambda node, target: [_select_step(operands(node), node.output)],
@@ -117,6 +119,7 @@ register(
     Operator(
         name="ONE_HOT",
         types=ANY_TYPE,
+        output_scale=OutputScale.SAME,
         key=2,
         inputs=4,
         constants=(1,),

@@ -12,10 +12,17 @@ from mcucc.ir import Array, DType, Node, Shape, Tensor
 from mcucc.kernels.common.copy import copy
 from mcucc.ops.core.axes import sizes
 from mcucc.ops.core.operands import require_integers
-from mcucc.ops.core.operator import ANY_TYPE, Operator, register, same_shape
+from mcucc.ops.core.operator import (
+    ANY_TYPE,
+    Operator,
+    register,
+    same_shape,
+)
+from mcucc.ops.core.traits import OutputScale
 from mcucc.ops.elementwise.common import broadcast_shape, same_types
 from mcucc.ops.movement.strided import spread
 from mcucc.util.errors import require
+from mcucc.util.integers import ceil_div
 
 
 def _known(name: str, value: Callable[[Node], Array], **fields: Any) -> Operator:
@@ -40,7 +47,7 @@ def _range_shape(node: Node) -> Shape:
     leads_there = all(map(math.isfinite, (start, limit, step))) and step and (limit - start) * step >= 0
     require(leads_there, f"steps of {step} do not lead from {start} to {limit}")
     if node.output.dtype is not DType.FLOAT32:
-        return (-((start - limit) // step),)
+        return (ceil_div(limit - start, step),)
     with np.errstate(over="ignore"):
         return (math.ceil(min(float(np.float32(limit - start) / np.float32(step)), 2.0**62)),)
 
@@ -98,6 +105,7 @@ register(
         key=1,
         inputs=2,
         constants=(0,),
+        output_scale=OutputScale.SAME,
         shape=_fill_shape,
         fold=lambda node: np.full(node.output.shape, node.inputs[1].value.ravel()[0]),
         lower=lambda node, target: spread(node.inputs[1], node.output),

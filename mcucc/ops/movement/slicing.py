@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate, pairwise
 from types import EllipsisType
 
@@ -14,6 +15,7 @@ from mcucc.ir.step import Step
 from mcucc.ops.core.axes import axis_of, integer, integers
 from mcucc.ops.core.indices import INDEX_NOTE
 from mcucc.ops.core.operator import register
+from mcucc.ops.core.traits import Kind
 from mcucc.ops.movement.dynamic_slices import dynamic_slice_step
 from mcucc.ops.movement.strided import View, move, moving, part
 from mcucc.targets.target import Target
@@ -120,11 +122,12 @@ def _unpack(node: Node) -> list[View]:
     return [part(axis, index) for index in range(len(node.outputs))]
 
 
+_slicing = partial(moving, kind=Kind.SLICE)
 register(
-    moving(
+    _slicing(
         "SLICE", _slice, inputs=3, constants=(2,), note=f"Its start may be computed. {INDEX_NOTE}", lower=_lower_slice
     ),
-    moving(
+    _slicing(
         "STRIDED_SLICE",
         lambda node: [_index(node)[0]],
         inputs=4,
@@ -132,7 +135,7 @@ register(
         note=f"A single index, as in `x[i]`, may be computed. {INDEX_NOTE}",
         lower=_lower_strided_slice,
     ),
-    moving("SPLIT", _split, key=1, inputs=2, outputs=None, constants=(0,)),
-    moving("SPLIT_V", _split_v, inputs=3, outputs=None, constants=(1, 2)),
-    moving("UNPACK", _unpack, outputs=None),
+    _slicing("SPLIT", _split, key=1, inputs=2, outputs=None, constants=(0,)),
+    _slicing("SPLIT_V", _split_v, inputs=3, outputs=None, constants=(1, 2)),
+    _slicing("UNPACK", _unpack, outputs=None),
 )

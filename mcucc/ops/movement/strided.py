@@ -11,7 +11,8 @@ import numpy as np
 from mcucc.ir import Array, Node, Tensor
 from mcucc.ir.step import CALL_CYCLES, Kernel, Read, ReadRows, RowCount, Step, Write, WriteRows, row_count
 from mcucc.kernels.common.copy import copy
-from mcucc.ops.core.operator import ANY_TYPE, Operator
+from mcucc.ops.core.operator import ANY_TYPE, Operator, has_constant_parameters
+from mcucc.ops.core.traits import OutputScale
 from mcucc.ops.core.walks import Loop, loops, walk
 
 View: TypeAlias = Callable[[Array], Array]
@@ -31,7 +32,7 @@ def unit_for(*lengths: int) -> int:
     return math.gcd(4, *lengths)
 
 
-def mover(source: str, unit: int, variant: str = "", stack: int = 96, **bindings: str | int) -> Kernel:
+def mover(source: str, unit: int, variant: str = "", stack: int = 160, **bindings: str | int) -> Kernel:
     """A kernel that moves words of `unit` bytes, whatever they mean."""
     word = f"u{8 * unit}"
     return Kernel(source, f"{variant}_{word}".lstrip("_"), {"T": f"mcucc_{word}", **bindings}, stack)
@@ -108,8 +109,16 @@ def moving(name: str, views: Callable[[Node], list[View]], **fields: Any) -> Ope
         parts = zip(views(node), node.outputs, strict=True)
         return [step for view, output in parts for step in move(node.inputs[key], view, output)]
 
+    def is_copy(node: Node) -> bool:
+        source = node.inputs[key]
+        if len(node.outputs) > 1 or node.output.size != source.size or not has_constant_parameters(node):
+            return False
+        return bool(views(node)[0](blank(source)).flags.c_contiguous)
+
     derived: dict[str, Any] = {
         "types": ANY_TYPE,
+        "output_scale": OutputScale.SAME,
+        "is_copy": is_copy,
         "shape": lambda node: [view(blank(node.inputs[key])).shape for view in views(node)],
         "fold": lambda node: [view(node.inputs[key].value) for view in views(node)],
         "lower": lower,

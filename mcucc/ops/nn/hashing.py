@@ -9,6 +9,7 @@ from mcucc.ir.options import LshProjectionOptions
 from mcucc.ir.step import Kernel, Read, Scratch, Step, Write
 from mcucc.ops.core.operands import require_types, require_vector
 from mcucc.ops.core.operator import ANY_TYPE, Operator, register
+from mcucc.ops.core.traits import OutputScale
 from mcucc.targets.target import Target
 from mcucc.util.errors import require
 
@@ -73,6 +74,7 @@ register(
         inputs=3,
         outputs=2,
         keeps_type=False,
+        output_scale=OutputScale.SAME,
         shape=lookup_shapes,
         lower=lower_lookup,
     ),

@@ -11,7 +11,9 @@ from mcucc.ir import Node, Shape, Tensor
 from mcucc.ir.options import MatMulOptions
 from mcucc.ir.step import Field, Kernel, Read, Step, Write
 from mcucc.kernels.common.weights import operand
+from mcucc.ops.core.operands import check_symmetric
 from mcucc.ops.core.operator import Operator, register
+from mcucc.ops.core.traits import OutputScale, Weights
 from mcucc.ops.core.walks import broadcast_strides, loops, walk
 from mcucc.ops.elementwise.common import broadcast_shape
 from mcucc.ops.nn.arithmetic import arithmetic_of
@@ -36,6 +38,7 @@ def column_axis(node: Node) -> int:
 def check(node: Node) -> Iterator[str]:
     left, right = node.inputs
     require(min(left.rank, right.rank) >= 2, f"{left} and {right} must both have at least two dimensions")
+    yield from check_symmetric(left)
     yield from check_arithmetic(node, left, right, None, column_axis(node))
 
 
@@ -70,7 +73,7 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
     }
     lanes = LANES if columns >= LANES and target.goal is not Goal.FLASH else 1
     yield Step(
-        Kernel("portable/nn/matmul", f"{arithmetic.variant}_x{lanes}", arithmetic.blocked(lanes), stack=224),
+        Kernel("portable/nn/matmul", f"{arithmetic.variant}_x{lanes}", arithmetic.blocked(lanes), stack=312),
         params,
         (Read(left), operand(arithmetic.weights), Write(output)),
         cycles=output.size * (40 + depth * (5 + 8 // lanes)),
@@ -84,6 +87,9 @@ register(
         types=TYPES,
         inputs=2,
         rescales=True,
+        weights=Weights(1, None, column_axis),
+        narrow_weights=(1,),
+        output_scale=OutputScale.FREE,
         note=WEIGHTS_NOTE,
         check=check,
         shape=shape,

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from mcucc.ir import DType, Node
+from mcucc.ir import DType, Node, Quantization
 from mcucc.ir.options import LocalNormOptions, NormOptions
 from mcucc.ir.step import Binding, Field, Kernel, Read, Step, Write
 from mcucc.kernels.common.c_types import c_type, suffix
 from mcucc.kernels.common.weights import operand
 from mcucc.ops.core.fused import check_fused, fused_range
 from mcucc.ops.core.operator import Operator, register, same_shape
+from mcucc.ops.core.traits import OutputScale
 from mcucc.ops.core.vectors import check_output, require_last_axis, vector_step
 from mcucc.targets.target import Target
 from mcucc.util.errors import require
 
 MAX_SQUARES = 1 << 15
+L2_OUTPUTS = {DType.INT8: Quantization.per_tensor(1 / 128), DType.UINT8: Quantization.per_tensor(1 / 128, 128)}
 RMS_NORM = Kernel("portable/nn/rms_norm", stack=96)
 
 
@@ -24,7 +26,7 @@ def check_l2(node: Node) -> Iterator[str]:
     require_last_axis(node)
     yield from check_fused(node, ["NONE"])
     if source.dtype is not DType.FLOAT32:
-        yield from check_output(node, 1 / 128, source.dtype.limits[0] + 128)
+        yield from check_output(node, L2_OUTPUTS[source.dtype])
         if source.shape[-1] > MAX_SQUARES:
             yield f"the sum of {source.shape[-1]} squares could overflow, and the limit is {MAX_SQUARES}"
 
@@ -32,7 +34,7 @@ def check_l2(node: Node) -> Iterator[str]:
 def lower_l2(node: Node, target: Target) -> Iterator[Step]:
     source = node.inputs[0]
     if source.dtype is DType.FLOAT32:
-        yield vector_step(node, Kernel("portable/nn/float_l2_norm", stack=64), {}, 18)
+        yield vector_step(node, Kernel("portable/nn/float_l2_norm", stack=96), {}, 18)
     else:
         bindings: dict[str, Binding] = {"T": c_type(source.dtype), "middle": node.output.zero_point}
         kernel = Kernel("portable/nn/l2_norm", suffix(source.dtype), bindings, stack=112)
@@ -49,7 +51,7 @@ def lower_local(node: Node, target: Target) -> Iterator[Step]:
     options = node.options_as(LocalNormOptions)
     radius = min(options.radius, node.inputs[0].shape[-1])
     params = {"radius": radius, "bias": options.bias, "alpha": options.alpha, "beta": options.beta}
-    yield vector_step(node, Kernel("portable/nn/local_norm", stack=128), params, 160 + 18 * radius, overlaps=False)
+    yield vector_step(node, Kernel("portable/nn/local_norm", stack=144), params, 160 + 18 * radius, overlaps=False)
 
 
 def channel_axis(node: Node) -> int:
@@ -96,6 +98,8 @@ register(
         name="L2_NORMALIZATION",
         types=(DType.INT8, DType.UINT8, DType.FLOAT32),
         rescales=True,
+        output_scale=OutputScale.FIXED,
+        fixed_outputs=L2_OUTPUTS,
         check=check_l2,
         shape=same_shape,
         lower=lower_l2,
@@ -103,6 +107,8 @@ register(
     Operator(
         name="LOCAL_RESPONSE_NORMALIZATION",
         types=(DType.FLOAT32,),
+        difference="TFLM does not have it, and LiteRT's reference kernel leaves out the last element of the window. "
+        "mcucc sums the whole window, as TensorFlow and LiteRT's default kernel do",
         check=check_local,
         shape=same_shape,
         lower=lower_local,

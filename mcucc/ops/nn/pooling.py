@@ -14,6 +14,10 @@ from mcucc.kernels.common.forms import is_global
 from mcucc.kernels.common.layers import AveragePool, Axis, MaxPool, Spatial
 from mcucc.ops.core.fused import check_fused
 from mcucc.ops.core.operator import Operator, register
+from mcucc.ops.core.ranges import (
+    same_range,
+)
+from mcucc.ops.core.traits import Kind, OutputScale
 from mcucc.ops.nn.sliding import axes, image_shape, spatial
 from mcucc.targets.target import Target
 from mcucc.util.errors import require
@@ -29,7 +33,7 @@ class Rule:
     result: str = "total"
 
 
-_GREATER = "value > total ? value : total"
+_GREATER = "MCUCC_COMPARE(value, >, total) ? value : total"
 INTEGER_RULES = {
     "AVERAGE_POOL_2D": Rule(
         "average", "0", "total + value", "(total > 0 ? total + size / 2 : total - size / 2) / size"
@@ -37,9 +41,9 @@ INTEGER_RULES = {
     "MAX_POOL_2D": Rule("max", "INT32_MIN", _GREATER),
 }
 FLOAT_RULES = {
-    "AVERAGE_POOL_2D": Rule("average", "0", "total + value", "total / size"),
+    "AVERAGE_POOL_2D": Rule("average", "0", "total + value", "mcucc_divf(total, size)"),
     "MAX_POOL_2D": Rule("max", "-MCUCC_INFINITY", _GREATER),
-    "L2_POOL_2D": Rule("l2", "0", "total + value * value", "mcucc_sqrtf(total / size)"),
+    "L2_POOL_2D": Rule("l2", "0", "total + value * value", "mcucc_sqrtf(mcucc_divf(total, size))"),
 }
 LAYERS = {"AVERAGE_POOL_2D": AveragePool, "MAX_POOL_2D": MaxPool}
 
@@ -65,7 +69,7 @@ def kernel(source: str, node: Node) -> Kernel:
     bindings = {"T": c_type(dtype), "Sum": total, "fields": "", **vars(rule[node.op])}
     if node.op == "L2_POOL_2D":
         bindings["math"] = needs("core/float_math")
-    return Kernel(source, f"{rule[node.op].name}_{suffix(dtype)}", bindings, stack=112)
+    return Kernel(source, f"{rule[node.op].name}_{suffix(dtype)}", bindings, stack=144)
 
 
 def accumulating(node: Node, layer: Spatial) -> Step:
@@ -100,4 +104,17 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
 
 for _name in FLOAT_RULES:
     _integers = (DType.INT8, DType.INT16, DType.UINT8) if _name in INTEGER_RULES else ()
-    register(Operator(name=_name, types=(*_integers, DType.FLOAT32), check=check_fused, shape=shape, lower=lower))
+    register(
+        Operator(
+            name=_name,
+            types=(*_integers, DType.FLOAT32),
+            kind=Kind.POOL,
+            fuses_activation=True,
+            output_scale=OutputScale.SAME if _integers else OutputScale.NO_INTEGER_FORM,
+            passes_channels=lambda node: True,
+            value_range=same_range,
+            check=check_fused,
+            shape=shape,
+            lower=lower,
+        )
+    )

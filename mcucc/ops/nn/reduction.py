@@ -29,7 +29,18 @@ from mcucc.kernels.common.c_types import c_type, declarations, initializers, nee
 from mcucc.kernels.common.copy import copy
 from mcucc.ops.core.axes import axis_of, integers
 from mcucc.ops.core.operands import require_integers
-from mcucc.ops.core.operator import NUMBERS, QUANTIZED, WHOLE, Operator, register
+from mcucc.ops.core.operator import (
+    NUMBERS,
+    QUANTIZED,
+    WHOLE,
+    Operator,
+    register,
+)
+from mcucc.ops.core.ranges import (
+    unknown_range,
+    zero_if_all_zero,
+)
+from mcucc.ops.core.traits import Kind, OutputScale
 from mcucc.ops.core.walks import Loop, dense_strides, loops, walk
 from mcucc.ops.elementwise.formula import Rescaling, centred
 from mcucc.targets.target import Target
@@ -88,7 +99,12 @@ def _sum(node: Node) -> Rule:
         return _rescaled(plain, out, _count(node) * source.zero_point)
     if source.dtype is DType.FLOAT32:
         rule = Rule("sum", DType.FLOAT32, "0", "total + value", lambda rows: rows.sum(axis=1))
-        mean = replace(rule, name="mean", reduce=lambda rows: rule.reduce(rows) / count, result="total / p->count")
+        mean = replace(
+            rule,
+            name="mean",
+            reduce=lambda rows: rule.reduce(rows) / count,
+            result="mcucc_divf(total, p->count)",
+        )
         return replace(mean, params={"count": float(count)}) if is_mean else rule
     rule = Rule("sum", DType.UINT64, "0", "total + (uint64_t)value", lambda rows: rows.sum(axis=1, dtype=np.int64))
     if not is_mean:
@@ -140,7 +156,7 @@ def _extreme(node: Node) -> Rule:
         first = source.dtype.limits[0 if is_max else 1]
         start = f"{source.dtype.name}_{'MIN' if is_max else 'MAX'}" if first else "0"
     pick = np.fmax if is_max else np.fmin
-    combine = f"value {'>' if is_max else '<'} total ? value : total"
+    combine = f"MCUCC_COMPARE(value, {'>' if is_max else '<'}, total) ? value : total"
     rule = Rule(name, total, start, combine, lambda rows: pick.reduce(rows, axis=1, initial=first))
     if source.dtype in QUANTIZED and source.scale and output.scale and source.quantization != output.quantization:
         return _rescaled(rule, Rescaling.of(output, source.scale / output.scale), source.zero_point)
@@ -157,7 +173,7 @@ def _position(node: Node) -> Rule:
     require_integers(node.output, "outputs")
     require(_count(node), f"{node.inputs[0]} has no values along the axis")
     sign, find = (">", np.argmax) if node.op == "ARG_MAX" else ("<", np.argmin)
-    combine = f"value {sign} values[total * p->step] ? i : total"
+    combine = f"MCUCC_COMPARE(value, {sign}, values[total * p->step]) ? i : total"
     return Rule(f"{node.op.lower()}_{suffix(node.output.dtype)}", DType.INT32, "0", combine, lambda rows: find(rows, 1))
 
 
@@ -172,6 +188,10 @@ RULES: dict[str, tuple[Callable[[Node], Rule], tuple[DType, ...]]] = {
     "ARG_MAX": (_position, (*NUMBERS, DType.BOOL)),
     "ARG_MIN": (_position, (*NUMBERS, DType.BOOL)),
 }
+OUTPUT_SCALES: dict[Callable[[Node], Rule], OutputScale] = {
+    _position: OutputScale.UNSCALED,
+    _logical: OutputScale.NO_INTEGER_FORM,
+}
 
 
 def _rule(node: Node) -> Rule:
@@ -183,6 +203,10 @@ def _shape(node: Node) -> Shape:
     axes, keeps = _axes(node), isinstance(node.options, ReductionOptions) and node.options.keeps_dims
     sizes = enumerate(node.inputs[0].shape)
     return tuple(1 if axis in axes else size for axis, size in sizes if keeps or axis not in axes)
+
+
+def _keeps_last_axis(node: Node) -> bool:
+    return node.inputs[0].rank - 1 not in _axes(node)
 
 
 def _reduced(node: Node, values: Array) -> Array:
@@ -257,6 +281,10 @@ for _name, (_make, _types) in RULES.items():
             constants=(1,),
             keeps_type=_make is not _position,
             rescales=_make in (_sum, _product),
+            kind=Kind.REDUCTION if _make in (_sum, _extreme, _logical) else Kind.OTHER,
+            output_scale=OUTPUT_SCALES.get(_make, OutputScale.FREE),
+            passes_channels=_keeps_last_axis,
+            value_range=zero_if_all_zero if _make in (_sum, _extreme) else unknown_range,
             shape=_shape,
             fold=lambda node: _reduced(node, node.inputs[0].value),
             lower=_lower,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,10 @@ from mcucc.ir.options import ResizeOptions
 from mcucc.ir.step import Field, FirstRow, Kernel, ReadWindow, RowCount, Step, WriteRows
 from mcucc.kernels.common.c_types import c_type, suffix
 from mcucc.ops.core.operator import ANY_TYPE, Operator, register
+from mcucc.ops.core.ranges import (
+    same_range,
+)
+from mcucc.ops.core.traits import Kind, OutputScale
 from mcucc.ops.nn.sliding import banded_window
 from mcucc.targets.target import Target
 from mcucc.util.errors import require
@@ -112,17 +117,21 @@ def lower_bilinear(node: Node, target: Target) -> Iterator[Step]:
     yield resizing(node, Kernel("portable/nn/resize_bilinear", suffix(dtype), bindings, stack=176), params, rows, 30)
 
 
+_resize = partial(
+    Operator,
+    inputs=2,
+    constants=(1,),
+    kind=Kind.RESIZE,
+    output_scale=OutputScale.SAME,
+    passes_channels=lambda node: True,
+    shape=shape,
+)
 register(
-    Operator(
-        name="RESIZE_NEAREST_NEIGHBOR", types=ANY_TYPE, inputs=2, constants=(1,), shape=shape, lower=lower_nearest
-    ),
-    Operator(
+    _resize(name="RESIZE_NEAREST_NEIGHBOR", types=ANY_TYPE, value_range=same_range, lower=lower_nearest),
+    _resize(
         name="RESIZE_BILINEAR",
         types=(DType.INT8, DType.INT16, DType.UINT8, DType.FLOAT32),
-        inputs=2,
-        constants=(1,),
         check=check_bilinear,
-        shape=shape,
         lower=lower_bilinear,
     ),
 )

@@ -10,6 +10,7 @@ from mcucc.ir.step import Window
 from mcucc.kernels.common.layers import Axis, Spatial
 from mcucc.ops.core.fused import fused_range
 from mcucc.util.errors import require
+from mcucc.util.integers import ceil_div
 
 # Far above any real window, and low enough that positions never overflow 32 bits.
 MAX_REACH = 1 << 24
@@ -21,7 +22,7 @@ def axis(size: int, kernel: int, stride: int, dilation: int, padding: str, extra
     padded, span = size + sum(extra), (kernel - 1) * dilation + 1
     require(max(span, stride, *extra) <= MAX_REACH, f"a window of {span} with a stride of {stride} is too large")
     require(padding in ("SAME", "VALID"), f"padding {padding} is neither SAME nor VALID")
-    output = -(-padded // stride) if padding == "SAME" else (padded - span) // stride + 1
+    output = ceil_div(padded, stride) if padding == "SAME" else (padded - span) // stride + 1
     require(output >= 1, f"a window of {span} does not fit in {padded} elements without padding; enlarge the input")
     return Axis(size, output, kernel, stride, dilation, extra[0] + max(0, (output - 1) * stride + span - padded) // 2)
 
@@ -35,6 +36,12 @@ def axes(node: Node, kernel_height: int, kernel_width: int) -> tuple[Axis, Axis]
         for i, (kernel, extra) in enumerate(zip((kernel_height, kernel_width), options.extra_padding, strict=True))
     )
     return rows, columns
+
+
+def margins_of(axis: Axis) -> tuple[int, int]:
+    """Returns how far the windows reach before the input's start and after its end."""
+    reach = (axis.output - 1) * axis.stride + (axis.kernel - 1) * axis.dilation + 1
+    return axis.padding, max(0, reach - axis.padding - axis.input)
 
 
 def image_shape(node: Node, rows: Axis, columns: Axis, channels: int) -> Shape:

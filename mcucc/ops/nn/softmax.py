@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from mcucc.ir import DType, Node
+from mcucc.ir import DType, Node, Quantization
 from mcucc.ir.fixed_point import quantize_multiplier
 from mcucc.ir.options import SoftmaxOptions
 from mcucc.ir.step import Binding, Field, Kernel, Step
 from mcucc.kernels.common.c_types import c_type, suffix
 from mcucc.ops.core.operator import Operator, register, same_shape
+from mcucc.ops.core.traits import OutputScale
 from mcucc.ops.core.vectors import check_output, require_last_axis, vector_step
 from mcucc.ops.nn.softmax_tables import difference_scaling, exponentials, wide_tables
 from mcucc.targets.target import Target
@@ -40,7 +41,7 @@ def check(node: Node) -> Iterator[str]:
     if source.dtype is output.dtype is DType.FLOAT32:
         return
     require((node.op, source.dtype, output.dtype) in OUTPUTS, f"{source.dtype} input cannot give {output.dtype} output")
-    yield from check_output(node, *OUTPUTS[node.op, source.dtype, output.dtype])
+    yield from check_output(node, Quantization.per_tensor(*OUTPUTS[node.op, source.dtype, output.dtype]))
     if not 0 <= beta < math.inf:
         yield f"beta is {beta}, and must not be negative"
     if output.dtype is DType.INT16 and source.shape[-1] > (most := MAX_WIDE_CLASSES[source.dtype]):
@@ -90,12 +91,23 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
         yield wide(node) if dtype is DType.INT16 else narrow(node)
 
 
+def _fixed_outputs(op: str) -> dict[DType, Quantization]:
+    """Returns the quantisation of each output that has the input's type."""
+    return {
+        output: Quantization.per_tensor(*parameters)
+        for (name, source, output), parameters in OUTPUTS.items()
+        if name == op and source is output
+    }
+
+
 register(
     Operator(
         name="SOFTMAX",
         types=(DType.INT8, DType.INT16, DType.UINT8, DType.FLOAT32),
         keeps_type=False,
         rescales=True,
+        output_scale=OutputScale.FIXED,
+        fixed_outputs=_fixed_outputs("SOFTMAX"),
         note="int8 may give int16",
         difference="TFLM aborts where the exponentials add up to 512 or more. mcucc gives the result",
         check=check,
@@ -106,6 +118,8 @@ register(
         name="LOG_SOFTMAX",
         types=(DType.INT8, DType.UINT8, DType.FLOAT32),
         rescales=True,
+        output_scale=OutputScale.FIXED,
+        fixed_outputs=_fixed_outputs("LOG_SOFTMAX"),
         check=check,
         shape=same_shape,
         lower=lower,

@@ -12,6 +12,7 @@ from mcucc.kernels.common.c_types import c_type, suffix
 from mcucc.ops.core.axes import integer
 from mcucc.ops.core.operands import require_integers, require_type
 from mcucc.ops.core.operator import NUMBERS, Operator, register
+from mcucc.ops.core.traits import OutputScale
 from mcucc.targets.target import Target
 from mcucc.util.errors import require
 
@@ -52,6 +53,7 @@ register(
         outputs=2,
         constants=(1,),
         keeps_type=False,
+        output_scale=OutputScale.SAME,
         shape=_shapes,
         fold=_fold,
         lower=_lower,

@@ -11,7 +11,9 @@ from mcucc.ir import Node, Shape
 from mcucc.ir.options import ConvolutionOptions
 from mcucc.ir.step import Step
 from mcucc.kernels.common.layers import Axis, Spatial
+from mcucc.ops.core.operands import check_symmetric
 from mcucc.ops.core.operator import Operator, register
+from mcucc.ops.core.traits import OutputScale, Weights
 from mcucc.ops.nn.arithmetic import arithmetic_of
 from mcucc.ops.nn.filtering import general
 from mcucc.ops.nn.sliding import axis, banded_window
@@ -43,6 +45,7 @@ def check(node: Node) -> Iterator[str]:
     require(all(source.shape[1:]), f"input {source} is empty")
     if source.shape[3] != weights.shape[3]:
         yield f"the channels of input {source} do not match weights {weights}"
+    yield from check_symmetric(source, node.output)
     yield from check_arithmetic(node, source, weights, node.optional(3), 0)
 
 
@@ -78,6 +81,10 @@ register(
         optional_inputs=1,
         constants=(0,),
         rescales=True,
+        weights=Weights(1, 3, lambda node: 0),
+        narrow_weights=(1,),
+        fuses_activation=True,
+        output_scale=OutputScale.FREE,
         note=WEIGHTS_NOTE,
         check=check,
         shape=shape,

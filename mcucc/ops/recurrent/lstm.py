@@ -16,9 +16,10 @@ from mcucc.ir.step import Binding, Field, Kernel, Step
 from mcucc.kernels.common.c_types import c_type, suffix
 from mcucc.kernels.common.recurrent import LstmCells, gate_stride
 from mcucc.kernels.common.weights import as_float, is_float_operand
-from mcucc.ops.core.operands import check_symmetric
+from mcucc.ops.core.operands import check_symmetric, has_int16_zero_point
 from mcucc.ops.core.operator import Operator, register
 from mcucc.ops.elementwise.fixed_functions import sigmoid_table
+from mcucc.ops.nn.arithmetic import bias_with_zero_point
 from mcucc.ops.recurrent.products import check_matrix, product_of, product_step
 from mcucc.ops.recurrent.sequences import Layout, Recurrence, Recurrent, activation, both_directions, check_state
 from mcucc.targets.target import Target
@@ -154,6 +155,8 @@ def integer_cells(node: Node, target: Target) -> Step:
 def recurrence(node: Node, target: Target) -> Recurrence:
     source, hidden, gates = node.inputs[0], node.inputs[HIDDEN], gates_of(node)
     biases = [None if gate.gains else gate.bias for gate in gates]
+    if has_int16_zero_point(source):
+        biases = [bias_with_zero_point(source, gate.weights, gate.bias, 0, is_int32=False) for gate in gates]
     return Recurrence(
         source,
         hidden,
@@ -186,6 +189,7 @@ _LSTM = Operator(
     optional_inputs=23,
     constants=(*range(1, HIDDEN), *range(20, 24)),
     rescales=True,
+    narrow_weights=(*range(1, 9), PROJECTION),
     note="Only float32 has coupled gates, peepholes, a projection or layer normalisation, and may have float16 or "
     "int8 (hybrid) weights",
     difference="With hybrid weights, TFLM gives NaN. mcucc gives the float result",
@@ -203,6 +207,7 @@ register(
         optional_inputs=47,
         outputs=None,
         constants=tuple(range(1, 35)),
+        narrow_weights=(*range(1, 9), PROJECTION, *range(18, 26), 33),
         note="Weights may also be float16 or int8 (hybrid). An auxiliary input has no weights of its own",
         check=_BOTH.check,
         shape=_BOTH.shape,

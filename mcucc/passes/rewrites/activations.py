@@ -9,15 +9,12 @@ from mcucc.ir import DType, Node, like
 from mcucc.ir.options import Activation, ActivationOptions
 from mcucc.ops.core.fused import fused_activation
 from mcucc.passes.editing import keeps_values, reshape, rewired
-from mcucc.passes.families import CONVOLUTIONS, POOLS
 from mcucc.passes.rewrites.rules import Links, Replacement, rule
-
-_CLAMPING = (*CONVOLUTIONS, *POOLS, "FULLY_CONNECTED", "ADD", "SUB", "MUL")
 
 
 @rule("RELU", "RELU6", "RELU_N1_TO_1")
 def fuse_activation(node: Node, links: Links) -> Replacement:
-    layer = links.sole_producer(links.unshaped(node.inputs[0]), *_CLAMPING)
+    layer = links.sole_producer(links.unshaped(node.inputs[0]), lambda operator: operator.fuses_activation)
     if not layer or fused_activation(layer) != "NONE" or not keeps_values(node):
         return None
     if node.output.dtype is not DType.FLOAT32 and not (node.output.dtype is DType.INT8 and node.output.scale):

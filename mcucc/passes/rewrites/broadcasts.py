@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from mcucc.ir import Node, Tensor
+from mcucc.ops.core.traits import Kind
 from mcucc.passes.editing import keeps_values, with_data
-from mcucc.passes.families import BINARY
 from mcucc.passes.rewrites.rules import Links, Replacement, rule
 
 
-@rule(*(op for op in BINARY if op != "PRELU"))
+@rule(lambda operator: operator.kind is Kind.ELEMENTWISE and operator.inputs == 2)
 def shrink_operand(node: Node, links: Links) -> Replacement:
     for index, tensor in enumerate(node.inputs):
         small = _without_repeats(tensor) if tensor.is_constant else _before_broadcast(tensor, links)
@@ -22,7 +22,7 @@ def shrink_operand(node: Node, links: Links) -> Replacement:
 
 
 def _before_broadcast(tensor: Tensor, links: Links) -> Tensor | None:
-    node = links.producer(tensor, "BROADCAST_TO", "TILE")
+    node = links.producer(tensor, Kind.REPEAT)
     if not (node and keeps_values(node)):
         return None
     source = node.inputs[0]

@@ -8,15 +8,15 @@ import numpy as np
 
 from mcucc.ir import Node, like
 from mcucc.ir.options import NO_MARGINS, ConvolutionOptions
+from mcucc.ops.core.traits import Kind
 from mcucc.passes.editing import keeps_values, reshape, rewired
-from mcucc.passes.families import CONVOLUTIONS
 from mcucc.passes.rewrites.padding import as_pairs, pads_like_convolution
 from mcucc.passes.rewrites.rules import Links, Replacement, rule
 
 
 @rule("BATCH_TO_SPACE_ND")
 def dilate_convolution(node: Node, links: Links) -> Replacement:
-    convolution = links.sole_producer(links.unshaped(node.inputs[0]), *CONVOLUTIONS)
+    convolution = links.sole_producer(links.unshaped(node.inputs[0]), Kind.CONVOLUTION)
     spread = convolution and links.producer(links.unshaped(convolution.inputs[0]), "SPACE_TO_BATCH_ND")
     if not (convolution and spread and keeps_values(node) and keeps_values(spread) and pads_like_convolution(spread)):
         return None

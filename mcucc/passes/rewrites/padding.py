@@ -6,24 +6,26 @@ from dataclasses import replace
 
 import numpy as np
 
-from mcucc.ir import Array, DType, Node, Shape, Tensor, like
-from mcucc.ir.fixed_point import activation_range
+from mcucc.ir import Array, Node, Shape, Tensor, like
 from mcucc.ir.options import Margins, PoolOptions, SlidingOptions
 from mcucc.ir.tensor import without_ones
-from mcucc.ops.core.fused import fused_activation
+from mcucc.ops.core.ranges import (
+    Range,
+)
+from mcucc.ops.core.traits import Kind
 from mcucc.passes.editing import keeps_values, reshape, rewired
-from mcucc.passes.families import CONVOLUTIONS, POOLS
-from mcucc.passes.rewrites.rules import Links, Replacement, rule
+from mcucc.passes.ranges import output_range
+from mcucc.passes.rewrites.rules import Links, Replacement, matches, rule
 
 
-@rule(*CONVOLUTIONS, "MAX_POOL_2D")
+@rule(Kind.CONVOLUTION, "MAX_POOL_2D")
 def fold_padding(node: Node, links: Links) -> Replacement:
     image = node.inputs[0]
     padded = links.unshaped(image)
-    pad = links.producer(padded, "PAD", "PADV2")
+    pad = links.producer(padded, Kind.PAD)
     if not pad or not keeps_values(pad) or not all(tensor.is_constant for tensor in pad.operands[1:]):
         return None
-    if not links.is_only_read_by(padded, ("RESHAPE", "PAD", *CONVOLUTIONS, "MAX_POOL_2D")):
+    if not links.is_only_read_by(padded, ("RESHAPE", Kind.PAD, Kind.CONVOLUTION, "MAX_POOL_2D")):
         return None
     amounts = _amounts(pad, image.shape)
     if amounts is None or amounts[[0, 3]].any() or amounts.min() < 0:
@@ -44,12 +46,11 @@ def as_pairs(amounts: Array) -> Margins:
 
 
 def pads_like_convolution(pad: Node) -> bool:
-    """An int16 convolution pads with 0, whatever the zero point."""
-    return _filler(pad) == (0 if pad.output.dtype is DType.INT16 else pad.output.zero_point)
+    return _filler(pad) == pad.output.zero_point
 
 
 def _filler(pad: Node) -> float:
-    value = pad.optional(2) if pad.op == "PADV2" else None
+    value = pad.optional(2) if matches(pad, Kind.PAD) else None
     return float(value.value.flat[0]) if value else pad.output.zero_point
 
 
@@ -72,5 +73,5 @@ def _max_ignores(pad: Node, pool: Node, extra: Array, links: Links) -> bool:
 
 
 def _least(tensor: Tensor, links: Links) -> float:
-    producer = links.producer(tensor, *CONVOLUTIONS, *POOLS)
-    return activation_range(fused_activation(producer) if producer else "NONE", tensor)[0]
+    producer = links.producer(tensor, lambda operator: operator.outputs == 1)
+    return float((output_range(producer, {}) if producer else Range.unknown(tensor)).low.min())

@@ -6,27 +6,15 @@ from dataclasses import replace
 
 from mcucc.ir import Node, Tensor
 from mcucc.ops import OPERATORS
+from mcucc.ops.core.operator import main_input
 from mcucc.passes.editing import keeps_values, merged_origins, reshape
-from mcucc.passes.rewrites.rules import Links, Replacement, rule
+from mcucc.passes.rewrites.rules import Links, Replacement, any_operator, rule
 
 
-@rule("EXPAND_DIMS", "SQUEEZE")
-def spell_as_reshape(node: Node, links: Links) -> Replacement:
-    return [reshape(node.inputs[0], node.output, node.origins)]
-
-
-@rule("PAD", "PADV2", "SLICE", "STRIDED_SLICE", "TILE", "BROADCAST_TO", "PACK", "UNPACK", "CAST")
-def drop_whole_copy(node: Node, links: Links) -> Replacement:
-    source = node.inputs[0]
-    if len(node.outputs) > 1 or node.output.size != source.size or not keeps_values(node):
-        return None
-    if not all(tensor.is_constant for tensor in node.operands[1:]):
-        return None
-    if node.op == "STRIDED_SLICE" and (node.inputs[3].value < 0).any():
-        return None
-    if node.op in ("PAD", "PADV2") and node.inputs[1].value.any():
-        return None
-    return [reshape(source, node.output, node.origins)]
+@rule(lambda operator: operator.name != "RESHAPE")
+def replace_copy(node: Node, links: Links) -> Replacement:
+    """An operator that happens to change nothing, such as a SLICE of the whole tensor, becomes a RESHAPE."""
+    return [reshape(main_input(node), node.output, node.origins)] if OPERATORS[node.op].is_copy(node) else None
 
 
 @rule("RESHAPE")
@@ -35,7 +23,7 @@ def merge_reshapes(node: Node, links: Links) -> Replacement:
     return [reshape(first.inputs[0], node.output, merged_origins(node, first))] if first else None
 
 
-@rule(*OPERATORS)
+@rule(any_operator)
 def skip_idle_reshapes(node: Node, links: Links) -> Replacement:
     def original(tensor: Tensor) -> Tensor:
         copy = links.producer(tensor, "RESHAPE")

@@ -7,15 +7,33 @@ outputs and are looked at in their turn. Whatever then has no reader is dropped.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from mcucc.ir import Graph, Node, Tensor
+from mcucc.ops import OPERATORS, Operator
+from mcucc.ops.core.traits import Kind
 from mcucc.passes.dead_nodes import has_effects
 from mcucc.passes.editing import keeps_values
 
 Replacement: TypeAlias = list[Node] | None
+Pattern: TypeAlias = str | Kind | Callable[[Operator], object]
+"""Matches one operator by its name, all operators of a kind, or all those for which a function is true."""
+
+
+def matches(node: Node, *patterns: Pattern) -> bool:
+    operator = OPERATORS.get(node.op)
+    return any(
+        pattern == node.op
+        if isinstance(pattern, str)
+        else operator and (operator.kind is pattern if isinstance(pattern, Kind) else pattern(operator))
+        for pattern in patterns
+    )
+
+
+def any_operator(operator: Operator) -> bool:
+    return True
 
 
 class Links:
@@ -29,12 +47,12 @@ class Links:
         self.removed: set[Node] = set()
         self._add(graph.nodes)
 
-    def producer(self, tensor: Tensor, *ops: str) -> Node | None:
+    def producer(self, tensor: Tensor, *ops: Pattern) -> Node | None:
         """The node that writes it, if that is one of `ops` and would give the same result later."""
         node = self._producers.get(tensor)
-        return node if node and node.op in ops and node not in self._fixed else None
+        return node if node and matches(node, *ops) and node not in self._fixed else None
 
-    def sole_producer(self, tensor: Tensor, *ops: str) -> Node | None:
+    def sole_producer(self, tensor: Tensor, *ops: Pattern) -> Node | None:
         """The same, for a tensor that only one node needs."""
         return self.producer(tensor, *ops) if self.has_one_reader(tensor) else None
 
@@ -48,9 +66,9 @@ class Links:
     def is_private_to(self, tensor: Tensor, nodes: list[Node]) -> bool:
         return tensor not in self._outputs and all(reader in nodes for reader in self._readers[tensor])
 
-    def is_only_read_by(self, tensor: Tensor, ops: Iterable[str], most: int = 8) -> bool:
+    def is_only_read_by(self, tensor: Tensor, ops: Iterable[Pattern], most: int = 8) -> bool:
         readers = self._readers[tensor]
-        return tensor not in self._outputs and len(readers) <= most and all(node.op in ops for node in readers)
+        return tensor not in self._outputs and len(readers) <= most and all(matches(node, *ops) for node in readers)
 
     def unshaped(self, tensor: Tensor) -> Tensor:
         """The tensor from before a RESHAPE, if this is the only use of that."""
@@ -84,25 +102,24 @@ class Links:
 
 @dataclass(frozen=True)
 class Rule:
-    ops: tuple[str, ...]
+    ops: tuple[Pattern, ...]
     rewrite: Callable[[Node, Links], Replacement]
 
 
-def rule(*ops: str) -> Callable[[Callable[[Node, Links], Replacement]], Rule]:
+def rule(*ops: Pattern) -> Callable[[Callable[[Node, Links], Replacement]], Rule]:
     return lambda rewrite: Rule(ops, rewrite)
 
 
-def apply_rules(graph: Graph, rules: Iterable[Rule]) -> None:
-    by_op = defaultdict(list)
-    for each in rules:
-        for op in each.ops:
-            by_op[op].append(each.rewrite)
+def apply_rules(graph: Graph, rules: Sequence[Rule]) -> None:
+    by_op: dict[str, list[Rule]] = {}
     links = Links(graph)
     pending, done = graph.nodes[::-1], []
     while pending:
         node = pending.pop()
         is_free = not links.is_fixed(node) and all(tensor.size for tensor in (*node.operands, *node.outputs))
-        attempts = (rewrite(node, links) for rewrite in by_op[node.op] if is_free)
+        if node.op not in by_op:
+            by_op[node.op] = [each for each in rules if matches(node, *each.ops)]
+        attempts = (each.rewrite(node, links) for each in by_op[node.op] if is_free)
         if replacement := next(filter(None, attempts), None):
             links.replace(node, replacement)
             pending.extend(reversed(replacement))

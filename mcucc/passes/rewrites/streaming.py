@@ -19,9 +19,10 @@ from mcucc.ir import Graph, Node, Tensor, like
 from mcucc.ir.options import NO_MARGINS, AxisOptions, ConcatenationOptions, PoolOptions, SlidingOptions
 from mcucc.ops.control.rings import STREAMING_LAYER, StreamingLayerOptions
 from mcucc.ops.core.fused import fused_activation
+from mcucc.ops.core.operator import main_input
+from mcucc.ops.core.traits import Kind
 from mcucc.passes.dead_nodes import drop_dead_nodes
-from mcucc.passes.editing import applied, keeps_values, merged_origins, subject, with_data
-from mcucc.passes.families import CONVOLUTIONS, POOLS
+from mcucc.passes.editing import applied, keeps_values, merged_origins, with_data
 from mcucc.passes.rewrites.rules import Links, Replacement, apply_rules, rule
 
 _SLICES = ("SLICE", "STRIDED_SLICE")
@@ -98,7 +99,7 @@ def _shorten(node: Node, links: Links) -> Replacement:
 @rule("SPLIT", "SPLIT_V")
 def _split(node: Node, links: Links) -> Replacement:
     """Splits each new frame's channels, and not the whole window's."""
-    window = subject(node)
+    window = main_input(node)
     history = links.sole_producer(window, "HISTORY")
     if not history:
         return None
@@ -115,7 +116,7 @@ def _split(node: Node, links: Links) -> Replacement:
     ]
 
 
-@rule(*CONVOLUTIONS, *POOLS)
+@rule(Kind.CONVOLUTION, Kind.POOL)
 def _give_to_layer(node: Node, links: Links) -> Replacement:
     image = node.inputs[0]
     history = links.sole_producer(links.unshaped(image), "HISTORY")

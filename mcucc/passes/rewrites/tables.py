@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from mcucc.ir import Node, Tensor
 from mcucc.ops.core.operator import BYTES
-from mcucc.ops.elementwise.common import FORMULAS, TABLE, every_value, is_scalar, tabulate
+from mcucc.ops.core.traits import Kind
+from mcucc.ops.elementwise.common import TABLE, every_value, is_scalar, tabulate
 from mcucc.passes.editing import merged_origins
 from mcucc.passes.rewrites.rules import Links, Replacement, rule
 
-_POINTWISE = (*FORMULAS, TABLE)
+_POINTWISE = (Kind.ELEMENTWISE, TABLE)
 _MOST_NODES = 16
 """Only to bound the search: a longer chain shrinks as the sweep goes along it."""
 
 
-@rule(*FORMULAS)
+@rule(Kind.ELEMENTWISE)
 def merge_into_table(last: Node, links: Links) -> Replacement:
     """Takes in producers whose results nothing else needs, for as far back as a single 8-bit source is reached."""
     if last.output.dtype.itemsize != 1:

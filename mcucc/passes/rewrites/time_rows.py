@@ -9,12 +9,12 @@ from dataclasses import replace
 
 from mcucc.ir import Node, Shape, Tensor, like
 from mcucc.ir.options import PoolOptions, SlidingOptions
+from mcucc.ops.core.traits import Kind
 from mcucc.passes.editing import reshape, rewired, with_data
-from mcucc.passes.families import CONVOLUTIONS, ELEMENTWISE, POOLS
-from mcucc.passes.rewrites.rules import Links, Replacement, rule
+from mcucc.passes.rewrites.rules import Links, Replacement, matches, rule
 
 
-@rule(*CONVOLUTIONS, *POOLS)
+@rule(Kind.CONVOLUTION, Kind.POOL)
 def turn_window(node: Node, links: Links) -> Replacement:
     if not _is_lying(node.inputs[0].shape) or node.output.shape[1] != 1:
         return None
@@ -25,7 +25,7 @@ def turn_window(node: Node, links: Links) -> Replacement:
     if isinstance(options, PoolOptions):
         options = replace(options, window=options.window[::-1])
     inputs = list(node.inputs)
-    if node.op in CONVOLUTIONS:
+    if matches(node, Kind.CONVOLUTION):
         weights = inputs[1]
         if not weights.is_constant or weights.shape[1] != 1:
             return None
@@ -33,7 +33,7 @@ def turn_window(node: Node, links: Links) -> Replacement:
     return _turned(replace(node, inputs=inputs, options=options), inputs[:1])
 
 
-@rule(*ELEMENTWISE)
+@rule(Kind.ELEMENTWISE)
 def turn_elementwise(node: Node, links: Links) -> Replacement:
     shape = node.output.shape
     if not _is_lying(shape) or any(tensor.is_per_channel for tensor in (*node.inputs, node.output)):

@@ -19,6 +19,8 @@ from mcucc.ir.options import (
     ReductionOptions,
     StridedSliceOptions,
 )
+from mcucc.ops.core.operator import main_input
+from mcucc.ops.core.traits import Kind
 from mcucc.ops.core.walks import Loop, dense_strides, loops
 from mcucc.passes.editing import (
     applied,
@@ -27,28 +29,21 @@ from mcucc.passes.editing import (
     merged_origins,
     reshape,
     rewired,
-    subject,
     with_data,
 )
-from mcucc.passes.families import ELEMENTWISE, REDUCTIONS
-from mcucc.passes.rewrites.rules import Links, Replacement, rule
+from mcucc.passes.rewrites.rules import Links, Replacement, matches, rule
 from mcucc.util import limits
 
-_SINKING = (*ELEMENTWISE, "PAD", "PADV2", "CONCATENATION")
-_CUTTING = ("SLICE", "STRIDED_SLICE", "SPLIT", "SPLIT_V", "UNPACK", "GATHER")
-_ABSORBING = (*_SINKING, *_CUTTING, *REDUCTIONS, "TRANSPOSE")
+_SINKING = (Kind.ELEMENTWISE, Kind.PAD, "CONCATENATION")
+_ABSORBING = (*_SINKING, Kind.SLICE, Kind.REDUCTION, "TRANSPOSE")
 
 
 @rule("TRANSPOSE")
 def merge_transposes(node: Node, links: Links) -> Replacement:
-    source, order = node.inputs[0], _order(node)
-    moved = [axis for axis in order if source.shape[axis] != 1]
-    if moved == sorted(moved):
-        return [reshape(source, node.output, node.origins)]
-    first = links.producer(source, "TRANSPOSE")
+    first = links.producer(node.inputs[0], "TRANSPOSE")
     if first is None:
         return None
-    both = [_order(first)[axis] for axis in order]
+    both = [_order(first)[axis] for axis in _order(node)]
     return [_transpose(first.inputs[0], both, node.output, merged_origins(first, node))]
 
 
@@ -106,7 +101,7 @@ def _gathered(source: Tensor, axes: list[Loop], target: Tensor, origins: tuple[O
 
 @rule(*_SINKING)
 def sink_transposes(node: Node, links: Links) -> Replacement:
-    count = 1 if node.op in ("PAD", "PADV2") else len(node.inputs)
+    count = 1 if matches(node, Kind.PAD) else len(node.inputs)
     values, rest = node.inputs[:count], node.inputs[count:]
     firsts = [_sinkable(tensor, links) for tensor in values if not tensor.is_constant]
     if not firsts or firsts[0] is None or not all(tensor.is_constant for tensor in rest):
@@ -130,9 +125,9 @@ def sink_transposes(node: Node, links: Links) -> Replacement:
     return [rewired(node, inputs, plain, options=options), _transpose(plain, order, node.output, firsts[0].origins)]
 
 
-@rule(*_CUTTING)
+@rule(Kind.SLICE)
 def cut_before_transpose(node: Node, links: Links) -> Replacement:
-    whole = subject(node)
+    whole = main_input(node)
     first = _sinkable(whole, links)
     if not (first and keeps_values(node) and all(each is whole or each.is_constant for each in node.inputs)):
         return None
@@ -161,7 +156,7 @@ def cut_before_transpose(node: Node, links: Links) -> Replacement:
     return nodes
 
 
-@rule(*REDUCTIONS)
+@rule(Kind.REDUCTION)
 def reduce_before_transpose(node: Node, links: Links) -> Replacement:
     first = _sinkable(node.inputs[0], links)
     if first is None or not node.inputs[1].is_constant:

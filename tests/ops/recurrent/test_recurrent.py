@@ -196,6 +196,14 @@ def test_hybrid_weights_give_the_float_result():
     assert all("f32_by_s8" in name for name in compare(net, expected).kernels)
 
 
+def test_an_int16_lstm_whose_input_has_a_zero_point():
+    net = Net()
+    node = integer_lstm(net, "int16", (1, 4, 8), 6, hidden_scale=4e-5)
+    node.inputs[0].quantization = replace(node.inputs[0].quantization, zero_points=(3000,))
+    for cpu in ("host", "cortex-m4"):
+        compare(net, cpu=cpu)
+
+
 def test_an_int8_svdf_ignores_its_activation_as_tflm_does_and_warns():
     net = Net(seed=6)
     svdf(net, "int8", 1, 9, 5, 1, 4, "RELU")

@@ -9,11 +9,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from mcucc.ir import Array, Graph, Node, Tensor
+from mcucc.ir import Array, DType, Graph, Node, Tensor
+from mcucc.ir.options import ReshapeOptions
+from mcucc.ops.core.ranges import Range
+from mcucc.ops.core.traits import Kind
+from mcucc.passes.editing import with_data
+from mcucc.passes.ranges import output_range, passes_channels
 from mcucc.passes.rewrites.channels.filters import Filters
 from mcucc.passes.rewrites.channels.groups import Groups
-from mcucc.passes.rewrites.channels.passing import output_range, passes_channels, trim
-from mcucc.passes.rewrites.channels.ranges import Range
+from mcucc.passes.rewrites.rules import matches
 
 
 def drop_idle_channels(graph: Graph) -> None:
@@ -28,7 +32,7 @@ def drop_idle_channels(graph: Graph) -> None:
         if node in filters:
             filters[node].store(kept.get(node.inputs[0]), kept.get(node.output))
         elif node in passing and node.output in kept:
-            trim(node, kept[node.output])
+            _trim_constants(node, kept[node.output])
     for tensor, channels in live.items():
         if not channels.all():
             tensor.source_index = None
@@ -41,9 +45,9 @@ def _fold_constants(graph: Graph, filters: dict[Node, Filters], passing: set[Nod
     for node in graph.nodes:
         if node in filters:
             source = node.inputs[0]
-            ranges[node.output] = filters[node].fold_constants(ranges.get(source) or Range.whole(source))
-        elif node in passing and (known := output_range(node, ranges)):
-            ranges[node.output] = known
+            ranges[node.output] = filters[node].fold_constants(ranges.get(source) or Range.unknown(source))
+        elif node in passing and node.output.dtype is DType.INT8:
+            ranges[node.output] = output_range(node, ranges)
 
 
 def _live_channels(graph: Graph, filters: dict[Node, Filters], passing: set[Node]) -> dict[Tensor, Array]:
@@ -76,3 +80,16 @@ def _groups(graph: Graph, filters: dict[Node, Filters], passing: set[Node]) -> G
             groups.pin(node.inputs)
     groups.pin(graph.outputs)
     return groups
+
+
+def _trim_constants(node: Node, kept: Array) -> None:
+    """Adapts the constants of a node that passes channels to an output with only the `kept` channels."""
+    if node.op == "RESHAPE":
+        node.inputs, node.options = node.inputs[:1], ReshapeOptions(shape=(*node.output.shape[:-1], int(kept.sum())))
+    elif matches(node, Kind.ELEMENTWISE):
+        node.inputs = [
+            with_data(tensor, tensor.value[..., kept])
+            if tensor.is_constant and tensor.shape[-1:] == kept.shape
+            else tensor
+            for tensor in node.inputs
+        ]

@@ -8,21 +8,25 @@ import numpy as np
 
 from mcucc.ir import Array, DType, Node, Tensor
 from mcucc.ir.fixed_point import requantize
+from mcucc.ops import OPERATORS
+from mcucc.ops.core.ranges import Range
+from mcucc.ops.core.traits import Kind
 from mcucc.ops.nn.arithmetic import arithmetic_of
 from mcucc.ops.nn.sliding import axes
 from mcucc.passes.dead_nodes import has_effects
 from mcucc.passes.editing import with_data
-from mcucc.passes.rewrites.channels.ranges import Range
+from mcucc.passes.rewrites.rules import matches
 from mcucc.util.errors import Unsupported
 
-_CHANNEL_AXES = {"CONV_2D": 0, "FULLY_CONNECTED": 0, "DEPTHWISE_CONV_2D": 3}
 _INT32_MAX = 2**31 - 1
 
 
 class Filters:
     @staticmethod
     def of(node: Node) -> Filters | None:
-        if node.op not in _CHANNEL_AXES or node.output.dtype is not DType.INT8 or has_effects(node):
+        if not matches(node, Kind.CONVOLUTION, "FULLY_CONNECTED"):
+            return None
+        if node.output.dtype is not DType.INT8 or has_effects(node):
             return None
         source, weights = node.inputs[:2]
         if source.is_constant or not source.rank or not source.size or not _has_plain_channels(node):
@@ -37,7 +41,9 @@ class Filters:
     def __init__(self, node: Node) -> None:
         source, weights, bias = node.inputs[0], node.inputs[1], node.optional(2)
         self.node = node
-        self.axis = _CHANNEL_AXES[node.op]
+        layout = OPERATORS[node.op].weights
+        assert layout
+        self.axis = layout.channel_axis(node)
         self.is_depthwise = self.axis != 0 and source.shape[-1] > 1
         self.is_changed = False
         arithmetic = arithmetic_of(node, source, weights, bias, self.axis, float_product=node.op == "FULLY_CONNECTED")
@@ -63,7 +69,7 @@ class Filters:
         greatest = self.bias + (high * positive + low * negative).sum(axis=1)
         # Requantising keeps the order of the sums only as long as none wraps around.
         if (np.maximum(-least, greatest) > _INT32_MAX >> np.maximum(self.shifts, 0)).any():
-            return Range.whole(self.node.output)
+            return Range.unknown(self.node.output)
 
         is_constant = low == high
         if (is_constant & (positive != negative)).any():
