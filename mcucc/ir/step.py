@@ -38,7 +38,7 @@ class Kernel:
     """A suffix that tells the instances of one template apart. Equal variants must have equal bindings."""
     bindings: Mapping[str, Binding] = field(default_factory=dict, hash=False)
     stack: int = 192
-    """An upper bound on its stack use in an optimised build, with everything that it calls."""
+    """An upper bound on its stack use, with everything that it calls, under GCC at every level from -Og to -Ofast."""
 
     @property
     def name(self) -> str:
@@ -248,7 +248,7 @@ class Branch:
 
 @dataclass(frozen=True, eq=False)
 class Chain:
-    """Steps that take turns, a few rows at a time. Only the planner makes these."""
+    """Steps that run interleaved, a few rows at a time. Only the planner makes these."""
 
     steps: tuple[Step, ...]
     calls: tuple[tuple[int, int, int], ...]

@@ -1,4 +1,4 @@
-"""The Python half of the tuned kernels: when each applies, how it packs its weights, and what it costs.
+"""This package says when each tuned kernel applies, how its weights are packed, and what it costs.
 
 There is a package for each instruction set, and only those of the target are imported.
 """
@@ -13,18 +13,20 @@ from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
 from mcucc.ir.step import Step
-from mcucc.targets.target import Goal, Isa, Target
+from mcucc.kernels.common.inner_loop import InnerLoop
+from mcucc.targets.target import Isa, Target
 
 Layer = TypeVar("Layer")
-Offer: TypeAlias = Callable[[Layer, Target], Step | None]
+Result = TypeVar("Result", Step, InnerLoop)
+Offer: TypeAlias = Callable[[Layer, Target], Result | None]
 
-_OFFERS: defaultdict[tuple[Isa, type], list[Offer[Any]]] = defaultdict(list)
+_OFFERS: defaultdict[tuple[Isa, type], list[Offer[Any, Any]]] = defaultdict(list)
 
 
-def offers(isa: Isa, kind: type[Layer]) -> Callable[[Offer[Layer]], Offer[Layer]]:
-    """Registers a function that gives a Step for such a layer, or None if its kernel's conditions do not hold."""
+def offers(isa: Isa, kind: type[Layer]) -> Callable[[Offer[Layer, Result]], Offer[Layer, Result]]:
+    """Registers a function that offers a kernel for this kind of layer. It returns None if the kernel cannot serve."""
 
-    def register(offer: Offer[Layer]) -> Offer[Layer]:
+    def register(offer: Offer[Layer, Result]) -> Offer[Layer, Result]:
         _OFFERS[isa, kind].append(offer)
         return offer
 
@@ -32,14 +34,23 @@ def offers(isa: Isa, kind: type[Layer]) -> Callable[[Offer[Layer]], Offer[Layer]
 
 
 def tuned(layer: object, target: Target) -> Step | None:
-    """The cheapest offer of the best instruction set that has one. None leaves the layer to the general kernel."""
-    if target.goal is Goal.FLASH:
-        return None  # One general kernel for all layers is the least code, and it needs no padded weights.
+    """Returns the call of a tuned kernel for a whole layer, or None if the layer is left to the portable kernel."""
+    step: Step | None = _fastest_offer(layer, target)
+    return step
+
+
+def tuned_loop(part: object, target: Target) -> InnerLoop | None:
+    """Returns a tuned inner loop for a portable kernel to call. `part` is a `Dot`, a `Product` or `LstmCells`."""
+    loop: InnerLoop | None = _fastest_offer(part, target)
+    return loop
+
+
+def _fastest_offer(layer: object, target: Target) -> Any:
+    """Only the best instruction set that has an offer is asked, since each set counts its costs in its own way."""
     for isa in target.isas:
         _import_kernels(isa)
-        steps = [step for offer in _OFFERS[isa, type(layer)] if (step := offer(layer, target))]
-        if steps:
-            return min(steps, key=lambda step: step.cycles)
+        if offered := [each for offer in _OFFERS[isa, type(layer)] if (each := offer(layer, target))]:
+            return min(offered, key=lambda each: each.cycles)
     return None
 
 

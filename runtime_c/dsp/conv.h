@@ -16,7 +16,8 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const int8_t *input, int32_t 
         const int32_t below = y + 1 < end;
         for (int32_t x = 0, chunk; x < width; x += chunk) {
             chunk = mcucc_min(width - x, below ? p->chunk : 2 * p->chunk);
-            const int32_t beside = below ? 0 : chunk >> 1, pairs = chunk - beside;
+            const int32_t beside = below ? 0 : chunk >> 1;
+            const int32_t pairs = chunk - beside;
             const int32_t columns = (pairs - 1) * p->column_advance + p->geometry.columns.kernel;
             $gather(&p->geometry, input, ring, y, x, columns, windows);
             $gather(&p->geometry, input, ring, y + below, x + beside, columns, windows + 1);

@@ -9,7 +9,7 @@ struct $kernel {
 };
 
 MCUCC_KERNEL void $kernel(const struct $kernel *p, const int8_t *input, mcucc_u32 *widened, int8_t *output) {
-    if ($widened) mcucc_dsp_widen_any(input, p->depth, widened, 1);
+    if ($widened) (void)mcucc_dsp_widen_any(input, p->depth, widened, 1);
     $product(&p->matrix, $widened ? (const void *)widened : input, output);
     mcucc_dsp_activate(&p->activation, output, p->units);
 }

@@ -16,10 +16,12 @@ MCUCC_INLINE void mcucc_dsp_pair_$variant($Sum *sums, uint32_t pair, uint32_t fi
 /* Four int8 inputs give the pairs (0, 2) and (1, 3). int16 inputs may end with a single pair. */
 MCUCC_INLINE void $kernel(const struct $arithmetic *p, $Sum *sums, const $T *input, const void *weights, int32_t at,
                           int32_t length) {
-    const mcucc_u32 *values = (const void *)input, *words = (const void *)((const int8_t *)weights + at);
+    const mcucc_u32 *values = (const void *)input;
+    const mcucc_u32 *words = (const void *)((const int8_t *)weights + at);
     const uint32_t offsets = (uint16_t)mcucc_centre_$math(p, 0) * 0x10001u;
     for (const mcucc_u32 *end = words + (length & ~3); words != end; words += 4) {
-        uint32_t first = *values++, second;
+        uint32_t first = *values++;
+        uint32_t second;
         if (sizeof *input == 2) {
             second = *values++;
         } else {

@@ -1,4 +1,4 @@
-/* MUL. */
+/* MUL of up to four int8 elements, with TFLM's own steps. */
 #include "dsp/scale.h"
 
 struct $kernel {
@@ -12,11 +12,13 @@ MCUCC_INLINE int8_t mcucc_dsp_product(const struct $kernel *p, uint32_t a, uint3
 }
 
 MCUCC_INLINE void $kernel(const struct $kernel *p, uint32_t a, uint32_t b, int8_t *output, bool all_four) {
-    const uint32_t even_a = mcucc_dsp_add_even(p->left, a), even_b = mcucc_dsp_add_even(p->right, b);
+    const uint32_t even_a = mcucc_dsp_add_even(p->left, a);
+    const uint32_t even_b = mcucc_dsp_add_even(p->right, b);
     output[0] = mcucc_dsp_product(p, even_a, even_b);
     if (!all_four) return;
     output[2] = mcucc_dsp_product(p, even_a >> 16, even_b >> 16);
-    const uint32_t odd_a = mcucc_dsp_add_odd(p->left, a), odd_b = mcucc_dsp_add_odd(p->right, b);
+    const uint32_t odd_a = mcucc_dsp_add_odd(p->left, a);
+    const uint32_t odd_b = mcucc_dsp_add_odd(p->right, b);
     output[1] = mcucc_dsp_product(p, odd_a, odd_b);
     output[3] = mcucc_dsp_product(p, odd_a >> 16, odd_b >> 16);
 }

@@ -1,21 +1,30 @@
-/* Four filters by two pixels. A step takes two values of each pixel, and is 16 multiply-accumulates in 15 cycles.
+/* Multiplies every filter of a layer with pairs of windows, and stores the int8 results. It works on four filters by
+   two pixels. A step takes two values of each pixel, and is 16 multiply-accumulates in 15 cycles.
 
-   r0 windows    r2, r3 values     r6, r8, r10, r12  the left pixel's sums
-   r1 weights    r4, r5 weights    r7, r9, r11, lr   the right pixel's
+   Arguments: r0     the matrix        r2  the left pixels' outputs     stack  the number of pairs
+              r1     the windows       r3  the right pixels' outputs
 
-   In the loop, r0 and r1 point to the last word that was read, so that the last load of a round can move them on. */
-#include "dsp/assembly.h"
+   Data: a word of the windows holds two int16 values, and the words of the left and the right pixel alternate. A
+   block of the matrix holds four int32 biases, two words of weights for each step, and four multipliers with their
+   divisors. A halfword of weights holds two filters.
+
+   Registers: r0 windows    r2, r3 values     r6, r8, r10, r12  the left pixel's sums
+              r1 weights    r4, r5 weights    r7, r9, r11, lr   the right pixel's
+
+   In the loop, r0 and r1 point to the last word that was read, so that the last load of a pass can move them on. */
+#include "dsp/macros.h"
 
     .equ PAIRED, $paired
-    .equ CARE, $care
+    .equ ROUNDING, $rounding
     .equ WIDTH, $width /* the channels that a block stores */
-    .equ STEPS, $steps /* 0 if only the matrix says */
-    .equ UNROLLED, 16
+    .equ STEPS, $steps /* or 0 for a loop that takes any number */
+    .equ UNROLLED, $unrolled
 
     /* From the last weight of one block to the biases and the first weight of the next. */
     .equ BIASES, 36
     .equ WEIGHTS, 52
 
+    /* The stack frame. */
     .equ WINDOWS, 0
     .equ LEFT, 4
     .equ RIGHT, 8
@@ -28,7 +37,6 @@
     .equ ENTRY_OFFSET, 36
     .equ ENTRY, 40
     .equ FRAME, 44
-    .equ PAIRS, FRAME + 36
 
 .macro load register, base, offset, moves
     .if \moves
@@ -94,8 +102,8 @@
 
 .macro store_channel channel, left, right, multiplier, divisor
     .if \channel <= WIDTH
-    requantize CARE, \left, \multiplier, \divisor, r3
-    requantize CARE, \right, \multiplier, \divisor, r3
+    requantize ROUNDING, \left, \multiplier, \divisor, r3
+    requantize ROUNDING, \right, \multiplier, \divisor, r3
     .endif
     .if \channel < WIDTH
     strb \left, [r0, #\channel]
@@ -135,8 +143,8 @@
     cmp r1, r6
 .endm
 
-function $kernel
-    push {r4-r11, lr}
+begin_function $kernel
+    save_registers
     ldm r0, {r4-r10}
     subs r2, #1
     subs r3, #1
@@ -144,7 +152,9 @@ function $kernel
     subs r5, #BIASES
     .if STEPS
     sub sp, #FRAME - WINDOWS_END
+    stack_grew (FRAME - WINDOWS_END)
     push {r1-r8}
+    stack_grew 32
     mov r1, r5
 .Lblock:
     first_step 0
@@ -166,6 +176,7 @@ function $kernel
     lsl r10, r10, #3
     rsb r10, r10, #WEIGHTS + 4
     push {r1-r11}
+    stack_grew 44
     mov r1, r5
     b .Lblock
     .p2align 2
@@ -182,7 +193,7 @@ function $kernel
     ldr r3, [sp, #ENTRY]
     add r0, r2
     add r1, r2
-    bx r3
+    jump r3
     .endif
 
 .Lpair_done:
@@ -190,7 +201,7 @@ function $kernel
     ldr r1, [sp, #BLOCKS]
     ldr r0, [sp, #WINDOWS]
     ldr r2, [sp, #ADVANCE]
-    ldr r3, [sp, #PAIRS]
+    ldr r3, [sp, #stack_bytes]
     .if !STEPS
     ldr r4, [sp, #WINDOWS_END]
     add r4, r2
@@ -199,10 +210,9 @@ function $kernel
     add r0, r2
     str r0, [sp, #WINDOWS]
     subs r3, #1
-    str r3, [sp, #PAIRS]
+    str r3, [sp, #stack_bytes]
     bne .Lblock
-    add sp, #FRAME
-    pop {r4-r11, pc}
+    return FRAME
 
 .Lextra_block:
     ldr r3, [sp, #OVERLAP]

@@ -12,10 +12,14 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const int8_t *left, const int
     const struct $operator operands = p->operands; /* a copy, which the stores below cannot alias */
     const int32_t period = mcucc_min(p->period, elements);
     for (int8_t *next = output; next != output + elements; right -= period) {
-        for (const int8_t *end = next + (period & ~3); next != end; left += 4, right += 4, next += 4)
+        for (const int8_t *end = next + (period & ~3); next != end; left += 4) {
             $operator(&operands, mcucc_dsp_load(left), mcucc_dsp_load(right), next, true);
-        for (int32_t rest = period & 3; rest; rest--)
+            right += 4;
+            next += 4;
+        }
+        for (int32_t rest = period & 3; rest; rest--) {
             $operator(&operands, (uint8_t)*left++, (uint8_t)*right++, next++, false);
+        }
     }
     mcucc_dsp_activate(&p->activation, output, elements);
 }

@@ -11,11 +11,15 @@ struct $kernel {
 MCUCC_KERNEL void $kernel(const struct $kernel *p, const int8_t *input, mcucc_u32 *windows, int8_t *output,
                           int32_t pixels) {
     do {
-        const int32_t chunk = mcucc_min(pixels, p->chunk), half = chunk >> 1, pairs = chunk - half;
+        const int32_t chunk = mcucc_min(pixels, p->chunk);
+        const int32_t half = chunk >> 1;
+        const int32_t pairs = chunk - half;
         mcucc_dsp_widen_pixels(input, pairs, p->input_channels, windows);
         mcucc_dsp_widen_pixels(input + half * p->input_channels, pairs, p->input_channels, windows + 1);
         $product(&p->matrix, windows, output, output + half * p->output_channels, pairs);
         mcucc_dsp_activate(&p->activation, output, chunk * p->output_channels);
-        input += chunk * p->input_channels, output += chunk * p->output_channels, pixels -= chunk;
+        input += chunk * p->input_channels;
+        output += chunk * p->output_channels;
+        pixels -= chunk;
     } while (pixels);
 }

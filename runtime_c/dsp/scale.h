@@ -1,4 +1,4 @@
-/* TFLM's two roundings, as a careful `requantize` in assembly.h does them. */
+/* Scales a value with TFLM's two roundings, as `requantize` in macros.h does in its form ROUNDS_NEGATIVES. */
 #include "dsp/simd.h"
 
 struct mcucc_dsp_scale {

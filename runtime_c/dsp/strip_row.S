@@ -1,9 +1,16 @@
-/* One output row of a depthwise convolution, in strips of a few outputs of one channel.
+/* Computes one output row of a depthwise convolution, in strips of a few adjacent outputs of one channel.
+
+   Arguments: r0 the layer's parameters    r2 the filters
+              r1 the rows                  r3 the output row
+
+   Data: the rows are the address of each kernel row's input, or 0 where that is padding, and then the address of a
+   row of padding. For each channel the filters hold an int32 bias, the weights of any odd last row, the weights of
+   each pair of rows with two taps to a word, a multiplier and a divisor.
 
    The shape is known here, so a value is one load at a constant offset, and serves every output of the strip that
    reads it. Kernel rows go in pairs, for SMLAD; an odd one goes first, on its own. Nothing in the loop over channels
    changes the C and V flags, which say whether the strip reaches into the left and the right padding. */
-#include "dsp/assembly.h"
+#include "dsp/macros.h"
 
     .equ HEIGHT, $height
     .equ WIDTH, $width
@@ -15,10 +22,11 @@
     .equ TAPS, $taps /* the weights that are in registers at once. With STRIP, at most 9 */
     .equ LEFT, $left /* the first strip's columns before this one are padding */
     .equ RIGHT, $right /* and so are the last strip's from this one on */
-    .equ CARE, $care
+    .equ ROUNDING, $rounding
     .equ ROW_PAIRS, HEIGHT / 2
-    .equ TIGHT, $tight /* a 3x3 filter whose odd row is in the spare bytes of its bias and of its last pair */
+    .equ COMPACT, $compact /* a 3x3 filter whose odd row is in the spare bytes of its bias and of its last pair */
 
+    /* The stack frame. */
     .equ ROWS, 0
     .equ FILTERS, 4
     .equ OUTPUT_ROW, 8
@@ -89,24 +97,53 @@
     .endif
 .endm
 
+/* A column that may be padding branches to a detour after the function's body, which loads the padding and goes back.
+   Labels need their number as text, so this runs `action` with the two octal digits of `detour`. */
+.macro with_detour action, operands:vararg
+    .irp high, 0, 1, 2, 3, 4, 5, 6, 7
+    .if \high == detour / 8
+    .irp low, 0, 1, 2, 3, 4, 5, 6, 7
+    .if \low == detour % 8
+    \action \high, \low, \operands
+    .endif
+    .endr
+    .endif
+    .endr
+    .set detour, detour + 1
+.endm
+
+.macro load_or_detour high, low, value, column
+    .if \column < LEFT
+    bcs .Lpadding\high\low
+    .else
+    bvs .Lpadding\high\low
+    .endif
+    load_values \value, \column
+.Lloaded\high\low:
+    .irp number, 2, 3, 4
+    .ifc \value,r\number
+    .set detour_register\high\low, \number
+    .endif
+    .endr
+.endm
+
+.macro load_padding high, low, unused
+.Lpadding\high\low:
+    .irp number, 2, 3, 4
+    .if detour_register\high\low == \number
+    ldr r\number, [sp, #PADDING]
+    .endif
+    .endr
+    b .Lloaded\high\low
+.endm
+
 .macro load_column value, column
     .if \column >= LEFT && \column < RIGHT
     load_values \value, \column
     .elseif STRIP == COLUMNS
     ldr \value, [sp, #PADDING]
     .else
-    .if \column < LEFT
-    bcs .Lpadding\@
-    .else
-    bvs .Lpadding\@
-    .endif
-    load_values \value, \column
-.Lloaded\@:
-    .subsection 1
-.Lpadding\@:
-    ldr \value, [sp, #PADDING]
-    b .Lloaded\@
-    .subsection 0
+    with_detour load_or_detour, \value, \column
     .endif
 .endm
 
@@ -127,7 +164,7 @@
 .endm
 
 .macro odd_row
-    .if TIGHT
+    .if COMPACT
     ldrsb tap0, [filters, #-4]
     ldrsb tap1, [filters, #5]
     ldrsb tap2, [filters, #7]
@@ -148,7 +185,7 @@
     .endif
     .set next, next + 1
     .endr
-    .if TIGHT && column == 0
+    .if COMPACT && column == 0
     with_bias shift_down, 8
     .endif
     .irp value, r2, r3, r4
@@ -196,13 +233,16 @@
     moveq \register, r6
 .endm
 
-function $kernel
-    push {r4-r11, lr}
+begin_function $kernel
+    .set detour, 0
+    save_registers
     sub sp, #FRAME - OUTPUT
+    stack_grew (FRAME - OUTPUT)
     ldm r0, {r4-r6}
     add r6, r2
     movs r7, #0
     push {r1-r7}
+    stack_grew 28
 
 .Lstrip: /* r7 is its first column */
     ldr r2, [sp, #ROWS]
@@ -282,11 +322,11 @@ function $kernel
     load_next 4, r7
     .irp output, 5, 4, 3, 2, 1
     .if \output < STRIP
-    requantize CARE, sum\output, r6, r7, r3
+    requantize ROUNDING, sum\output, r6, r7, r3
     strb sum\output, [r2, #\output * CHANNELS * MULTIPLIER]
     .endif
     .endr
-    requantize CARE, sum0, r6, r7, r3
+    requantize ROUNDING, sum0, r6, r7, r3
     strb sum0, [r2], #MULTIPLIER
     str r2, [sp, #OUTPUT]
     add upper, r4
@@ -305,7 +345,14 @@ function $kernel
     b .Lstrip
     .endif
 .Ldone:
-    add sp, #FRAME
-    pop {r4-r11, pc}
-    .subsection 1
+    return FRAME
+
+    .if detour > 64
+    .error "Too many columns may be padding."
+    .endif
+    .set detours, detour
+    .set detour, 0
+    .rept detours
+    with_detour load_padding, 0
+    .endr
 end_function $kernel

@@ -1,9 +1,13 @@
-/* A line (a, b, c) gives the terms (a, a + b + c, a - b + c, c): first down the columns, then along the rows.
+/* Transforms four 3x3 filters into their 16 Winograd terms each. A line (a, b, c) gives the terms (a, a + b + c, a -
+   b + c, c): first down the columns, then along the rows.
 
-   Four channels of one filter are nine words, which hold two taps of one pair of channels each. The fifth is shared.
+   Arguments: r0 the weights    r1 a quarter of the number of input channels    r2 the terms
 
-   r0 weights    r1 terms    r2 to r4 the top row    r5 to r7 the bottom row    r8 to r10 the middle row */
-#include "dsp/assembly.h"
+   Data: four channels of one filter are nine words, each with two taps of one pair of channels. The fifth word is
+   shared between the two pairs. The terms are words of two int16 channels, by pair of channels, term and filter.
+
+   Registers: r0 weights    r1 terms    r2 to r4 the top row    r5 to r7 the bottom row    r8 to r10 the middle row */
+#include "dsp/macros.h"
 
     .equ TERM, 16
     .equ PAIR, 16 * TERM
@@ -45,14 +49,15 @@
     row \offset+8*TERM, r5, r6, r7
 .endm
 
-function mcucc_dsp_tile_filters
-    push {r4-r11, lr}
+begin_function mcucc_dsp_tile_filters
+    save_registers
     add r1, r1, r1, lsl #3
     add lr, r0, r1, lsl #4
     mov r1, r2
 .Lquad:
     add r2, r0, #4 * 36
     push {r2}
+    stack_grew 4
 .Lfilter:
     ldm r0!, {r2, r4, r6, r8, r10}
     sxtb16 r10, r10
@@ -69,8 +74,9 @@ function mcucc_dsp_tile_filters
     cmp r0, r2
     bne .Lfilter
     add sp, #4
+    stack_grew -4
     add r1, #2 * PAIR - TERM
     cmp r0, lr
     bne .Lquad
-    pop {r4-r11, pc}
+    return 0
 end_function mcucc_dsp_tile_filters

@@ -1,8 +1,14 @@
-/* A line (a, b, c, d) gives the terms (a - c, b + c, c - b, b - d): first down the columns, then along the rows.
+/* Transforms a 4x4 patch of the input into its 16 Winograd terms. A line (a, b, c, d) gives the terms (a - c, b + c,
+   c - b, b - d): first down the columns, then along the rows.
 
-   r0, r1 two rows    r3 channels    r4 to r7   a to d of two channels
-   r2 terms           lr r0's end    r8 to r11  a to d of the other two */
-#include "dsp/assembly.h"
+   Arguments: r0 the address of each of the patch's rows    r1 the number of channels    r2 the terms
+
+   Data: a row is four pixels of int8 channels. The terms are words of two int16 channels, by pair of channels and
+   term. They go to every other word, since the words between belong to a second patch.
+
+   Registers: r0, r1 two rows    r3 channels    r4 to r7   a to d of two channels
+              r2 terms           lr r0's end    r8 to r11  a to d of the other two */
+#include "dsp/macros.h"
 
     .equ TERM, 8
     .equ PAIR, 16 * TERM
@@ -62,13 +68,12 @@
     bne 1b
 .endm
 
-function mcucc_dsp_tile_inputs
-    push {r0, r2, r4-r11, lr}
+begin_function mcucc_dsp_tile_inputs
+    save r0, r2, r4, r5, r6, r7, r8, r9, r10, r11, lr
     mov r3, r1
     row_of_terms 0, 0, 0, 2
     row_of_terms 1, 1, 1, 2
     row_of_terms 2, 0, 2, 1
     row_of_terms 3, 0, 1, 3
-    add sp, #8
-    pop {r4-r11, pc}
+    return 8
 end_function mcucc_dsp_tile_inputs

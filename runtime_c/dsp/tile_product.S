@@ -1,10 +1,14 @@
-/* A step takes two channels of one term, and is 16 multiply-accumulates in 16 cycles.
+/* Multiplies the Winograd terms of four filters with those of each pair of tiles, and stores the tiles' int8
+   outputs. A step takes two channels of one term, and is 16 multiply-accumulates in 16 cycles. Then a line of sums
+   (a, b, c, d) gives twice the outputs, (2a + b + c, b - c - 2d): along the rows, and then down.
 
-   r0 input terms     r2, r3 inputs     r6 to r9          the first tile's sums
-   r1 filter terms    r4, r5 weights    r10 to r12, lr    the second's
+   Arguments: r0 the work (see tiles.h)    r1 each filter's bias, multiplier and divisor    r2 the first output channel
 
-   Then a line of sums (a, b, c, d) gives twice the outputs, (2a + b + c, b - c - 2d): along the rows, and then down. */
-#include "dsp/assembly.h"
+   Data: the terms are as tile_filters.S and tile_inputs.S leave them. The 128 sums go by term, tile and filter.
+
+   Registers: r0 input terms     r2, r3 inputs     r6 to r9          the first tile's sums
+              r1 filter terms    r4, r5 weights    r10 to r12, lr    the second's */
+#include "dsp/macros.h"
 
     .equ STEPS, $channels / 2
     .equ UNROLLED, 16
@@ -12,6 +16,7 @@
     .equ FILTER_TERM, 16
     .equ SUMS_TERM, 32
 
+    /* The stack frame. */
     .equ SCALING, 0
     .equ CHANNEL, 4
     .equ FILTER_TERMS, 8
@@ -65,15 +70,17 @@
 
 .macro finish sum
     add \sum, r6, \sum, asr #2
-    requantize 0, \sum, r7, r8, r9
+    requantize TWO_MULTIPLIES, \sum, r7, r8, r9
 .endm
 
-function $kernel
-    push {r4-r11, lr}
+begin_function $kernel
+    save_registers
     ldm r0, {r3-r8}
     add r9, r5, #16 * SUMS_TERM
     sub sp, #FRAME - CURSOR
+    stack_grew (FRAME - CURSOR)
     push {r1-r9}
+    stack_grew 36
 
 .Lpair:
     ldr r0, [sp, #INPUT_TERMS]
@@ -97,7 +104,7 @@ function $kernel
     sub r0, #16 * INPUT_TERM * (SKIPPED - 1)
     sub r1, #16 * FILTER_TERM * (SKIPPED - 1)
     b .Lentry
-.Lround:
+.Lpass:
     .set index, 0
     .rept UNROLLED
     .if index == SKIPPED
@@ -110,7 +117,7 @@ function $kernel
     add r0, #16 * INPUT_TERM * UNROLLED
     add r1, #16 * FILTER_TERM * UNROLLED
     cmp r0, r2
-    bne .Lround
+    bne .Lpass
     sub r0, #16 * INPUT_TERM * STEPS
     sub r1, #16 * FILTER_TERM * STEPS
     adds r0, #INPUT_TERM
@@ -178,6 +185,5 @@ function $kernel
     bne .Ltile
     cmp r3, r4
     bne .Lpair
-    add sp, #FRAME
-    pop {r4-r11, pc}
+    return FRAME
 end_function $kernel

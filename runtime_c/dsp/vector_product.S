@@ -1,21 +1,30 @@
-/* Four filters by one vector. A step takes four values, and is 16 multiply-accumulates in 19 cycles, or in 20 if it
-   has to widen them.
+/* Multiplies every filter of a layer with one vector, four filters at a time, and stores the results as int8, or as
+   int16 for a recurrent layer's gate. A step takes four values, and is 16 multiply-accumulates in 19 cycles, or in
+   20 if it has to widen them.
 
-   r0 vector     r2, r3 values     r8 to r11 sums    lr output
-   r1 weights    r4 to r7 weights  r12 the vector's end */
-#include "dsp/assembly.h"
+   Arguments: r0 the matrix    r1 the vector    r2 the output
+
+   Data: the vector is int8, or int16 in the order that widen.h gives. A block of the matrix holds four int32 biases,
+   four words of weights for each step, and four multipliers with their divisors. A halfword of weights holds two
+   filters.
+
+   Registers: r0 vector     r2, r3 values      r8 to r11 sums         lr output
+              r1 weights    r4 to r7 weights   r12 the vector's end */
+#include "dsp/macros.h"
 
     .equ PAIRED, $paired
-    .equ CARE, $care
+    .equ ROUNDING, $rounding
     .equ WIDTH, $width /* the channels that a block stores */
     .equ WIDENED, $widened
     .equ SHARED_SCALE, $shared_scale /* one multiplier and divisor come before the blocks, which then have none */
     .equ GATE, $gate /* int16 results for a recurrent layer: see gate_product.h */
-    .equ UNROLLED, 12
+    .equ GATE_LEFT_SHIFT, 28 /* its offset in the gate's struct, which starts with the matrix */
+    .equ UNROLLED, $unrolled
 
+    /* The stack frame. */
     .equ VECTOR, 0
     .equ ENTRY, 4
-    .equ ZERO_POINT, 8
+    .equ ZERO_POINT_OR_SHIFT, 8 /* the output's zero point, or a gate's left shift */
     .equ MULTIPLIER, 12
     .equ LAST, 16
     .equ OVERLAP, 20
@@ -65,7 +74,7 @@
     ldr r5, [r1], #4
     .endif
     .if \channel < WIDTH
-    requantize CARE, \sum, r4, r5, r6
+    requantize ROUNDING, \sum, r4, r5, r6
     strb \sum, [lr], #1
     .endif
 .endm
@@ -93,10 +102,13 @@
     \action 3, r11, \option
 .endm
 
-function $kernel
-    push {r4-r11, lr}
+begin_function $kernel
+    save_registers
     mov lr, r2
     ldm r0, {r3-r9}
+    .if GATE
+    ldr r3, [r0, #GATE_LEFT_SHIFT]
+    .endif
     add r12, r1, r8
     adr r2, .Lsteps
     movs r0, #STEP_BYTES
@@ -108,10 +120,11 @@ function $kernel
     ldm r0!, {r4, r7}
     .endif
     push {r1-r7}
+    stack_grew 28
     mov r1, r0
     sub r0, r12, r8
     ldm r1!, {r8-r11}
-    bx r2
+    jump r2
 
     .p2align 2
 .Lsteps:
@@ -128,7 +141,7 @@ function $kernel
     ldr r0, [sp, #VECTOR]
     ldr r2, [sp, #ENTRY]
     ldr r3, [sp, #LAST]
-    ldr r6, [sp, #ZERO_POINT]
+    ldr r6, [sp, #ZERO_POINT_OR_SHIFT]
     .if SHARED_SCALE
     ldr r4, [sp, #MULTIPLIER]
     ldr r5, [sp, #DIVISOR]
@@ -145,12 +158,11 @@ function $kernel
     bhs .Lblocks_done
 .Lblock:
     ldm r1!, {r8-r11}
-    bx r2
+    jump r2
 
 .Lblocks_done:
     beq .Lextra_block
-    add sp, #FRAME
-    pop {r4-r11, pc}
+    return FRAME
 
 .Lextra_block:
     ldr r3, [sp, #OVERLAP]

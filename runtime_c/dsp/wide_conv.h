@@ -24,11 +24,13 @@ static void mcucc_dsp_wide_gather(const struct $kernel *p, const mcucc_s16 *inpu
         const int32_t row = mcucc_tap(&p->rows, y, ky);
         const int32_t line = mcucc_inside(&p->rows, row) ? mcucc_ring_slot(row, ring) * p->columns.input : -1;
         for (int32_t kx = 0; kx < p->columns.kernel; kx++) {
-            const int32_t column = mcucc_tap(&p->columns, x, kx), end = at + depth;
+            const int32_t column = mcucc_tap(&p->columns, x, kx);
+            const int32_t end = at + depth;
             const mcucc_s16 *pixel =
                 line >= 0 && mcucc_inside(&p->columns, column) ? input + (line + column) * depth : NULL;
-            if (pixel && depth % 2 == 0)
+            if (pixel && depth % 2 == 0) {
                 for (const mcucc_u32 *words = (const void *)pixel; at != end; at += 2) pairs[at] = *words++;
+            }
             for (; at != end; at++) ((mcucc_s16 *)pairs)[2 * at - (at & 1)] = pixel ? *pixel++ : 0;
         }
     }
@@ -42,10 +44,12 @@ MCUCC_INLINE int16_t mcucc_dsp_wide_output(struct mcucc_dsp_wide_channel c, int3
 /* The two outputs are the same pixel if there is only one. */
 MCUCC_KERNEL void mcucc_dsp_wide_finish(const struct $kernel *p, const mcucc_s32 *sums, mcucc_s16 *left,
                                         mcucc_s16 *right) {
-    const int32_t low = p->low, high = p->high;
+    const int32_t low = p->low;
+    const int32_t high = p->high;
     for (const struct mcucc_dsp_wide_channel *c = p->channels, *end = c + p->output_channels; c != end; sums += 2) {
         const struct mcucc_dsp_wide_channel channel = *c++;
-        const int32_t first = sums[0], second = sums[1];
+        const int32_t first = sums[0];
+        const int32_t second = sums[1];
         *right++ = mcucc_dsp_wide_output(channel, second, low, high);
         *left++ = mcucc_dsp_wide_output(channel, first, low, high);
     }
@@ -59,10 +63,14 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s16 *input, int32
         const int32_t pixels = mcucc_min(left, 2);
         for (int32_t pixel = 0; pixel < pixels; pixel++) {
             mcucc_dsp_wide_gather(p, input, ring, y, x, windows + pixel);
-            if (++x == p->columns.output) x = 0, y++;
+            if (++x == p->columns.output) {
+                x = 0;
+                y++;
+            }
         }
         $sums(windows, p->weights, sums, sums + 2 * channels);
         mcucc_dsp_wide_finish(p, sums, output, output + (pixels - 1) * channels);
-        output += pixels * channels, left -= pixels;
+        output += pixels * channels;
+        left -= pixels;
     }
 }

@@ -1,7 +1,13 @@
-/* Four filters by two pixels of int16 values. A step is 16 multiply-accumulates in 18 cycles.
+/* Sums the products of two windows of int16 values with every filter, four filters at a time. A step takes two
+   values of each window, and is 16 multiply-accumulates in 18 cycles.
 
-   r0 windows   r1 weights   r2, r3 values   r4, r5 weights   r6 to r12, lr sums */
-#include "dsp/assembly.h"
+   Arguments: r0 the windows    r1 the weights    r2 the sums, where the windows end    r3 the end of the sums
+
+   Data: a word of the windows holds two values, and the words of the two windows alternate. A word of weights holds
+   two filters' int8 weights for the first value and then for the second. The sums go by filter and window.
+
+   Registers: r0 windows    r1 weights    r2, r3 values    r4, r5 weights    r6 to r12, lr sums */
+#include "dsp/macros.h"
 
     /* The frame has the windows, their end, the end of the sums, and the next sums. */
     .equ WINDOWS_END, 4
@@ -13,9 +19,10 @@
     smlad \right, r3, r5, \right
 .endm
 
-function $kernel
-    push {r2, r4-r11, lr}
+begin_function $kernel
+    save r2, r4, r5, r6, r7, r8, r9, r10, r11, lr
     push {r0, r2, r3}
+    stack_grew 12
 .Lblock:
     .irp sum, r6, r7, r8, r9, r10, r11, r12, lr
     mov \sum, #0
@@ -39,6 +46,5 @@ function $kernel
     str r4, [sp, #SUMS]
     cmp r4, r3
     blo .Lblock
-    add sp, #16
-    pop {r4-r11, pc}
+    return 16
 end_function $kernel

@@ -36,9 +36,13 @@ MCUCC_KERNEL void mcucc_dsp_patch_$variant(const struct $kernel *p, const int8_t
 
 MCUCC_KERNEL void $kernel(const struct $kernel *p, const int8_t *input, int32_t ring, mcucc_u32 *scratch,
                           int8_t *output, int32_t first, int32_t count) {
-    const int32_t width = p->columns.output, channels = p->output_channels, line = width * channels;
-    const int32_t top = first - p->rows.padding, bottom = mcucc_min(top + count + 2, p->rows.input);
-    mcucc_u32 *const input_terms = scratch + 32 * $channels, *const sums = input_terms + p->batch * 8 * $channels;
+    const int32_t width = p->columns.output;
+    const int32_t channels = p->output_channels;
+    const int32_t line = width * channels;
+    const int32_t top = first - p->rows.padding;
+    const int32_t bottom = mcucc_min(top + count + 2, p->rows.input);
+    mcucc_u32 *const input_terms = scratch + 32 * $channels;
+    mcucc_u32 *const sums = input_terms + p->batch * 8 * $channels;
     struct mcucc_dsp_tile *const tiles = (struct mcucc_dsp_tile *)(sums + 128);
     for (int32_t y = 0, x = 0; y < count;) {
         int32_t n = 0;
@@ -46,18 +50,24 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const int8_t *input, int32_t 
             mcucc_u32 *const terms = input_terms + (n & ~1) * 8 * $channels + (n & 1);
             mcucc_dsp_patch_$variant(p, input, ring, top + y, bottom, x - p->columns.padding, scratch, terms);
             tiles[n].output = output + y * line + x * channels;
-            tiles[n].right = x + 1 < width ? channels : 0, tiles[n].down = y + 1 < count ? line : 0;
-            if ((x += 2) >= width) x = 0, y += 2;
+            tiles[n].right = x + 1 < width ? channels : 0;
+            tiles[n].down = y + 1 < count ? line : 0;
+            if ((x += 2) >= width) {
+                x = 0;
+                y += 2;
+            }
         }
         if (n & 1) { /* a tile without a partner gets one whose outputs go nowhere that matters */
-            tiles[n].output = (int8_t *)(tiles + p->batch), tiles[n].right = tiles[n].down = 0;
+            tiles[n].output = (int8_t *)(tiles + p->batch);
+            tiles[n].right = tiles[n].down = 0;
             n++;
         }
         const struct mcucc_dsp_tile_work work = {scratch, input_terms, sums, tiles, tiles + n, p->zero_point};
         const uint32_t *block = p->blocks;
-        for (int32_t channel = 0; channel < channels; channel += 4, block += 9 * $channels + 12) {
+        for (int32_t channel = 0; channel < channels; channel += 4) {
             mcucc_dsp_tile_filters(block, $channels / 4, scratch);
             $product(&work, block + 9 * $channels, mcucc_min(channel, channels - 4));
+            block += 9 * $channels + 12;
         }
     }
     mcucc_dsp_activate(&p->activation, output, count * line);

@@ -1,11 +1,17 @@
-/* A reciprocal that is a little too large makes VQRDMULH round halves away from zero.
+/* Averages each channel over a window, for a run of adjacent int8 pixels. Taps that point to the padding do not
+   count. A reciprocal that is a little too large makes VQRDMULH round halves away from zero.
 
-   r11 taps   r12 reciprocal   q2, q3 clamp */
+   Arguments: r0 the parameters    r1 the address of each tap's first pixel    r2 the output    r3 the number of pixels
+
+   Data: a pixel is its channels side by side. A vector holds four of them, in 32-bit lanes.
+
+   Registers: r11 taps    r12 reciprocal    q2, q3 clamp    and those of channels.h */
 #include "helium/channels.h"
 
 .equ MASKED, $masked
 
 begin_function $kernel
+    save_registers
     ldrd r11, r4, [r0, #OWN]
     vdup.32 q2, r4
     ldrd r4, r5, [r0, #OWN + 8]
@@ -38,4 +44,4 @@ begin_function $kernel
     vmin.s32 q0, q0, q3
     access MASKED, vstrb, 32, q0, [r2]
     end_groups 4
-.size $kernel, . - $kernel
+end_function $kernel

@@ -1,4 +1,5 @@
 /* The mean of each channel over the taps that are not `padding`, which holds zeros, for a run of int8 pixels. */
+#include "arm/offsets.h"
 #include "helium/channels.h"
 
 struct $kernel {
@@ -6,5 +7,12 @@ struct $kernel {
     int32_t taps, low, high;
     const mcucc_s8 *padding;
 };
+
+/* average_pool.S reads these fields by their offsets. */
+MCUCC_ASSERT_OFFSET($kernel, groups, 0);
+MCUCC_ASSERT_OFFSET($kernel, taps, 16);
+MCUCC_ASSERT_OFFSET($kernel, low, 20);
+MCUCC_ASSERT_OFFSET($kernel, high, 24);
+MCUCC_ASSERT_OFFSET($kernel, padding, 28);
 
 void $kernel(const struct $kernel *p, const mcucc_line *taps, mcucc_s8 *output, int32_t pixels);

@@ -5,14 +5,15 @@
 
 #ifdef __ASSEMBLER__
 /* clang-format off */
-/* The parameters begin with these, and go on at r0 + OWN. */
+/* Offsets in the parameters. They begin with a `struct mcucc_groups`, and a kernel's own fields start at OWN. */
+.equ FIRST_STEP, 4
 .equ SKIP, 12
 .equ OWN, 16
 
-/* r0 parameters   r1 taps   r2 output   r3 pixels   r6 stream   r8 offset from each tap   r9 step   r10 groups */
+/* r0 parameters   r1 taps   r2 output   r3 pixels   r6 filters   r8 offset from each tap   r9 step   r10 groups */
 .macro begin_groups masked, bits
     .if \masked
-    ldr r4, [r0, #4]
+    ldr r4, [r0, #FIRST_STEP]
     vctp.\bits r4
     .endif
     mov r8, #0
@@ -31,15 +32,22 @@
     add r8, r4
     subs r3, #1
     bne .Lpixel
-    return
+    return 0
 .endm
 /* clang-format on */
 #else
+#include "arm/offsets.h"
 #include "portable/core/lines.h"
 
 struct mcucc_groups {
-    const void *stream;
+    const void *packed;
     int32_t first_step, count;
     int32_t skip; /* the input bytes that the stride leaves out after each pixel */
 };
+
+/* The macros above read these fields by their offsets. */
+MCUCC_ASSERT_OFFSET(mcucc_groups, packed, 0);
+MCUCC_ASSERT_OFFSET(mcucc_groups, first_step, 4);
+MCUCC_ASSERT_OFFSET(mcucc_groups, count, 8);
+MCUCC_ASSERT_OFFSET(mcucc_groups, skip, 12);
 #endif

@@ -13,14 +13,16 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s8 *input, int32_
     mcucc_s8 *patches = (mcucc_s8 *)(lines + p->rows.kernel);
     int32_t held = 0;
     for (int32_t y = first; y < first + count; y++) {
-        mcucc_find_lines(&p->rows, y, input, ring, p->gather.line_bytes, lines);
+        (void)mcucc_find_lines(&p->rows, y, input, ring, p->gather.line_bytes, lines);
         for (int32_t x = 0; x < p->width;) {
             const int32_t pixels = mcucc_min(p->width - x, p->batch - held);
             $gather(&p->gather, lines, patches + held * p->depth, p->first_offset + x * p->gather.step, pixels);
-            x += pixels, held += pixels;
+            x += pixels;
+            held += pixels;
             if (held < p->batch) break;
             $matmul(&p->matmul, patches, output, held);
-            output += held * p->matmul.filters, held = 0;
+            output += held * p->matmul.filters;
+            held = 0;
         }
     }
     if (held) $matmul(&p->matmul, patches, output, held);

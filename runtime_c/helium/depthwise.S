@@ -1,6 +1,13 @@
-/* The products of two taps are added in 16 bits, which holds unless both weights are -128, and only then widened.
+/* Computes a depthwise convolution for a run of adjacent int8 pixels. The products of two taps are added in 16 bits,
+   which holds unless both weights are -128, and are only then widened.
 
-   With 16 lanes, q0 to q3 sum the channels 4i, 4i + 2, 4i + 1 and 4i + 3. With 8, q0 and q1 sum 2i and 2i + 1. */
+   Arguments: r0 the parameters    r1 the address of each tap's first pixel    r2 the output    r3 the number of pixels
+
+   Data: for each group of LANES channels, the packed filters hold their int32 biases, their int8 weights tap by tap,
+   and the scaling of each vector of sums.
+
+   Registers: with 16 lanes, q0 to q3 sum the channels 4i, 4i + 2, 4i + 1 and 4i + 3. With 8, q0 and q1 sum 2i and 2i
+   + 1. channels.h lists the others. */
 #include "helium/channels.h"
 
 .equ TAPS, $taps
@@ -8,10 +15,10 @@
 .equ MASKED, $masked
 .equ ROUNDING, $rounding
 .equ CLAMPS, $clamps
-.equ RESIDENT, $resident /* nine taps on whole groups of 16, whose pointers stay in registers */
+.equ IN_REGISTERS, $regs /* nine taps on whole groups of 16, whose pointers stay in registers */
 
 .macro load_tap pointer
-    .if RESIDENT
+    .if IN_REGISTERS
     vldrb.u8 q4, [\pointer], #16
     .elseif LANES == 16
     add \pointer, r8
@@ -93,7 +100,7 @@
 
 /* Leaves the outputs in q0. */
 .macro finish_sums
-    .if ROUNDING != PLAIN
+    .if ROUNDING != NEVER_NEGATIVE
     mov r11, #1
     .endif
     scale q0, q1
@@ -114,8 +121,10 @@
 .endm
 
 begin_function $kernel
-    .if RESIDENT
+    save_registers
+    .if IN_REGISTERS
     push {r3}
+    stack_grew 4
     ldm r1, {r1, r3-r5, r7-r10, r12}
 1:  ldm r0, {r6, r11, lr}
 2:  start_sums
@@ -136,14 +145,13 @@ begin_function $kernel
     subs r6, #1
     str r6, [sp]
     bne 1b
-    pop {r3}
-    return
+    return 4
 
     .else
     begin_groups MASKED, $lane_bits
     start_sums
     mov r7, r1
-    .if TAPS < 12
+    .if $unrolls
     .rept TAPS / 2
     ldrd r4, r5, [r7], #8
     add_taps r4, r5
@@ -166,4 +174,4 @@ begin_function $kernel
     .endif
     end_groups LANES
     .endif
-.size $kernel, . - $kernel
+end_function $kernel

@@ -1,6 +1,12 @@
-/* A lane for each filter, so any length will do and nothing is summed across a vector.
+/* Sums the products of a run of inputs with eight filters. Each filter has a lane, so any length will do and nothing
+   is summed across a vector.
 
-   r0 sums   r1 input   r2 weights   r3 one input   r12 offset */
+   Arguments: r0 the eight sums    r2 the weights             stack  the offset that is added to each int8 input
+              r1 the inputs        r3 the number of inputs
+
+   Data: the weights go by input and filter, so that the eight for one input are adjacent.
+
+   Registers: r3 one input    r12 offset    q0, q1 sums    q2, q3 weights */
 #include "helium/macros.h"
 
 .equ BYTES, $bytes /* of an input; 4 is a float */
@@ -19,9 +25,9 @@
     .endif
 .endm
 
-label_function $kernel
-    ldr r12, [sp]
-    push {lr}
+begin_function $kernel
+    save r4, lr
+    ldr r12, [sp, #stack_bytes]
     vmov.i32 q0, #0
     vmov.i32 q1, #0
     dls lr, r3
@@ -38,5 +44,6 @@ label_function $kernel
     le lr, 1b
     vstrw.32 q0, [r0]
     vstrw.32 q1, [r0, #16]
-    pop {pc}
-.size $kernel, . - $kernel
+    begin_return 0
+    end_return r4
+end_function $kernel

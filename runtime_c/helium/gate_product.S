@@ -1,6 +1,13 @@
-/* Four rows by one vector, 16 values at a time.
+/* Multiplies an int8 vector with the matrix of each gate of a recurrent layer, and stores the results as int16. It
+   works on four rows by 16 values.
 
-   r0 stream   r1 values   r2 output   r3 blocks left   r4, r6, r8, r10 sums   r5, r7, r9, r11 scaling   r12 depth */
+   Arguments: r0 the parameters    r1 the vector    r2 the output
+
+   Data: each gate has a left shift, a multiplier, a shift of 0 or less, and 1 if that is less. Each four of its rows
+   follow, with their int32 biases and then 16 weights of each row in turn.
+
+   Registers: r0 packed gates    r2 output         r4, r6, r8, r10 sums       r12 depth
+              r1 values          r3 blocks left    r5, r7, r9, r11 scaling */
 #include "helium/macros.h"
 
 .equ INPUT, 0
@@ -8,8 +15,10 @@
 .equ BLOCKS, 8
 
 begin_function $kernel
+    save_registers
     ldm r0, {r0, r3, r4, r12}
     push {r1, r3, r4}
+    stack_grew 12
 .Lgate:
     ldm r0!, {r5, r7, r9, r11}
     ldr r3, [sp, #BLOCKS]
@@ -38,6 +47,5 @@ begin_function $kernel
     subs r3, #1
     str r3, [sp, #GATES]
     bne .Lgate
-    add sp, #12
-    return
-.size $kernel, . - $kernel
+    return 12
+end_function $kernel

@@ -1,6 +1,13 @@
-/* Stores are whole vectors, in such an order that what one writes too much is overwritten by a later one.
+/* Copies the windows of adjacent pixels to one patch after another, with the zero point where they reach the
+   padding. Stores are whole vectors, in such an order that what one writes too much is overwritten by a later one.
 
-   r1 lines   r2 patch   r3 offset   r8 rows   r9 bytes in a line   r10 step   r11 pixels   q1 zero point */
+   Arguments: r0 the parameters    r2 the patches                             stack  the number of pixels
+              r1 the lines         r3 the first window's offset in a line
+
+   Data: the lines are the address of each input row under the window, or 0 where that is padding. A patch has RUN
+   bytes from each line.
+
+   Registers: r8 rows    r9 bytes in a line    r10 step    r11 pixels    r12 RUN    q1 zero point */
 #include "helium/macros.h"
 
 .equ RUN, $run
@@ -8,10 +15,11 @@
 .equ WHOLE, RUN / 16
 
 begin_function $kernel
+    save_registers
     ldm r0, {r8-r10, r12}
     vdup.8 q1, r12
-    ldr r11, [sp, #100]
-    ldr r12, =RUN
+    ldr r11, [sp, #stack_bytes]
+    load_constant r12, (RUN)
     subs r0, r9, r12
     adds r0, #1
     usat r0, #31, r0 /* the offsets below this one keep a window inside the line */
@@ -49,12 +57,12 @@ begin_function $kernel
 3:  add r3, r10
     subs r11, #1
     bne .Lpixel
-    return
+    return 0
     .endif
 
 /* Each column of vectors has one mask for all rows. r7 is its place in the run, from the last to the first. */
 .Lborder:
-    ldr r7, =(RUN - 1) / 16 * 16
+    load_constant r7, ((RUN - 1) / 16 * 16)
 4:  adds r6, r3, r7
     negs r4, r6
     usat r4, #31, r4
@@ -87,6 +95,5 @@ begin_function $kernel
 8:  add r3, r10
     subs r11, #1
     bne .Lmask
-    return
-    .ltorg
-.size $kernel, . - $kernel
+    return 0
+end_function $kernel

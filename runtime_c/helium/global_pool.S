@@ -1,12 +1,20 @@
-/* r5 pixels   r6 channels   r7 channels left   r8 reciprocal   r9 rows still to come   r11 first row */
+/* Adds some rows of an int8 image to each channel's total or maximum. With the last row, it scales and stores them.
+
+   Arguments: r0 the parameters    r2 the totals    stack  the first row, and the number of rows
+              r1 the rows          r3 the output
+
+   Data: a pixel is its channels side by side. The totals are int32, and have room for whole vectors of four.
+
+   Registers: r5 pixels    r6 channels    r7 channels left    r8 reciprocal    r9 rows still to come    r11 first row */
 #include "helium/macros.h"
 
 begin_function $kernel
+    save_registers
     ldm r0, {r4-r10}
     vdup.32 q4, r7
     vdup.32 q2, r9
     vdup.32 q3, r10
-    ldrd r11, r12, [sp, #100]
+    ldrd r11, r12, [sp, #stack_bytes]
     mul r5, r5, r12
     sub r9, r4, r11
     sub r9, r9, r12
@@ -32,5 +40,5 @@ begin_function $kernel
 4:  adds r1, #4
     subs r7, #4
     bgt 1b
-    return
-.size $kernel, . - $kernel
+    return 0
+end_function $kernel

@@ -1,16 +1,22 @@
-/* The steps are those of portable/recurrent/lstm_functions.h.
+/* Applies the gates of an int8 LSTM to its cell state and its hidden state, four cells at a time. The steps are
+   those of the portable kernel.
 
-   r0 parameters   r1, r2 gates   r3 hidden   r4 cell   r5 bytes between gates   r6, r7 one gate
-   r8 the number 1   r9, r10 the table and its second entry   r11 the table's middle   r12 spare
-   q5 the cell's limit   q6 the greatest argument of tanh   q7 the number 3 */
+   Arguments: r0 the parameters               r2 the gates from the hidden state    stack  the int16 cell state
+              r1 the gates from the input     r3 the int8 hidden state
+
+   Data: each set of gates is four arrays of int16, `stride` values apart: forget, candidate, output and input.
+
+   Registers: r4 cell    r5 bytes between gates    r6, r7 one gate    r8 the number 1
+              r9, r10 the table and its second entry    r11 the table's middle    r12 spare
+              q5 the cell's limit    q6 the greatest argument of tanh    q7 the number 3 */
 #include "helium/macros.h"
 
+/* Offsets in the parameters. */
 .equ INPUT_SCALING, 12
 .equ OUTPUT_SCALING, 20
 .equ ZERO_POINT, 28
 .equ CELL_LIMIT, 32
 .equ TANH_SCALING, 36
-.equ CELL, 100
 
 /* The argument of the gate that r6 and r7 point to. */
 .macro gate x
@@ -65,7 +71,8 @@
 .endm
 
 begin_function $kernel
-    ldr r4, [sp, #CELL]
+    save_registers
+    ldr r4, [sp, #stack_bytes]
     ldr r5, [r0, #4]
     lsls r5, r5, #1
     ldr r9, [r0, #8]
@@ -126,5 +133,5 @@ begin_function $kernel
     adds r1, #8
     adds r2, #8
     letp lr, 1b
-    return
-.size $kernel, . - $kernel
+    return 0
+end_function $kernel

@@ -1,56 +1,63 @@
 /* Assembler macros that the Helium kernels share. */
+#include "arm/function.h"
+
 #ifdef __ASSEMBLER__
 /* clang-format off */
-.syntax unified
-.thumb
-
-.macro label_function name
-    .section .text.\name, "ax", %progbits
-    .global \name
-    .type \name, %function
-    .p2align 2
-\name:
-.endm
-
-/* The frame is 100 bytes, so a fifth argument is at sp + 100. */
-.macro begin_function name
-    label_function \name
-    push {r4-r11, lr}
+/* DWARF numbers d8 to d15 from 264. */
+.macro save_registers
+    save r4, r5, r6, r7, r8, r9, r10, r11, lr
     vpush {d8-d15}
+    stack_grew 64
+    .irp number, 264, 265, 266, 267, 268, 269, 270, 271
+    .cfi_offset \number, 8 * (\number - 264) - stack_bytes
+    .endr
 .endm
 
-.macro return
+.macro return locals
+    begin_return \locals
     vpop {d8-d15}
-    pop {r4-r11, pc}
+    stack_grew -64
+    .irp number, 264, 265, 266, 267, 268, 269, 270, 271
+    .cfi_restore \number
+    .endr
+    end_return r4, r5, r6, r7, r8, r9, r10, r11
+.endm
+
+/* Needs no literal pool, so that the code can be execute-only. */
+.macro load_constant register, value
+    movw \register, #(\value) & 0xFFFF
+    .if ((\value) >> 16) & 0xFFFF
+    movt \register, #((\value) >> 16) & 0xFFFF
+    .endif
 .endm
 
 /* VRSHL rounds halves up, where TFLM rounds them away from zero. A kernel's ROUNDING is one of these. */
-.equ PLAIN, 0   /* no negative value gets past the clamp */
-.equ SIGNED, 1  /* a negative value first loses 1: VQDMLAH by a register that holds 1 adds its sign */
-.equ CAREFUL, 2 /* only in the lanes that shift right; the others shift left before they multiply */
+.equ NEVER_NEGATIVE, 0   /* no negative value gets past the clamp */
+.equ ROUNDS_NEGATIVES, 1 /* a negative value first loses 1: VQDMLAH by a register that holds 1 adds its sign */
+.equ SHIFTS_LEFT, 2      /* the same in lanes that shift right; the others shift left before they multiply */
 
-/* Scales each vector of sums by what comes next in `stream`: left shifts if CAREFUL, multipliers, right shifts. */
-.macro requantize stream, spare, one, vectors:vararg
-    .if ROUNDING == CAREFUL
-    vldrw.u32 \spare, [\stream], #16
+/* Scales each vector of sums by what comes next in `packed`: any left shifts, multipliers, right shifts. */
+.macro requantize packed, spare, one, vectors:vararg
+    .if ROUNDING == SHIFTS_LEFT
+    vldrw.u32 \spare, [\packed], #16
     .irp sums, \vectors
     vshl.s32 \sums, \sums, \spare
     .endr
     .endif
-    vldrw.u32 \spare, [\stream], #16
+    vldrw.u32 \spare, [\packed], #16
     .irp sums, \vectors
     vqrdmulh.s32 \sums, \sums, \spare
     .endr
     .irp sums, \vectors
-    .if ROUNDING == SIGNED
+    .if ROUNDING == ROUNDS_NEGATIVES
     vqdmlah.s32 \sums, \sums, \one
-    .elseif ROUNDING == CAREFUL
-    vldrw.u32 \spare, [\stream]
+    .elseif ROUNDING == SHIFTS_LEFT
+    vldrw.u32 \spare, [\packed]
     vand \spare, \spare, \sums
     vqdmlah.s32 \sums, \spare, \one
     .endif
     .endr
-    vldrw.u32 \spare, [\stream], #16
+    vldrw.u32 \spare, [\packed], #16
     .irp sums, \vectors
     vrshl.s32 \sums, \sums, \spare
     .endr

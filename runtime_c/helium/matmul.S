@@ -1,14 +1,22 @@
-/* Four filters by two pixels: VMLADAVA can add to the eight even registers alone.
+/* Multiplies every filter of a layer with each int8 pixel, and stores the int8 results. It works on four filters by
+   two pixels, since VMLADAVA can add only to the eight even registers.
 
-   r1 stream   r3, r9 the pixels   r7, r5 their outputs   r11 filters left   q5 zero point   q6, q7 clamp */
+   Arguments: r0 the parameters    r1 the pixels    r2 the output    r3 the number of pixels
+
+   Data: a pixel is DEPTH bytes. Each four filters are packed as their int32 biases, 16 weights of each filter in
+   vector with a shorter last piece, and their scaling.
+
+   Registers: r1 packed filters    r3, r9 the pixels    r7, r5 their outputs    r11 filters left
+              q5 zero point        q6, q7 clamp */
 #include "helium/macros.h"
 
 .equ DEPTH, $depth
-.equ RAGGED, $ragged /* the filters are no multiple of 4 */
+.equ PARTIAL, $partial /* the filters are no multiple of 4 */
+.equ COMPACT, $compact /* one pixel at a time, for less code */
 .equ ROUNDING, $rounding
 .equ TAIL, DEPTH % 16
 .equ WHOLE, DEPTH / 16
-.equ STREAM, 0
+.equ PACKED, 0
 .equ FILTERS, 4
 .equ PIXELS, 8
 .equ SAVED, 12
@@ -42,7 +50,7 @@
     .endif
 .endm
 
-/* In a short turn the load runs on into other bytes of the stream, which meet inputs of 0. */
+/* In a short vector the load runs on into other packed bytes, which meet inputs of 0. */
 .macro filter pixels, bytes, first, second
     vldrb.u8 q2, [r1], #\bytes
     vmladava.s8 \first, q0, q2
@@ -51,7 +59,7 @@
     .endif
 .endm
 
-.macro turn pixels, bytes
+.macro vector pixels, bytes
     .if DEPTH > 128
     load_inputs \pixels, \bytes, 0
     .elseif DEPTH > 16
@@ -70,7 +78,7 @@
     .elseif \bytes < 0 && \bytes > -4096
     subw \register, \register, #-(\bytes)
     .else
-    ldr r8, =\bytes
+    load_constant r8, (\bytes)
     add \register, r8
     .endif
 .endm
@@ -83,23 +91,23 @@
     ldm r1!, {r0, r2, r4, r6}
     .if WHOLE < 10
     .rept WHOLE
-    turn \pixels, 16
+    vector \pixels, 16
     .endr
     .else
     str r11, [sp, #SAVED]
-    ldr r11, =WHOLE / 4
+    load_constant r11, (WHOLE / 4)
 3:  .rept 4
-    turn \pixels, 16
+    vector \pixels, 16
     .endr
     subs r11, #1
     bne 3b
     ldr r11, [sp, #SAVED]
     .rept WHOLE % 4
-    turn \pixels, 16
+    vector \pixels, 16
     .endr
     .endif
     .if TAIL
-    turn \pixels, TAIL
+    vector \pixels, TAIL
     .endif
 .endm
 
@@ -107,7 +115,7 @@
     vadd.i32 \sums, \sums, q5
     vmax.s32 \sums, \sums, q6
     vmin.s32 \sums, \sums, q7
-    access RAGGED, vstrb, 32, \sums, [\pointer], #4
+    access PARTIAL, vstrb, 32, \sums, [\pointer], #4
 .endm
 
 .macro all_filters pixels
@@ -117,10 +125,10 @@
 2:  sum \pixels
     vmov q2[2], q2[0], r0, r4
     vmov q2[3], q2[1], r2, r6
-    .if ROUNDING != PLAIN
+    .if ROUNDING != NEVER_NEGATIVE
     movs r0, #1
     .endif
-    .if RAGGED
+    .if PARTIAL
     vctp.32 r11
     .endif
     .if \pixels == 2
@@ -132,7 +140,7 @@
     requantize r1, q4, r0, q2
     .endif
     store q2, r7
-    .if RAGGED && DEPTH > 16
+    .if PARTIAL && DEPTH > 16
     mask_tail
     .endif
     .if DEPTH > 128
@@ -146,26 +154,39 @@
 .endm
 
 begin_function $kernel
+    save_registers
     ldm r0, {r4-r8}
     vdup.32 q5, r6
     vdup.32 q6, r7
     vdup.32 q7, r8
     sub sp, #20
-    strd r4, r5, [sp, #STREAM]
+    stack_grew 20
+    strd r4, r5, [sp, #PACKED]
     mov r7, r2
+    .if COMPACT
+    mov r9, r3
+    mov r3, r1
+1:  mask_tail
+    ldrd r1, r11, [sp, #PACKED]
+    all_filters 1
+    advance r3, DEPTH
+    add r7, r11
+    subs r9, #1
+    bne 1b
+    .else
     mask_tail
     subs r2, r3, #2
     mov r3, r1
     blt 4f
 1:  str r2, [sp, #PIXELS]
-    ldrd r1, r11, [sp, #STREAM]
+    ldrd r1, r11, [sp, #PACKED]
     add r5, r7, r11
     mov r9, r3
     advance r9, DEPTH
     all_filters 2
     advance r3, (2 * DEPTH)
-    add r7, r5, r11 /* the filters left are now 0, or what a ragged end overshot */
-    .if RAGGED && DEPTH <= 16
+    add r7, r5, r11 /* the filters left are now 0, or what a partial group overshot */
+    .if PARTIAL && DEPTH <= 16
     mask_tail
     .endif
     ldr r2, [sp, #PIXELS]
@@ -173,9 +194,8 @@ begin_function $kernel
     bge 1b
 4:  lsls r2, #31
     beq 5f
-    ldrd r1, r11, [sp, #STREAM]
+    ldrd r1, r11, [sp, #PACKED]
     all_filters 1
-5:  add sp, #20
-    return
-    .ltorg
-.size $kernel, . - $kernel
+    .endif
+5:  return 20
+end_function $kernel

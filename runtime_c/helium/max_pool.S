@@ -1,9 +1,16 @@
-/* r11 taps   q2, q3 clamp */
+/* Takes each channel's greatest value in a window, for a run of adjacent int8 pixels.
+
+   Arguments: r0 the parameters    r1 the address of each tap's first pixel    r2 the output    r3 the number of pixels
+
+   Data: a pixel is its channels side by side. A vector holds 16 of them.
+
+   Registers: r11 taps    q2, q3 clamp    and those of channels.h */
 #include "helium/channels.h"
 
 .equ MASKED, $masked
 
 begin_function $kernel
+    save_registers
     ldr r11, [r0, #OWN]
     ldrd r4, r5, [r0, #OWN + 4]
     vdup.8 q2, r4
@@ -20,4 +27,4 @@ begin_function $kernel
     vmin.s8 q0, q0, q3
     access MASKED, vstrb, 8, q0, [r2]
     end_groups 16
-.size $kernel, . - $kernel
+end_function $kernel

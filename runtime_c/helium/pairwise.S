@@ -1,4 +1,12 @@
-/* q2 zero point   q3, q4 clamp   q5 factor   q6, q7 the operands' multipliers   r4 to r12 the other parameters */
+/* Adds or multiplies two int8 tensors with TFLM's own steps, four elements at a time.
+
+   Arguments: r0 the parameters     r2 the right operand    stack  the number of elements
+              r1 the left operand   r3 the output
+
+   Data: the right operand starts again after `period` elements.
+
+   Registers: q2 zero point    q3, q4 clamp    q5 factor    q6, q7 the operands' multipliers
+              r4 to r12 the other fields */
 #include "helium/macros.h"
 
 .macro rescale values, multiplier, shift, fix
@@ -8,8 +16,10 @@
 .endm
 
 begin_function $kernel
+    save_registers
     ldm r0!, {r4-r10}
     push {r2, r4}
+    stack_grew 8
     vdup.32 q2, r5
     vdup.32 q3, r6
     vdup.32 q4, r7
@@ -17,10 +27,10 @@ begin_function $kernel
     vdup.32 q6, r9
     vdup.32 q7, r10
     ldm r0, {r4-r12}
-1:  ldr r0, [sp, #108]
+1:  ldr r0, [sp, #stack_bytes]
     ldrd r2, lr, [sp]
     subs r0, lr
-    str r0, [sp, #108]
+    str r0, [sp, #stack_bytes]
     it lt
     addlt lr, r0
     add r0, r3, lr
@@ -46,9 +56,8 @@ begin_function $kernel
     subs r3, r0, r3 /* back by what a last, short vector went too far */
     add r1, r3
     mov r3, r0
-    ldr r0, [sp, #108]
+    ldr r0, [sp, #stack_bytes]
     cmp r0, #0
     bgt 1b
-    add sp, #8
-    return
-.size $kernel, . - $kernel
+    return 8
+end_function $kernel

@@ -22,19 +22,23 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s8 *input, int32_
             const mcucc_s8 *padding = p->padding;
             mcucc_line *tap = taps;
             int32_t column = mcucc_tap(&p->columns, x, 0);
-            for (int32_t left = p->columns.kernel; left > 0; left--, column += p->columns.dilation) {
+            for (int32_t left = p->columns.kernel; left > 0; left--) {
                 const mcucc_line *line = lines;
                 const int32_t offset = column * channels;
                 if (!mcucc_inside(&p->columns, column)) {
-                    do *tap++ = padding;
-                    while (++line != taps);
+                    do {
+                        *tap++ = padding;
+                    } while (++line != taps);
                 } else {
-                    do *tap++ = *line ? *line + offset : padding;
-                    while (++line != taps);
+                    do {
+                        *tap++ = *line ? *line + offset : padding;
+                    } while (++line != taps);
                 }
+                column += p->columns.dilation;
             }
             $body(&p->body, taps, output, pixels);
-            x += pixels, output += pixels * channels;
+            x += pixels;
+            output += pixels * channels;
         }
     }
 }

@@ -17,14 +17,16 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s8 *input, int32_
     mcucc_s8 *patch = (mcucc_s8 *)(lines + p->rows.kernel);
     int32_t held = 0;
     for (int32_t y = first; y < first + count; y++) {
-        mcucc_find_lines(&p->rows, y, input, ring, p->gather.line_bytes, lines);
+        (void)mcucc_find_lines(&p->rows, y, input, ring, p->gather.line_bytes, lines);
         for (int32_t offset = p->first_offset; offset != p->end_offset; offset += p->step) {
-            for (int32_t piece = 0; piece < $pieces; piece++)
+            for (int32_t piece = 0; piece < $pieces; piece++) {
                 $gather(&p->gather, lines, patch + piece * p->piece_bytes, offset + piece * p->piece_step);
+            }
             $widen(block + 2 * ($pixels - 1 - held), patch, depth, 1);
             if (++held < $pixels) continue;
             $multiply(&p->multiply, block, output, held);
-            output += $pixels * p->multiply.channels.count, held = 0;
+            output += $pixels * p->multiply.channels.count;
+            held = 0;
         }
     }
     if (held) $multiply(&p->multiply, block, output, held);

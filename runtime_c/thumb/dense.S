@@ -1,6 +1,13 @@
-/* Two products to a multiply, as in multiply.S, but the values are made into pairs on the way, like the weights.
+/* Computes a fully connected layer on one int8 vector, up to four filters at a time. Each multiply gives two
+   products, as in multiply.S, but the values are made into pairs on the way, so no scratch is needed.
 
-   r0 input   r1 stream   r2, r3 values   r4, r5 weights   r6 to r9 constants   r10 to r12, lr sums */
+   Arguments: r0 the parameters    r1 the vector    r2 the output
+
+   Data: each group of filters is packed as their int32 biases, a word of weights of each filter in turn, and the
+   record with which finish.h scales each. The weights are stored 128 too large.
+
+   Registers: r0 input    r1 packed filters    r2, r3 values    r4, r5 weights    r6 to r9 constants
+              r10 to r12, lr sums */
 #include "thumb/finish.h"
 
 .equ PIXELS, 1
@@ -44,7 +51,7 @@
     add_top_halves \sum, r4, r5, r8
 .endm
 
-.macro save sum
+.macro spill sum
     mov r4, \sum
     str r4, [sp, #SUMS + 4 * (FILTERS - 1 - FILTER)]
 .endm
@@ -55,16 +62,13 @@ begin_function $kernel
     ldr r0, [r0]
     adds r0, r1
     str r0, [sp, #INPUT_END]
-    ldr r6, =0x00FF00FF
-    ldr r7, =0x80808080
-    ldr r4, =-0x00800080
-    mov r9, r4
+    load_pairing_constants r9
 .Lgroup:
     mov r1, r8
     adds r1, #RECORD
     each_filter start
     ldr r0, [sp, #INPUT]
-    ldr r4, =1 << 15
+    load_constant r4, (1 << 15)
     mov r8, r4
 1:  ldm r0!, {r2}
     eors r2, r7
@@ -74,7 +78,7 @@ begin_function $kernel
     cmp r0, r2
     bne 1b
 
-    each_filter save
+    each_filter spill
     mov r8, r1
     add r4, sp, #SUMS + 4 * (FILTERS - 1)
 .Lnext:
@@ -92,5 +96,4 @@ begin_function $kernel
     subs r4, #4
     b .Lnext
 2:  end_channels FRAME, r5
-    .ltorg
-.size $kernel, . - $kernel
+end_function $kernel

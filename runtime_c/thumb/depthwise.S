@@ -1,4 +1,12 @@
-/* r0 taps   r1 offset and channel   r2 weights   r3 weight   r9 to r12, lr sums */
+/* Computes a depthwise convolution for a block of up to five int8 pixels, one channel after another.
+
+   Arguments: r0 the parameters    r2 the output              stack  an offset that is added to every tap's address
+              r1 the taps          r3 the number of pixels
+
+   Data: the taps are a table of addresses, by tap and then by pixel from the last to the first. Each channel is
+   packed as its int32 bias, its int8 weights in whole words, and the record with which finish.h scales it.
+
+   Registers: r0 taps    r1 offset and channel    r2 weights    r3 one weight    r9 to r12, lr sums */
 #include "thumb/finish.h"
 
 .equ PIXELS, $pixels
@@ -59,7 +67,7 @@ begin_function $kernel
     adds r3, r1
     str r3, [sp, #TABLE_END]
     .endif
-    ldr r1, [sp, #FRAME + 36]
+    ldr r1, [sp, #stack_bytes]
     mov r3, r12
     subs r3, r3, r1
     subs r3, #1
@@ -71,7 +79,7 @@ begin_function $kernel
     ldr r3, [r2, #RECORD]
     adds r2, #RECORD + 4
     each_pixel start, r9, r10, r11, r12
-.Lturn:
+.Lpass:
     .set AT, 0
     .rept UNROLLED
     tap AT
@@ -82,8 +90,8 @@ begin_function $kernel
     ldr r3, [sp, #TABLE_END]
     cmp r0, r3
     beq 1f
-    b .Lturn
-1:  adds r2, #-TAPS & 3
+    b .Lpass
+1:  adds r2, #(-TAPS & 3)
     .else
     adds r2, #(TAPS + 3) & ~3
     .endif
@@ -94,4 +102,4 @@ begin_function $kernel
     subs r1, r0, r1
     b .Lchannel
 1:  end_channels FRAME, r9, r10, r11, r12
-.size $kernel, . - $kernel
+end_function $kernel

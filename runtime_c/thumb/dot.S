@@ -1,11 +1,15 @@
-/* Eight multiply-accumulates in 35 cycles, or 38 with an offset.
+/* Sums the products of a run of inputs with eight filters. An input takes 35 cycles, or 38 with an offset.
 
-   r0 a byte index, which rises to 0   r1 the input's end   r2 weights   r3 one input   r4 four weights   r5 a product
-   r6 to r12, lr sums */
+   Arguments: r0 the eight sums    r2 the weights             stack  the offset that is added to each int8 input
+              r1 the inputs        r3 the number of inputs
+
+   Data: the weights go by input and filter, so that the eight for one input are adjacent.
+
+   Registers: r0 a byte index, which rises to 0    r1 the inputs' end    r2 weights    r3 one input
+              r4 four weights    r5 a product    r6 to r12, lr sums */
 #include "thumb/macros.h"
 
 .equ BYTES, $bytes /* of an input */
-.equ OFFSET, 40
 
 .macro product sum, extraction:vararg
     \extraction
@@ -23,12 +27,13 @@
 .endm
 
 begin_function $kernel
-    push {r4-r7, lr}
+    save r4, r5, r6, r7, lr
     mov r4, r8
     mov r5, r9
     mov r6, r10
     mov r7, r11
     push {r0, r4-r7}
+    saved r0, r8, r9, r10, r11
     lsls r3, r3, #BYTES - 1
     adds r1, r3
     negs r0, r3
@@ -38,7 +43,7 @@ begin_function $kernel
     .endr
 1:  .if BYTES == 1
     ldrsb r3, [r1, r0]
-    ldr r4, [sp, #OFFSET]
+    ldr r4, [sp, #stack_bytes]
     adds r3, r4
     .else
     ldrsh r3, [r1, r0]
@@ -48,7 +53,9 @@ begin_function $kernel
     adds r0, #BYTES
     bne 1b
 
+    begin_return 0
     pop {r0}
+    stack_grew -4
     stm r0!, {r6, r7}
     mov r1, r8
     mov r2, r9
@@ -57,10 +64,5 @@ begin_function $kernel
     mov r5, r12
     mov r6, lr
     stm r0!, {r1-r6}
-    pop {r4-r7}
-    mov r8, r4
-    mov r9, r5
-    mov r10, r6
-    mov r11, r7
-    pop {r4-r7, pc}
-.size $kernel, . - $kernel
+    restore_and_return
+end_function $kernel

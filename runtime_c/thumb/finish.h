@@ -1,4 +1,4 @@
-/* What the kernels that sum a block of pixels, one output channel after another, have in common.
+/* Scales and stores the sums of a block of pixels, for the kernels that compute one output channel after another.
 
    Without a 64-bit multiply, a sum is requantised by an estimate with 24 fraction bits that is never too low. If the
    fraction is larger than the most that it can be too high, its whole part is TFLM's result. If not, which is rare,
@@ -23,13 +23,9 @@
 
 /* Takes parameters in r0, which it moves past `struct mcucc_channels`, the output in r2 and the pixel count in r3. */
 .macro begin_channels frame
-    push {r4-r7, lr}
-    mov r4, r8
-    mov r5, r9
-    mov r6, r10
-    mov r7, r11
-    push {r4-r7}
+    save_registers
     sub sp, #\frame
+    stack_grew \frame
     ldm r0!, {r4-r6}
     subs r4, #RECORD
     mov r8, r4
@@ -72,7 +68,7 @@
     bhs .Lclamp\pixel
     muls r4, r2, r4
     tst r4, r3
-    beq .Lunsure\pixel
+    beq .Ldoubtful\pixel
     lsrs r4, r4, #24
     adds r4, #LOW & 255
 .Lstore\pixel:
@@ -92,7 +88,7 @@
     .endif
 1:  adds r4, #HIGH & 255
     b .Lstore\pixel
-.Lunsure\pixel:
+.Ldoubtful\pixel:
     mov r4, \sum
     bl .Lexact
     b .Lstore\pixel
@@ -113,18 +109,14 @@
 .endm
 
 .macro end_channels frame, sums:vararg
-    add sp, #\frame
-    pop {r4-r7}
-    mov r8, r4
-    mov r9, r5
-    mov r10, r6
-    mov r11, r7
-    pop {r4-r7, pc}
+    begin_return \frame
+    restore_and_return
     each_pixel detours, \sums
 
 /* The output for the sum in r4, from four products of 16-bit halves. */
 .Lexact:
     push {r0-r3}
+    stack_grew 16
     mov r0, r8
     ldr r1, [r0, #BASE]
     adds r4, r1
@@ -173,14 +165,20 @@
     bge 2f
     movs r4, r0
 2:  pop {r0-r3}
+    stack_grew -16
     bx lr
 .endm
 /* clang-format on */
 #else
-#include "portable/core/common.h"
+#include "arm/offsets.h"
 
 struct mcucc_channels {
-    const void *stream; /* for each channel: its bias, its weights, its record */
+    const void *packed; /* for each channel: its bias, its weights, its record */
     int32_t count, zero_point;
 };
+
+/* `begin_channels` reads these fields by their offsets. */
+MCUCC_ASSERT_OFFSET(mcucc_channels, packed, 0);
+MCUCC_ASSERT_OFFSET(mcucc_channels, count, 4);
+MCUCC_ASSERT_OFFSET(mcucc_channels, zero_point, 8);
 #endif

@@ -1,4 +1,11 @@
-/* r0 line   r1 lines   r2 patch   r3 offset   r6 padding   r7 run   r12 end of the lines */
+/* Copies one pixel's window to a patch, with the zero point where it reaches the padding.
+
+   Arguments: r0 the parameters    r1 the lines    r2 the patch    r3 the window's offset in a line
+
+   Data: the lines are the address of each input row under the window, or 0 where that is padding. The patch has RUN
+   bytes from each line.
+
+   Registers: r0 one line    r6 padding    r7 RUN    r12 the lines' end */
 #include "thumb/macros.h"
 
 .equ RUN, $run
@@ -37,12 +44,12 @@
 .endm
 
 begin_function $kernel
-    push {r4-r7, lr}
+    save r4, r5, r6, r7, lr
     ldm r0!, {r4-r6}
     lsls r4, r4, #2
     adds r4, r1
     mov r12, r4
-    ldr r7, =RUN
+    load_constant r7, RUN
     subs r5, r5, r3
     cmp r5, r7
     blt .Lborder
@@ -57,7 +64,8 @@ begin_function $kernel
 2:  adds r2, r7
     cmp r1, r12
     bne 1b
-    pop {r4-r7, pc}
+    begin_return 0
+    end_return r4, r5, r6, r7
 3:  row 0, r6
     b 2b
 
@@ -70,6 +78,7 @@ begin_function $kernel
     movs r3, #0
 4:  subs r5, r5, r4
     push {r4, r5}
+    stack_grew 8
 5:  row 0, r6
     ldm r1!, {r0}
     cmp r0, #0
@@ -89,7 +98,6 @@ begin_function $kernel
 7:  adds r2, r7
     cmp r1, r12
     bne 5b
-    add sp, #8
-    pop {r4-r7, pc}
-    .ltorg
-.size $kernel, . - $kernel
+    begin_return 8
+    end_return r4, r5, r6, r7
+end_function $kernel

@@ -1,14 +1,24 @@
-/* One multiply gives two products: (a + b 2^16)(v + u 2^16) is a v + (a u + b v) 2^16 in 32 bits. The low half is only
-   a nuisance, and rounding the top half removes it. The top half fits while u and v are not both -128.
+/* Multiplies every filter of a layer with a block of up to five pixels, and stores the int8 results.
 
-   r0 block   r1, r2 two pairs of weights   r5 to r7, r12, lr sums   r8 stream   r9 to r11 constants */
+   One multiply gives two products: (a + b 2^16)(v + u 2^16) is a v + (a u + b v) 2^16 in 32 bits. The low half is
+   not wanted, and rounding the top half removes it. The top half fits while u and v are not both -128.
+
+   Arguments: r0 the parameters    r1 the block    r2 the output    r3 the number of pixels
+
+   Data: the block is as widen.S leaves it. Each filter is packed as its int32 bias, its weights four to a word, and
+   the record with which finish.h scales it.
+
+   Registers: r0 block    r1, r2 two pairs of weights    r5 to r7, r12, lr sums    r8 packed filters
+              r9 to r11 constants */
 #include "thumb/finish.h"
 
 .equ PIXELS, $pixels
-.equ WORDS, $words /* of a filter's weights, or 0 for any number, in turns of UNROLLED */
+.equ WORDS, $words /* of a filter's weights, or 0 for any number, in passes of UNROLLED */
 .equ LOW, $low
 .equ HIGH, $high
-.equ UNROLLED, 8
+.equ UNROLLED, $unrolled /* a power of 2 */
+/* The bytes of code in `word`: 7 instructions, 7 for each pixel, and one more with 3, with 4 and with 5 pixels. */
+.equ WORD_BYTES, 2 * (7 + 7 * PIXELS + (PIXELS + 5) / 8 + PIXELS / 4 + PIXELS / 5)
 .equ BLOCK, OWN
 .equ BLOCK_END, OWN + 4
 .equ ENTRY, OWN + 8
@@ -72,7 +82,7 @@
 begin_function $kernel
     begin_channels FRAME
     str r1, [sp, #BLOCK]
-    .if WORDS == 0 /* the first turn is entered in the middle */
+    .if WORDS == 0 /* the first pass is entered in the middle */
     ldr r2, [r0]
     movs r3, #8 * PIXELS
     muls r3, r2, r3
@@ -81,7 +91,7 @@ begin_function $kernel
     negs r2, r2
     movs r3, #UNROLLED - 1
     ands r2, r3
-    ldr r3, .Lword_bytes
+    movs r3, #WORD_BYTES
     muls r3, r2, r3
     str r3, [sp, #ENTRY]
     lsls r2, r2, #2
@@ -89,21 +99,15 @@ begin_function $kernel
     subs r3, r3, r2
     str r3, [sp, #ADVANCE]
     .endif
-    ldr r3, .Lmask
+    load_even_bytes r3, 0xFF
     mov r9, r3
-    ldr r3, .Loffsets
+    load_even_bytes r3, 0x80
+    negs r3, r3
     mov r10, r3
     .if PIXELS > 3
     movs r3, #1
     lsls r3, r3, #15
     mov r11, r3
-    .endif
-    b .Lfilter
-    .p2align 2
-.Lmask: .word 0x00FF00FF
-.Loffsets: .word -0x00800080
-    .if WORDS == 0
-.Lword_bytes: .word (.Lturn_end - .Lturn) / UNROLLED
     .endif
 
 .Lfilter:
@@ -127,14 +131,14 @@ begin_function $kernel
     ldr r3, [sp, #ENTRY]
     add pc, r3
     nop /* pc reads as the address after this */
-.Lturn:
+.Lpass:
     words UNROLLED
-.Lturn_end:
+    .org .Lpass + UNROLLED * WORD_BYTES /* fails if `word` has grown */
     advance (4 * UNROLLED)
     ldr r3, [sp, #BLOCK_END]
     cmp r0, r3
     beq 1f
-    b .Lturn
+    b .Lpass
 1:
     .endif
     .if PIXELS <= 2
@@ -144,4 +148,4 @@ begin_function $kernel
     beq 1f
     b .Lfilter
 1:  end_channels FRAME, r5, r6, r7, r12
-.size $kernel, . - $kernel
+end_function $kernel

@@ -8,7 +8,8 @@ struct $kernel {
 };
 
 MCUCC_KERNEL mcucc_s8 mcucc_thumb_exact_$variant(const struct $kernel *p, int32_t a, int32_t b) {
-    a -= p->zero_points[0], b -= p->zero_points[1];
+    a -= p->zero_points[0];
+    b -= p->zero_points[1];
     const int32_t value = $multiplies ? a * b
                                       : mcucc_requantize(a * (1 << 20), p->multipliers[0], p->shifts[0]) +
                                             mcucc_requantize(b * (1 << 20), p->multipliers[1], p->shifts[1]);
@@ -20,7 +21,8 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s8 *left, const m
                           int32_t elements) {
     const int32_t period = mcucc_min(p->period, elements);
     for (right += period; elements > 0; elements -= period) {
-        left += period, output += period;
+        left += period;
+        output += period;
         for (int32_t i = -period; i < 0; i++) {
             i = $estimate(&p->estimate, left, right, output, i);
             if (i < 0) output[i] = mcucc_thumb_exact_$variant(p, left[i], right[i]);

@@ -13,6 +13,7 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s8 *input, mcucc_
         $widen(block + 2 * ($pixels - 1), input, p->depth, held);
         $multiply(&p->multiply, block, output, held);
         if ((pixels -= held) == 0) return;
-        input += $pixels * p->depth, output += $pixels * p->multiply.channels.count;
+        input += $pixels * p->depth;
+        output += $pixels * p->multiply.channels.count;
     }
 }

@@ -1,4 +1,4 @@
-/* Pooling of one int8 pixel, four channels at a time. A last, ragged four overlap those before them. */
+/* Pooling of one int8 pixel, four channels at a time. If they are no multiple of 4, the last two fours overlap. */
 #include "portable/core/lines.h"
 
 struct $kernel {
@@ -25,21 +25,29 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_line *taps, mcucc
     const mcucc_line *end = taps + p->taps;
     int32_t size = p->taps;
     (void)pixels;
-    if ($averages && p->padding)
+    if ($averages && p->padding) {
         for (const mcucc_line *tap = taps; tap != end; tap++) size -= *tap == p->padding;
+    }
     for (int32_t channel = p->channels - 4;; channel = mcucc_max(channel - 4, 0)) {
         const mcucc_line *tap = taps;
         const int32_t at = offset + channel;
         const mcucc_s8 *pixel = *tap + at;
-        int32_t a = pixel[0], b = pixel[1], c = pixel[2], d = pixel[3];
+        int32_t a = pixel[0];
+        int32_t b = pixel[1];
+        int32_t c = pixel[2];
+        int32_t d = pixel[3];
         while (++tap != end) {
             pixel = *tap + at;
-            a = mcucc_thumb_combine_$variant(a, pixel[0]), b = mcucc_thumb_combine_$variant(b, pixel[1]);
-            c = mcucc_thumb_combine_$variant(c, pixel[2]), d = mcucc_thumb_combine_$variant(d, pixel[3]);
+            a = mcucc_thumb_combine_$variant(a, pixel[0]);
+            b = mcucc_thumb_combine_$variant(b, pixel[1]);
+            c = mcucc_thumb_combine_$variant(c, pixel[2]);
+            d = mcucc_thumb_combine_$variant(d, pixel[3]);
         }
         mcucc_s8 *four = output + channel;
-        four[0] = mcucc_thumb_result_$variant(p, a, size), four[1] = mcucc_thumb_result_$variant(p, b, size);
-        four[2] = mcucc_thumb_result_$variant(p, c, size), four[3] = mcucc_thumb_result_$variant(p, d, size);
+        four[0] = mcucc_thumb_result_$variant(p, a, size);
+        four[1] = mcucc_thumb_result_$variant(p, b, size);
+        four[2] = mcucc_thumb_result_$variant(p, c, size);
+        four[3] = mcucc_thumb_result_$variant(p, d, size);
         if (channel == 0) return;
     }
 }

@@ -14,16 +14,21 @@ MCUCC_KERNEL void mcucc_thumb_enter_$variant(const struct $kernel *p, const mcuc
                                              mcucc_line *tap) {
     const mcucc_line *end = lines + p->rows.kernel;
     int32_t column = mcucc_tap(&p->columns, x, 0);
-    for (int32_t left = p->columns.kernel; left > 0; left--, column += p->columns.dilation) {
+    for (int32_t left = p->columns.kernel; left > 0; left--) {
         const mcucc_line *line = lines;
         const int32_t offset = column * p->channels;
         if (mcucc_inside(&p->columns, column)) {
-            do *tap = *line ? *line + offset : p->padding, tap += $pixels;
-            while (++line != end);
+            do {
+                *tap = *line ? *line + offset : p->padding;
+                tap += $pixels;
+            } while (++line != end);
         } else {
-            do *tap = p->padding, tap += $pixels;
-            while (++line != end);
+            do {
+                *tap = p->padding;
+                tap += $pixels;
+            } while (++line != end);
         }
+        column += p->columns.dilation;
     }
 }
 
@@ -40,10 +45,11 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s8 *input, int32_
             held = 0;
             /* A table without padding serves the blocks to its right too, as far as they have none. */
             const int32_t end = inside && x - $pixels >= p->inner_first ? p->inner_end : 0;
-            for (int32_t offset = 0;; offset += block_bytes * p->columns.stride, x += $pixels) {
+            for (int32_t offset = 0;; offset += block_bytes * p->columns.stride) {
                 $body(&p->body, taps, output, $pixels, offset);
                 output += block_bytes;
                 if (x + $pixels > end) break;
+                x += $pixels;
             }
         }
     }

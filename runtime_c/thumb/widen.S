@@ -1,17 +1,20 @@
-/* The slots of a block run backwards, as multiply.S goes from the last pixel to the first. */
+/* Lays int8 pixels out as a block for multiply.S.
+
+   Arguments: r0 the first pixel's slot    r1 the pixels    r2 the values in a pixel    r3 the number of pixels
+
+   Data: four values a, b, c, d become the words a + c 2^16 and b + d 2^16, and the pixels take turns at that. Values
+   go from the end of a pixel, and slots run backwards, as multiply.S goes from the last pixel to the first. */
 #include "thumb/macros.h"
 
-.equ TURN, 8 * $pixels
+.equ PITCH, 8 * $pixels
 
 begin_function $kernel
-    push {r4-r7, lr}
+    save r4, r5, r6, r7, lr
     .if $aligned
-    ldr r6, =0x00FF00FF
-    ldr r7, =0x80808080
-    ldr r4, =-0x00800080
-    mov r12, r4
+    load_pairing_constants r12
     mov lr, r2
 1:  push {r0}
+    stack_grew 4
     subs r2, #4
 2:  ldr r4, [r1, r2]
     eors r4, r7
@@ -21,13 +24,14 @@ begin_function $kernel
     add r4, r12
     add r5, r12
     stm r0!, {r4, r5}
-    adds r0, #TURN - 8
+    adds r0, #PITCH - 8
     subs r2, #4
     bge 2b
     mov r2, lr
     .else
     mov lr, r2
 1:  push {r0}
+    stack_grew 4
     mov r12, r3
     adds r3, r1, #1
     adds r6, r1, #2
@@ -43,7 +47,7 @@ begin_function $kernel
     lsls r5, r5, #16
     adds r4, r5
     str r4, [r0, #4]
-    adds r0, #TURN
+    adds r0, #PITCH
     subs r2, #4
     bge 2b
     adds r2, #4
@@ -54,10 +58,11 @@ begin_function $kernel
     mov r2, lr
     .endif
     pop {r0}
+    stack_grew -4
     subs r0, #8
     adds r1, r2
     subs r3, #1
     bne 1b
-    pop {r4-r7, pc}
-    .ltorg
-.size $kernel, . - $kernel
+    begin_return 0
+    end_return r4, r5, r6, r7
+end_function $kernel

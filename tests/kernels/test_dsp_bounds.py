@@ -34,23 +34,23 @@ class Edges:
 
 def test_halves_round_as_in_tflm_at_every_limit_of_the_shift():
     edges = Edges()
-    signed = {-3: "_amplifying", -1: "_amplifying", 0: "_careful", 1: "_careful", 2: "", 12: "", 13: "_careful"}
-    for shift, trait in {**signed, 20: "_unpaired_careful"}.items():
+    signed = {-3: "_lshift", -1: "_lshift", 0: "_signed", 1: "_signed", 2: "", 12: "", 13: "_signed"}
+    for shift, trait in {**signed, 20: "_unpaired_signed"}.items():
         for zero_point, steps in [(127, [-254.5, -200.5, -64.5, -0.5]), (-127, [-0.5, 0.5, 100.5, 253.5])]:
             scales = np.repeat([0.5, 0.71, 0.999], 4) * 2.0**-shift
-            edges.sweep(f"dsp_pointwise_depth2{trait}", np.tile(steps, 3) / scales, scales, zero_point)
-    for shift, kernel in [(24, "dsp_pointwise_depth2_unpaired_careful"), (25, "dsp_pointwise_depth2")]:  # as thresholds
+            edges.sweep(f"dsp_pointwise_d2{trait}", np.tile(steps, 3) / scales, scales, zero_point)
+    for shift, kernel in [(24, "dsp_pointwise_d2_unpaired_signed"), (25, "dsp_pointwise_d2")]:  # as thresholds
         edges.sweep(kernel, np.array([-3, -1, 1, 3]) << shift, 0.5 * 2.0**-shift, 0)
-    for shift, kernel in [(16, "dsp_pointwise_depth2_unpaired_amplifying"), (17, "dsp_pointwise_depth2_amplifying")]:
+    for shift, kernel in [(16, "dsp_pointwise_d2_unpaired_lshift"), (17, "dsp_pointwise_d2_lshift")]:
         edges.sweep(kernel, [0, -301 << shift, -1 << shift, 1 << shift], [3.3, *[0.5 * 2.0**-shift] * 3], 100)
-    edges.sweep("dsp_pointwise_depth2_unpaired", np.array([1, 3, 5, 7]) << 28, 0.5 * 2.0**-28, -128)  # never negative
+    edges.sweep("dsp_pointwise_d2_unpaired", np.array([1, 3, 5, 7]) << 28, 0.5 * 2.0**-28, -128)  # never negative
     edges.check()
 
 
 def test_constant_channels_do_not_cost_the_shortcuts():
     edges = Edges()
     bias = [2**30 + 5, -(2**30), 2**30, 77, 0]
-    edges.sweep("dsp_pointwise_depth2", bias, [2.0**-36, 2.0**-26, 0.9, 2.0**-30, 0.1], 3)
+    edges.sweep("dsp_pointwise_d2", bias, [2.0**-36, 2.0**-26, 0.9, 2.0**-30, 0.1], 3)
     edges.check()
 
 
@@ -60,14 +60,14 @@ def test_channels_with_two_outputs_keep_their_thresholds():
         scales = rng.uniform(0.5, 1, 40) * 2.0 ** -rng.integers(20, 27, 40)
         halves = np.floor(rng.uniform(-1, 1, 40) * np.minimum(0.9 * 2**31 * scales - 1, 250)) + 0.5
         bias = halves / np.float32(scales).astype(float) + rng.integers(-126, 127, 40)
-        edges.sweep("dsp_pointwise_depth2", bias, scales, zero_point)
+        edges.sweep("dsp_pointwise_d2", bias, scales, zero_point)
     edges.check()
 
 
 def test_a_threshold_needs_steps_that_fit_31_bits():
     edges, values = Edges(), np.repeat([[[[-128], [127]]]], 1024, axis=3)
     for steps, scale, kernel in [
-        (-2.5, 0.9 * 2.0**-26, "dsp_pointwise_unpaired_careful"),
+        (-2.5, 0.9 * 2.0**-26, "dsp_pointwise_unpaired_signed"),
         (-100.5, 0.9 * 2.0**-24, None),
     ]:
         edges.layer(kernel, "CONV_2D", values, np.full((4, 1, 1, 1024), 127), [steps / scale] * 4, scale)
@@ -81,7 +81,7 @@ def test_filters_share_a_register_up_to_24_bits():
             values = np.full((1, 1, pixels, 256), 127 if sign > 0 else -128)
             room = 2**23 - (sign > 0) - 127 * abs(values[0, 0, 0].sum())
             for excess in (0, 1):
-                kernel, bias = name + "_unpaired" * excess + "_careful" * (sign < 0), [sign * (room + excess)] * 4
+                kernel, bias = name + "_unpaired" * excess + "_signed" * (sign < 0), [sign * (room + excess)] * 4
                 edges.layer(kernel, "CONV_2D", values, np.full((4, 1, 1, 256), 127), bias, 2.0**-17)
     edges.check()
 
@@ -95,10 +95,10 @@ def test_a_weight_of_minus_128_is_paired_only_where_the_halfword_holds_it():
     edges.check()
 
 
-def test_a_careful_sum_leaves_room_for_its_left_shift():
+def test_a_sum_leaves_room_for_its_left_shift():
     edges = Edges()
     values, reach = np.full((1, 1, 1, 8400), 127), 127 * 127 * 8400
-    for excess, kernel in [(0, "dsp_dense_unpaired_careful_to1"), (1, None)]:
+    for excess, kernel in [(0, "dsp_dense_unpaired_signed_to1"), (1, None)]:
         bias = [2**28 - 1 - reach + excess]
         edges.layer(kernel, "CONV_2D", values, values, bias, 0.999)
     edges.check()
@@ -107,9 +107,9 @@ def test_a_careful_sum_leaves_room_for_its_left_shift():
 def test_a_depthwise_bias_shares_its_word_up_to_24_bits():
     edges = Edges()
     values = np.resize(EVERY_VALUE, (1, 4, 8, 2))
-    for bias, trait in [(2**23 - 1, "_tight"), (2**23, "")]:
+    for bias, trait in [(2**23 - 1, "_compact"), (2**23, "")]:
         weights = np.resize([127, -128, -3], (1, 3, 3, 2))
-        kernel = f"dsp_depthwise_strips_3x3_s1_6x2x1_by6_0to8{trait}_careful"
+        kernel = f"dsp_depthwise_strips_3x3_s1_6x2x1_by6_0to8{trait}_signed"
         edges.layer(kernel, "DEPTHWISE_CONV_2D", values, weights, [bias, -bias], 100.5 / 2**23)
     edges.check()
 
@@ -125,9 +125,9 @@ def test_an_average_sums_up_to_256_values_in_halfwords():
 def test_add_and_multiply_of_every_pair():
     edges = Edges()
     for op, kernel, scales in [
-        ("ADD", "dsp_pairwise_plane", (0.031415, 0.077321, 0.090127)),
-        ("ADD", "dsp_pairwise_plane", (0.1, 0.1, 0.2)),  # exact halves
-        ("ADD", "dsp_pairwise_plane", (0.399, 0.1, 0.1)),
+        ("ADD", "dsp_pairwise_linear_add", (0.031415, 0.077321, 0.090127)),
+        ("ADD", "dsp_pairwise_linear_add", (0.1, 0.1, 0.2)),  # exact halves
+        ("ADD", "dsp_pairwise_linear_add", (0.399, 0.1, 0.1)),
         ("ADD", "dsp_pairwise_add", (0.4, 0.1, 0.1)),
         ("MUL", "dsp_pairwise_multiply", (0.5, 0.25, 4.0)),
         ("MUL", "dsp_pairwise_multiply", (1.0, 4095.0, 1.0)),

@@ -1,4 +1,4 @@
-"""Sums of products with weights, in every type: what convolutions and matrix products have in common."""
+"""Convolutions and matrix products both sum inputs times weights. This describes such a sum, in every type."""
 
 from __future__ import annotations
 
@@ -13,13 +13,13 @@ from mcucc.ir import Array, DType, Tensor
 from mcucc.ir.fixed_point import activation_range, quantize_multiplier
 from mcucc.ir.step import Argument, Binding, Field, Kernel
 from mcucc.kernels.common.c_types import c_type, suffix
-from mcucc.kernels.common.weights import as_float, compact, operand, stored_array, stored_name
+from mcucc.kernels.common.weights import as_float, compact, operand, stored_name, stored_table
 from mcucc.util.errors import require
 
 
 @dataclass(frozen=True)
 class Arithmetic:
-    """The Python half of integer_arithmetic.h and float_arithmetic.h."""
+    """The types and scales of one layer's sums, from which integer_arithmetic.h or float_arithmetic.h is filled in."""
 
     source: Tensor
     weights: Tensor
@@ -28,7 +28,7 @@ class Arithmetic:
     axis: int
     clamp: tuple[float, float]
     scales: tuple[float, ...]
-    """What turns a sum into an output value: one for the layer or for each channel, or none."""
+    """The factors from a sum to an output value. There is one for the layer, one for each channel, or none."""
     sum_type: str
     """A `uint32_t` wraps as TFLM's sum does. An `int32_t` stands in for 64 bits where the weights prove it enough."""
     rounds_once: bool = False
@@ -54,7 +54,7 @@ class Arithmetic:
         return Arithmetic(source, weights, bias, output, axis, clamp, tuple(products / output.scale), "uint32_t")
 
     def widened(self) -> Arithmetic:
-        """With the 64-bit sum that TFLM gives most int16 layers."""
+        """Returns the same arithmetic with the 64-bit sum that TFLM gives most int16 layers."""
         if self.source.dtype is not DType.INT16 or self.wide:
             return self
         bias, sum_type = self.bias, "int64_t"
@@ -72,7 +72,7 @@ class Arithmetic:
 
     @property
     def wide(self) -> bool:
-        """The sum has 64 bits, or needs no more than it has, and is rounded once."""
+        """Whether it follows TFLM's int16 arithmetic, in which the sum never wraps and is rounded once."""
         return self.sum_type in ("int32_t", "int64_t")
 
     @property
@@ -90,7 +90,7 @@ class Arithmetic:
 
     @cached_property
     def scaling(self) -> tuple[Array, Array]:
-        """Multipliers and shifts; one of each if all channels agree."""
+        """The fixed-point multipliers and shifts. There is only one of each if all channels agree."""
         limit = 2.0 ** (13 if self.wide else 30)
         usable = all(math.isfinite(scale) and 0 <= scale < limit for scale in self.scales)
         require(usable, f"its scales would multiply each sum by {max(self.scales):g}; quantise the model again")
@@ -101,8 +101,8 @@ class Arithmetic:
     def filtering(self) -> dict[str, Any] | None:
         """The fields that `Filtering` adds to `Spatial`, if this is a layer that it can describe."""
         weights, bias = self.weights, self.bias
-        plain = weights.dtype is DType.FLOAT32 if self.is_float else weights.dtype is DType.INT8
-        if not plain or not weights.is_constant or (bias and not bias.is_constant):
+        is_usual_type = weights.dtype is DType.FLOAT32 if self.is_float else weights.dtype is DType.INT8
+        if not is_usual_type or not weights.is_constant or (bias and not bias.is_constant):
             return None
         if weights.zero_point and not self.is_float:
             return None
@@ -131,7 +131,7 @@ class Arithmetic:
 
     @property
     def bindings(self) -> dict[str, Binding]:
-        """For a kernel that calls mcucc_centre_$math, mcucc_weight_$math and mcucc_finish_$math."""
+        """The bindings for a kernel that calls mcucc_centre_$math, mcucc_weight_$math and mcucc_finish_$math."""
         types = {"T": c_type(self.source.dtype), "Out": c_type(self.output.dtype), "Sum": self.sum_type}
         own: dict[str, Binding] = {"stored": stored_name(self.weights)}
         if self.is_float:
@@ -171,10 +171,10 @@ class Arithmetic:
 
     @property
     def bias_operand(self) -> Argument:
-        """A bias of zeros takes no flash."""
+        """The kernel's argument for the bias. A bias of zeros becomes a null pointer, and takes no flash."""
         is_zero = self.bias and self.bias.is_constant and not self.bias.value.any()
-        return None if is_zero else operand(self.bias)
+        return None if is_zero else operand(self.bias, "biases")
 
-    def stored(self, values: Array) -> Array:
-        """Weights of this layer, in any order, as they go to flash."""
-        return stored_array(replace(self.weights, shape=values.shape, data=np.ascontiguousarray(values)))
+    def stored(self, values: Array, axes: str) -> Array:
+        """Returns this layer's weights as they go to flash. `values` has them rearranged, along the named axes."""
+        return stored_table(replace(self.weights, shape=values.shape, data=values), "weights", axes)

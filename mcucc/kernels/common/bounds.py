@@ -1,4 +1,4 @@
-"""What the weights of an integer layer prove about it for every input, channel by channel.
+"""The weights of an integer layer bound the sums and outputs of each channel, whatever the input.
 
 A kernel may take a shortcut only where one of these shows that the result stays the same.
 """
@@ -47,11 +47,12 @@ def needs_clamp(layer: Spatial | Pairwise) -> bool:
     return tuple(layer.clamp) != tuple(layer.output.dtype.limits)
 
 
-def settled(layer: AnyFiltering) -> AnyFiltering | None:
-    """The same layer, with tame numbers in the channels whose output is constant. None unless it is all int8.
+def simplify_constant_channels(layer: AnyFiltering) -> AnyFiltering | None:
+    """If a channel's output is constant, replaces its weights and scale by small ones that give the same value.
 
-    Training leaves such channels with biases above 2^30 and shifts past 31, which would rule out every shortcut. They
-    get weights of 0, a multiplier of 2^30, a shift of -2, and the bias that then gives their value.
+    Training leaves such channels with biases above 2^30 and shifts past 31, and one of them could force a slower kernel
+    on the whole layer. They get weights of 0, a multiplier of 2^30, a shift of -2, and the bias that then gives their
+    value. Returns None unless the layer's input and output are int8.
     """
     if not layer.input.dtype is layer.output.dtype is DType.INT8:
         return None
@@ -69,10 +70,10 @@ def settled(layer: AnyFiltering) -> AnyFiltering | None:
     )
 
 
-def with_tame_thresholds(layer: AnyFiltering) -> AnyFiltering:
-    """The same int8 layer, with the coarsest scale that will do in the channels that have only two outputs.
+def simplify_threshold_channels(layer: AnyFiltering) -> AnyFiltering:
+    """If a channel has only two possible outputs, replaces its scale by the largest that gives the same ones.
 
-    Such a channel, nearly dead, just compares its accumulator with a threshold. Any scale serves whose steps are wide
+    Such a channel just compares its accumulator with a threshold. Any scale serves whose steps are wide
     enough to hold the sums on each side, once the bias puts the threshold at the edge between the same two steps.
     """
     (least, greatest), (low, high) = output_range(layer), layer.accumulator_range()
@@ -81,12 +82,12 @@ def with_tame_thresholds(layer: AnyFiltering) -> AnyFiltering:
     bits = np.frexp(np.maximum(threshold - low, high - threshold + 1))[1].astype(np.int64).clip(3, 31)
     multipliers, shifts = np.full_like(bits, 1 << 30), 1 - bits  # a step is 2^bits
     edge = _first_reaching(upper, multipliers, shifts, (upper - 1) << bits, upper << bits)
-    tamed = (greatest - least == 1) & never_wraps(layer) & ((np.abs(upper) + 2) << bits < 1 << 31)
+    is_threshold = (greatest - least == 1) & never_wraps(layer) & ((np.abs(upper) + 2) << bits < 1 << 31)
     return replace(
         layer,
-        bias=np.where(tamed, layer.bias - threshold + edge, layer.bias),
-        multipliers=np.where(tamed, multipliers, layer.multipliers),
-        shifts=np.where(tamed, shifts, layer.shifts),
+        bias=np.where(is_threshold, layer.bias - threshold + edge, layer.bias),
+        multipliers=np.where(is_threshold, multipliers, layer.multipliers),
+        shifts=np.where(is_threshold, shifts, layer.shifts),
     )
 
 

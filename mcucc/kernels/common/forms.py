@@ -1,4 +1,4 @@
-"""The special forms of a layer that a simpler kernel can serve."""
+"""Recognises the special forms of a layer that a simpler kernel can serve, and converts layers to them."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from mcucc.ir import Array
 from mcucc.kernels.common.layers import Axis, Convolution, Depthwise, Spatial
+from mcucc.util.integers import ceil_div
 
 
 def is_global(layer: Spatial) -> bool:
@@ -18,17 +19,17 @@ def is_global(layer: Spatial) -> bool:
 
 def inner_outputs(axis: Axis) -> range:
     """The positions whose windows reach no padding."""
-    first = -(-axis.padding // axis.stride)
+    first = ceil_div(axis.padding, axis.stride)
     return range(first, min(axis.output, (axis.input + axis.padding - axis.span) // axis.stride + 1))
 
 
 def channel_groups(layer: Spatial, size: int) -> Array:
     """The output channels in groups of this size. The last group is filled up with the first channels."""
-    return np.resize(np.arange(layer.output_channels), (-(-layer.output_channels // size), size))
+    return np.resize(np.arange(layer.output_channels), (ceil_div(layer.output_channels, size), size))
 
 
 def as_convolution(layer: Depthwise) -> Convolution:
-    """With weights of 0 for the input channels that a filter does not read, which pays if there are very few."""
+    """Gives each filter weights of 0 for the input channels that it does not read. That pays if they are very few."""
     filters = np.arange(layer.output_channels)
     weights = np.zeros((layer.output_channels, *layer.weights.shape[1:3], layer.input_channels), layer.weights.dtype)
     channels_read = filters * layer.input_channels // layer.output_channels
@@ -43,7 +44,7 @@ def is_fully_connected(layer: Convolution) -> bool:
 
 
 def flattened(layer: Convolution) -> Convolution:
-    """A layer that is fully connected, with its window as one pixel. Others stay as they are."""
+    """Turns the window of a fully connected layer into one long pixel. Other layers stay as they are."""
     if not is_fully_connected(layer):
         return layer
     weights = layer.filters[:, None, None]

@@ -27,7 +27,7 @@ class Axis:
     stride: int = 1
     dilation: int = 1
     padding: int = 0
-    """Before the first element. It can be as large as the kernel, or larger, where a PAD was folded in."""
+    """The padding before the first element. It can be the kernel's size or more, where a PAD was folded in."""
 
     @property
     def span(self) -> int:
@@ -93,14 +93,14 @@ class Spatial:
 
 @dataclass(frozen=True)
 class Filtering(Spatial):
-    """Constant weights, either float32 or int8 with no zero point, between tensors that are int8, int16 or float32."""
+    """A layer with constant weights, float32 or symmetric int8, between int8, int16 or float32 tensors."""
 
     weights: Array
     bias: Array
     """One for each output channel, as are `multipliers` and `shifts` unless the layer is float."""
     multipliers: Array
     shifts: Array
-    """Positive to the left."""
+    """A positive shift is to the left."""
     wide: bool = False
     """An int16 layer that TFLM accumulates in 64 bits and rounds once, with the multiplier cut to 16 bits."""
 
@@ -141,7 +141,7 @@ class Convolution(Filtering):
 
     @property
     def depth(self) -> int:
-        """The weights of one filter."""
+        """The number of weights in one filter."""
         return self.weights.size // self.output_channels
 
 
@@ -166,7 +166,7 @@ class AveragePool(Spatial):
 
 @dataclass(frozen=True)
 class Pairwise:
-    """Two int8 tensors. `left` is as large as the output; `right` is too, or repeats after every `right.size`."""
+    """An operator on two int8 tensors. `left` is as large as the output, and `right` repeats if it is smaller."""
 
     left: Tensor
     right: Tensor

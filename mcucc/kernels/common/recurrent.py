@@ -1,4 +1,4 @@
-"""The parts of a recurrent layer that have tuned kernels. The layer's own kernel calls their Steps."""
+"""The parts of a recurrent layer that have tuned kernels. The layer's own kernel calls them as inner loops."""
 
 from __future__ import annotations
 
@@ -8,18 +8,19 @@ from mcucc.ir import Array, DType
 from mcucc.ir.step import Field
 from mcucc.kernels.common.arithmetic import Arithmetic
 from mcucc.kernels.common.layers import Axis, Convolution
+from mcucc.util.integers import round_up
 
 
 def gate_stride(units: int) -> int:
     """Each gate's values are padded to this many, so that kernels can write whole blocks."""
-    return units + -units % 4
+    return round_up(units, 4)
 
 
 @dataclass(frozen=True)
 class Product:
     """One vector times a constant matrix for each gate, as in runtime_c/portable/recurrent/product.h.
 
-    The matrices have one shape and one variant. A Step's arguments are a Scratch for `work`, or nothing.
+    The matrices have one shape and one variant.
     """
 
     gates: tuple[Arithmetic, ...]
@@ -41,14 +42,14 @@ class Product:
         return len(self.gates) * gate_stride(self.rows)
 
     @property
-    def is_plain_int8(self) -> bool:
-        """It takes int8 to int16, with symmetric int8 weights and one multiplier, which is not 0, for each gate."""
+    def is_symmetric_int8(self) -> bool:
+        """Whether it takes int8 to int16, with symmetric int8 weights and one non-zero multiplier for each gate."""
         return all(
             gate.variant == "s8_to_s16" and gate.scaling[0].size == 1 and gate.scaling[0].all() for gate in self.gates
         )
 
     def layers(self) -> list[Convolution]:
-        """Each gate of a plain int8 product, as a fully connected layer."""
+        """Returns each gate of a symmetric int8 product as a fully connected layer."""
         layers = []
         for gate in self.gates:
             fields, point = gate.filtering(), Axis(1, 1)

@@ -1,9 +1,12 @@
-"""The Steps of tuned kernels that take the usual arguments, with what their order of work allows the planner."""
+"""Builds the Steps of tuned kernels that take the usual arguments, and declares how far their buffers may overlap."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
+import numpy as np
+
+from mcucc.ir import Array
 from mcucc.ir.step import (
     Argument,
     Field,
@@ -18,6 +21,7 @@ from mcucc.ir.step import (
     Write,
     WriteRows,
     row_count,
+    table,
 )
 from mcucc.kernels.common.layers import Filtering, Pairwise, Spatial
 
@@ -32,10 +36,14 @@ def clamp_params(layer: Spatial | Pairwise) -> dict[str, int]:
     return {"low": low, "high": high}
 
 
+def padding_table(size: int, value: int) -> Array:
+    return table(np.full(size, value, np.int8), "padding", "What a window reads where it reaches outside the input.")
+
+
 def pointwise_step(
     layer: Spatial, kernel: Kernel, params: Params, cycles: RowCycles, *, lead: int, scratch: int = 0
 ) -> Step:
-    """For `kernel(params, input, [scratch,] output, pixels)`."""
+    """Returns a call of `kernel(params, input, [scratch,] output, pixels)`."""
     spare = (Scratch(scratch),) if scratch else ()
     arguments = (ReadRows(layer.input, lead=lead), *spare, WriteRows(layer.output), RowCount(layer.columns.output))
     return _row_step(layer, kernel, params, arguments, layer.rows.output, cycles)
@@ -44,9 +52,9 @@ def pointwise_step(
 def window_step(
     layer: Spatial, kernel: Kernel, params: Params, cycles: RowCycles, *, scratch: int, late: int = 0
 ) -> Step:
-    """For `kernel(params, input, ring, scratch, output, first, count)`, which goes through the rows in order.
+    """Returns a call of `kernel(params, input, ring, scratch, output, first, count)`.
 
-    It may still read for a row while it writes the first `late` bytes after it.
+    The kernel goes through the rows in order, but may still read for one while it writes the `late` bytes after it.
     """
     source = ReadWindow(layer.input, layer.rows.window, lead=layer.lead() + late)
     arguments = (source, Scratch(scratch), WriteRows(layer.output), FirstRow(), RowCount())
@@ -54,13 +62,13 @@ def window_step(
 
 
 def global_step(layer: Spatial, kernel: Kernel, params: Params, cycles: RowCycles, *, scratch: int) -> Step:
-    """For `kernel(params, input, totals, output, first, count)`, whose rows are those of the input."""
+    """Returns a call of `kernel(params, input, totals, output, first, count)`, whose rows are those of the input."""
     arguments = (ReadRows(layer.input), Scratch(scratch, kept=True), Write(layer.output), FirstRow(), RowCount())
     return _row_step(layer, kernel, params, arguments, layer.rows.input, cycles)
 
 
 def pairwise_step(layer: Pairwise, kernel: Kernel, params: Params, cycles: Callable[[int], int]) -> Step:
-    """For `kernel(params, left, right, output, elements)`, which goes through them in order. `cycles` takes those."""
+    """Returns a call of `kernel(params, left, right, output, elements)`, which goes through them in order."""
     rows, size = row_count(layer.output), layer.output.size
     left, right = (ReadRows(tensor, lead=0, in_place=True) for tensor in (layer.left, layer.right))
     return Step(

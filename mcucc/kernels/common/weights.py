@@ -1,4 +1,4 @@
-"""The forms that weights keep in flash, which runtime_c/portable/core/weights.h reads."""
+"""Weights keep their file's type in flash where they can. runtime_c/portable/core/weights.h reads each type."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from mcucc.ir import Array, DType, Tensor
-from mcucc.ir.step import Argument, Read
+from mcucc.ir.step import Argument, Read, table
 from mcucc.kernels.common.c_types import suffix
 
 # A float layer takes constant weights of all these types.
@@ -21,7 +21,7 @@ def is_float_operand(tensor: Tensor) -> bool:
 
 
 def as_float(tensor: Tensor) -> Tensor:
-    """A float operand as float32."""
+    """Converts a float operand to float32."""
     if tensor.dtype is DType.FLOAT32:
         return tensor
     values = _signed(tensor).value.astype(np.float32)
@@ -33,7 +33,7 @@ def as_float(tensor: Tensor) -> Tensor:
 
 
 def compact(weights: Tensor, channel_axis: int) -> Tensor:
-    """A float layer's weights, as small as they came if a scale for each output channel restores them."""
+    """Keeps a float layer's weights quantised if one scale for each output channel restores them, or converts them."""
     if weights.dtype is DType.FLOAT16:
         return weights if np.isfinite(weights.value).all() else as_float(weights)
     quantization = weights.quantization
@@ -51,7 +51,7 @@ def _signed(weights: Tensor) -> Tensor:
 
 
 def stored_name(weights: Tensor) -> str:
-    """Names the function that reads them."""
+    """Returns the suffix of the C function that reads these weights."""
     return "s4" if weights.dtype is DType.INT4 else suffix(weights.dtype)
 
 
@@ -62,8 +62,15 @@ def stored_array(weights: Tensor) -> Array:
     return weights.value.view(np.uint16) if weights.dtype is DType.FLOAT16 else weights.value
 
 
-def operand(tensor: Tensor | None) -> Argument:
+def stored_table(weights: Tensor, name: str, axes: str = "") -> Array:
+    """Returns a constant as it goes to flash, with a description that gives its shape and the meaning of its axes."""
+    packing = {DType.INT4: ", two int4 values to a byte, low half first", DType.FLOAT16: ", as the bits of float16"}
+    layout = f"The {name}, of shape {list(weights.shape)}{axes and ', by '}{axes}{packing.get(weights.dtype, '')}."
+    return table(stored_array(weights), name, layout)
+
+
+def operand(tensor: Tensor | None, name: str = "weights") -> Argument:
     """A kernel's argument for weights or a bias, which may be absent, constant or computed."""
     if tensor is None:
         return None
-    return stored_array(tensor) if tensor.is_constant else Read(tensor)
+    return stored_table(tensor, name) if tensor.is_constant else Read(tensor)

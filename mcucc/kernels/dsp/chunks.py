@@ -1,4 +1,4 @@
-"""How much a kernel takes on at once, where more scratch saves time."""
+"""A chunk is the number of pixel pairs that a kernel takes on at once. A larger one saves time but takes scratch."""
 
 from __future__ import annotations
 
@@ -7,11 +7,12 @@ from collections.abc import Callable
 from mcucc.targets.target import Goal, Target
 
 MOST_SCRATCH = 2048
-SPARE_TIME = {Goal.SPEED: 0.01, Goal.RAM: 0.05}
+SPARE_TIME = {Goal.SPEED: 0.01, Goal.RAM: 0.05, Goal.FLASH: 0.01}
+"""The share of a layer's time that may be given up to save scratch."""
 
 
 def least_chunk(most: int, scratch: Callable[[int], int], cycles: Callable[[int], int], target: Target) -> int:
-    """The smallest chunk, from 1 to `most`, that is nearly as fast as the best."""
+    """Returns the smallest chunk, from 1 to `most`, that is nearly as fast as the best."""
     chunks = [1, *(chunk for chunk in range(2, min(most, MOST_SCRATCH) + 1) if scratch(chunk) <= MOST_SCRATCH)]
     costs = {chunk: cycles(chunk) for chunk in chunks}
     allowed = min(costs.values()) * (1 + SPARE_TIME[target.goal])
@@ -19,6 +20,6 @@ def least_chunk(most: int, scratch: Callable[[int], int], cycles: Callable[[int]
 
 
 def pieces(total: int, size: int) -> list[tuple[int, int]]:
-    """How many pieces there are of which size, when `total` is cut into pieces of at most `size`."""
+    """Cuts `total` into pieces of at most `size`, and returns a count and a size for the whole ones and the rest."""
     whole, rest = divmod(total, size)
     return [(whole, size), *([(1, rest)] if rest else [])]

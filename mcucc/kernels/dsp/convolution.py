@@ -1,4 +1,4 @@
-"""Convolutions of any geometry, first layers among them."""
+"""A convolution of any geometry gathers its windows into scratch, and multiplies them with pair_product.S."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from mcucc.ir.step import Kernel, Step
 from mcucc.kernels import offers
 from mcucc.kernels.common import forms
 from mcucc.kernels.common.layers import Convolution, Depthwise
-from mcucc.kernels.common.steps import Params, window_step
+from mcucc.kernels.common.steps import Params, padding_table, window_step
 from mcucc.kernels.dsp import pair_product
 from mcucc.kernels.dsp.chunks import least_chunk, pieces
 from mcucc.kernels.dsp.matrix import Matrix, as_widened
@@ -20,10 +20,11 @@ from mcucc.kernels.dsp.packing import zero_filled
 from mcucc.kernels.dsp.scaling import activation, activation_cycles, prepared
 from mcucc.kernels.dsp.winograd import winograd
 from mcucc.targets.target import Isa, Target
+from mcucc.util.integers import ceil_div
 
 
 def as_gathered(weights: Array) -> Array:
-    """Filters in the order of gather.h."""
+    """Puts each filter's weights in the order in which gather.h leaves a window's values."""
     count, _, width, channels = weights.shape
     columns, even = weights.transpose(0, 2, 1, 3), channels & ~1
     parts = [as_widened(columns[..., :even]), columns[..., even:]]
@@ -37,11 +38,12 @@ def convolution(layer: Convolution, target: Target) -> Step | None:
         return None
     layer, scaling = ready
     rows, columns, depth = layer.rows, layer.columns, layer.input_channels
-    product = pair_product.PairProduct(Matrix(layer, scaling, as_gathered(layer.weights)))
+    product = pair_product.PairProduct(Matrix(layer, scaling, as_gathered(layer.weights)), target.goal)
     column_bytes = pair_product.STEP_BYTES * product.steps // columns.kernel
     column_step = columns.dilation if columns.kernel > 1 else columns.stride
     # Windows can share gathered columns only if they all fall on the same ones.
     advance, off_grid = divmod(columns.stride, column_step)
+    # Widening 8 channels takes 13 cycles, each channel left over 3, and the loop over a row's columns 3 to 6.
     run_cycles = 13 * (depth & ~3) // 8 + 3 * (depth & 3) + (3 if depth < 4 else 6)
 
     def gathered(pairs: int) -> int:
@@ -53,7 +55,7 @@ def convolution(layer: Convolution, target: Target) -> Step | None:
 
     def cycles(count: int, pairs: int) -> int:
         two_rows = sum(n * chunk_cycles(size) for n, size in pieces(columns.output, pairs))
-        one_row = sum(n * chunk_cycles(-(-size // 2)) for n, size in pieces(columns.output, 2 * pairs))
+        one_row = sum(n * chunk_cycles(ceil_div(size, 2)) for n, size in pieces(columns.output, 2 * pairs))
         outputs = count * columns.output * layer.output_channels
         return 50 + count // 2 * two_rows + count % 2 * one_row + activation_cycles(layer, outputs)
 
@@ -61,13 +63,13 @@ def convolution(layer: Convolution, target: Target) -> Step | None:
     pairs = least_chunk(most, lambda n: gathered(n) * column_bytes, lambda n: cycles(rows.output, n), target)
     gather = Kernel("dsp/gather", f"{rows.kernel}x{depth}", {"height": rows.kernel, "channels": depth})
     variant = "_".join(filter(None, [gather.variant, product.kernel.variant]))
-    kernel = Kernel("dsp/conv", variant, {"gather": gather, "product": product.kernel}, stack=96 + pair_product.STACK)
+    kernel = Kernel("dsp/conv", variant, {"gather": gather, "product": product.kernel}, stack=136 + pair_product.STACK)
     params: Params = {
         "matrix": product.fields(advance * column_bytes),
         "geometry": {
             **layer.geometry,
             "column_step": column_step,
-            "padding": np.full(depth, layer.input.zero_point, np.int8),
+            "padding": padding_table(depth, layer.input.zero_point),
         },
         "output_channels": layer.output_channels,
         "chunk": pairs,

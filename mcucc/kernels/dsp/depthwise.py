@@ -1,17 +1,18 @@
-"""Depthwise convolutions of any geometry, with one kernel for them all."""
+"""One kernel serves depthwise convolutions of any geometry, through a table with the address of each tap."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from mcucc.ir.step import Kernel, Step
+from mcucc.ir.step import Kernel, Step, table
 from mcucc.kernels import offers
 from mcucc.kernels.common import channelwise
 from mcucc.kernels.common.layers import Depthwise
-from mcucc.kernels.common.steps import Params, window_step
+from mcucc.kernels.common.steps import Params, padding_table, window_step
 from mcucc.kernels.dsp.packing import BLOCK, blocks_of, words_of
 from mcucc.kernels.dsp.scaling import activation, activation_cycles, prepared
 from mcucc.targets.target import Isa, Target
+from mcucc.util.integers import ceil_div
 
 
 def serves(layer: Depthwise) -> bool:
@@ -19,10 +20,18 @@ def serves(layer: Depthwise) -> bool:
 
 
 def pixel_cycles(layer: Depthwise) -> int:
+    """Estimates one output pixel: filling the table of taps, and then tap_sums.S for each block of four channels.
+
+    There two taps take 25 cycles, an odd one 14, and the biases, scaling and stores 41. Unaligned loads take more.
+    """
     taps, channels = layer.taps, layer.output_channels
     block = 25 * (taps // 2) + 14 * (taps % 2) + 41 + (taps // 2 + 1) * (channels % 4)
     return (
-        70 + 20 * layer.columns.kernel + 14 * taps + -(-channels // BLOCK) * block + activation_cycles(layer, channels)
+        70
+        + 20 * layer.columns.kernel
+        + 14 * taps
+        + ceil_div(channels, BLOCK) * block
+        + activation_cycles(layer, channels)
     )
 
 
@@ -42,16 +51,20 @@ def depthwise(layer: Depthwise, target: Target) -> Step | None:
         words_of(pairs, "i1"),
         words_of(scaling.words[blocks], "<u4"),
     ]
-    variant = "_".join(["odd"] * odd + scaling.traits)
-    sums = Kernel("dsp/tap_sums", variant, {"odd": odd, "care": int(scaling.care)})
+    layout = (
+        f"{len(blocks)} x [4 int32 biases, {taps} int8 weights of 4 channels, 4 x [multiplier, divisor]]. Taps go by "
+        "columns. After any odd first tap, a word holds two channels of one tap and then of the next."
+    )
+    variant = "_".join(["odd"] * odd + scaling.suffixes)
+    sums = Kernel("dsp/tap_sums", variant, {"odd": odd, "rounding": int(scaling.rounding)})
     kernel = Kernel("dsp/depthwise", variant, {"sums": sums}, stack=144)
     params: Params = {
         "zero_point": layer.output.zero_point,
-        "filters": np.hstack(filters).ravel(),
+        "filters": table(np.hstack(filters).ravel(), "filters", layout),
         "channels": channels,
         "taps": taps,
         **layer.geometry,
-        "padding": np.full(channels, layer.input.zero_point, np.int8) if layer.is_padded else None,
+        "padding": padding_table(channels, layer.input.zero_point) if layer.is_padded else None,
         "activation": activation(layer),
     }
     row = layer.columns.output * pixel_cycles(layer)

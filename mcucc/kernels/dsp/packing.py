@@ -1,4 +1,4 @@
-"""What the assembly kernels have in common: blocks of channels, packed in words."""
+"""The assembly kernels work on blocks of four output channels, whose constants are packed into words."""
 
 from __future__ import annotations
 
@@ -8,22 +8,22 @@ from mcucc.ir import Array
 
 BLOCK = 4
 MOST_LOOP_BYTES = 1024
-"""All that an STM32F4's flash accelerator holds."""
+"""An STM32F4's flash accelerator holds this much code. A longer loop would wait for flash on every pass."""
 
 
 def zero_filled(values: Array, multiple: int) -> Array:
-    """With zeros up to the next multiple in the last axis."""
+    """Appends zeros to the last axis, up to the next multiple."""
     return np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, -values.shape[-1] % multiple)])
 
 
 def blocks_of(channels: int) -> Array:
-    """The channels of each block. A last block that would be short goes back over channels of the one before."""
+    """Returns the channels of each block. A last block that would be short overlaps the one before instead."""
     starts = np.minimum(np.arange(0, channels, BLOCK), max(channels - BLOCK, 0))
     return np.asarray(np.minimum(starts[:, None] + np.arange(BLOCK), channels - 1))
 
 
 def words_of(values: Array, element: str) -> Array:
-    """A row of words for each entry of the first axis, which holds its values as elements of this NumPy type."""
+    """Converts the values to this NumPy type, and returns them as a row of words for each entry of the first axis."""
     return values.astype(element, order="C").reshape(len(values), values.size // len(values)).view("<u4")
 
 

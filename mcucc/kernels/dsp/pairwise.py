@@ -1,4 +1,4 @@
-"""ADD and MUL of int8 tensors."""
+"""ADD and MUL of int8 tensors take four elements at a time. Their costs are cycles for each such word."""
 
 from __future__ import annotations
 
@@ -11,19 +11,21 @@ from mcucc.kernels import offers
 from mcucc.kernels.common.layers import ADD_SHIFT, Add, Multiply, Pairwise
 from mcucc.kernels.common.steps import Params, pairwise_step
 from mcucc.kernels.dsp.packing import in_both_halves
-from mcucc.kernels.dsp.scaling import activation, activation_cycles, careful_scale
+from mcucc.kernels.dsp.scaling import activation, activation_cycles, scale_fields
 from mcucc.targets.target import Isa, Target
 
 VALUES = np.arange(-128, 128)
 FRACTION = 21
+"""The fraction bits of the sum in linear_add.h."""
 STEEPENINGS = (0, 2**-22, 2**-20, 2**-18)
-"""Halves round away from zero. Where the scales give exact halves, a plane must be a little steeper to do the same."""
+"""Halves round away from zero. If the scales give exact halves, only slightly larger factors do the same."""
 MOST_GAIN = 12
 """A product stays below 2^28 after a left shift of this much."""
 
 
 @offers(Isa.DSP, Add)
-def plane(layer: Add, target: Target) -> Step | None:
+def linear_add(layer: Add, target: Target) -> Step | None:
+    """Looks for factors and an offset with which `a * A + b * B + C` gives TFLM's result for all 65,536 pairs."""
     left, right = (
         requantize(VALUES - tensor.zero_point << ADD_SHIFT, *scaling)
         for tensor, scaling in ((layer.left, layer.left_scaling), (layer.right, layer.right_scaling))
@@ -36,12 +38,12 @@ def plane(layer: Add, target: Target) -> Step | None:
             round(unit * real_multiplier(*layer.right_scaling)),
         )
         if max(factors) < 1 << 31 and (offset := _offset(factors, results, layer.clamp)) is not None:
-            return _step(layer, "plane", {"left": factors[0], "right": factors[1], "offset": offset}, 31)
+            return _step(layer, "linear_add", {"left": factors[0], "right": factors[1], "offset": offset}, 31)
     return None
 
 
 def _offset(factors: tuple[int, int], results: Array, clamp: tuple[float, float]) -> int | None:
-    """One with which plane.h never wraps, and gives all these results once they are clamped, if there is any."""
+    """Returns an offset with which linear_add.h never wraps and gives these results after the clamp, if any does."""
     heights = (VALUES * factors[0] >> 8)[:, None] + (VALUES * factors[1] >> 8)
     low, high = map(int, clamp)
     short = (np.clip(results, low, high) << FRACTION) - heights
@@ -53,7 +55,7 @@ def _offset(factors: tuple[int, int], results: Array, clamp: tuple[float, float]
 @offers(Isa.DSP, Add)
 def add(layer: Add, target: Target) -> Step | None:
     scalings = {"left": layer.left_scaling, "right": layer.right_scaling, "scale": layer.output_scaling}
-    scales = {key: careful_scale(*scaling) for key, scaling in scalings.items()}
+    scales = {key: scale_fields(*scaling) for key, scaling in scalings.items()}
     operands: Params = {
         "left_zero_point": layer.left.zero_point,
         "right_zero_point": layer.right.zero_point,
@@ -71,7 +73,7 @@ def multiply(layer: Multiply, target: Target) -> Step | None:
         "right": in_both_halves(-layer.right.zero_point),
         "zero_point": layer.output.zero_point,
         "gain": 1 << max(shift, 0),
-        "scale": careful_scale(multiplier, min(shift, 0)),
+        "scale": scale_fields(multiplier, min(shift, 0)),
     }
     return _step(layer, "multiply", operands, 49) if operands["scale"] and shift <= MOST_GAIN else None
 

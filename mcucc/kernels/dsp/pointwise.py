@@ -1,4 +1,4 @@
-"""1x1 convolutions, and fully connected layers on several vectors."""
+"""A 1x1 convolution, or a fully connected layer on several vectors, widens its pixels for pair_product.S."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from mcucc.kernels.dsp.matrix import Matrix, as_widened
 from mcucc.kernels.dsp.packing import zero_filled
 from mcucc.kernels.dsp.scaling import activation, activation_cycles, prepared
 from mcucc.targets.target import Isa, Target
+from mcucc.util.integers import ceil_div
 
 
 @offers(Isa.DSP, Convolution)
@@ -20,18 +21,19 @@ def pointwise(layer: Convolution, target: Target) -> Step | None:
     if not layer.is_pointwise or pixels == 1 or not (ready := prepared(layer)):
         return None
     layer, scaling = ready
-    product = pair_product.PairProduct(Matrix(layer, scaling, zero_filled(as_widened(layer.filters), 2)))
+    product = pair_product.PairProduct(Matrix(layer, scaling, zero_filled(as_widened(layer.filters), 2)), target.goal)
     depth, pair_bytes = layer.input_channels, pair_product.STEP_BYTES * product.steps
+    # Widening 4 channels of both pixels takes 13 cycles. With channels left over, each pixel needs its own loop.
     widening = 13 * depth // 4 + (60 if depth % 4 else 0)
 
     def cycles(count: int, pairs: int) -> int:
         chunks = pieces(count, 2 * pairs)
         work = sum(
-            n * (product.call_cycles + 95 + -(-size // 2) * (product.pair_cycles + widening)) for n, size in chunks
+            n * (product.call_cycles + 95 + ceil_div(size, 2) * (product.pair_cycles + widening)) for n, size in chunks
         )
         return 30 + work + activation_cycles(layer, count * layer.output_channels)
 
-    pairs = least_chunk(-(-pixels // 2), lambda n: n * pair_bytes, lambda n: cycles(pixels, n), target)
+    pairs = least_chunk(ceil_div(pixels, 2), lambda n: n * pair_bytes, lambda n: cycles(pixels, n), target)
     return Step(
         Kernel("dsp/pointwise", product.kernel.variant, {"product": product.kernel}, stack=56 + pair_product.STACK),
         {

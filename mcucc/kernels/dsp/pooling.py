@@ -10,10 +10,11 @@ from mcucc.kernels.common.layers import AveragePool, MaxPool, Spatial
 from mcucc.kernels.common.steps import Params, global_step, window_step
 from mcucc.kernels.dsp.packing import BLOCK
 from mcucc.kernels.dsp.scaling import activation
-from mcucc.targets.target import Isa, Target
+from mcucc.targets.target import Goal, Isa, Target
+from mcucc.util.integers import ceil_div
 
 MOST_AVERAGED = 256
-"""Their sum fits a halfword."""
+"""The sum of this many int8 values fits a halfword."""
 
 
 def pool(layer: Spatial, target: Target) -> Step | None:
@@ -22,16 +23,19 @@ def pool(layer: Spatial, target: Target) -> Step | None:
     averages = isinstance(layer, AveragePool)
     if layer.input.dtype is not DType.INT8 or channels < BLOCK or (averages and height * width > MOST_AVERAGED):
         return None
-    name, blocks = "average" if averages else "max", -(-channels // BLOCK)
+    name, blocks = "average" if averages else "max", ceil_div(channels, BLOCK)
     params: Params = {"channels": channels, "activation": activation(layer)}
     if forms.is_global(layer):
         kernel = Kernel("dsp/global_pool", name, {"averages": int(averages)}, stack=80)
         params = {"height": height, "width": width, **params}
         return global_step(layer, kernel, params, lambda n: 50 + blocks * (35 + 6 * n * width), scratch=8 * blocks)
 
-    two_by_two = all(axis.kernel == 2 and len(forms.inner_outputs(axis)) == axis.output for axis in (rows, columns))
+    two_by_two = target.goal is not Goal.FLASH and all(
+        axis.kernel == 2 and len(forms.inner_outputs(axis)) == axis.output for axis in (rows, columns)
+    )
     bindings = {"averages": int(averages), "two_by_two": int(two_by_two)}
     kernel = Kernel("dsp/pool", name + "_2x2" * two_by_two, bindings, stack=112)
+    # A word of four channels takes about 6 cycles for each tap, and an average four divisions.
     block = (30 if two_by_two else 15 + height * (14 + 6 * width)) + 50 * averages
     row = 30 + 15 * height + columns.output * (25 + blocks * block)
     params = {**layer.geometry, **params}

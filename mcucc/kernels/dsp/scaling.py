@@ -1,4 +1,4 @@
-"""The operands of `requantize` in assembly.h, and the proof that they give TFLM's bits."""
+"""Computes the operands of `requantize` in dsp/macros.h, and checks the bounds within which it gives TFLM's bits."""
 
 from __future__ import annotations
 
@@ -17,75 +17,82 @@ LEAST_SHIFT = 2
 """A divisor of 2^(32 - shift) must be a positive int32."""
 NUDGED_SHIFT = 12
 """1 more in the divisor moves an unsaturated result by less than 2^(shift - 24), and that must be under 2^-shift."""
-CAREFUL_SHIFT = 24
-"""Past this, the divisor needs its own low byte."""
-AMPLIFYING_SHIFT = 16
-"""And past this, its second byte."""
+MOST_SHIFT = 24
+"""The divisor's low byte holds a left shift. With a larger right shift, 2^(32 - shift) would need that byte."""
+MOST_SHIFT_WITH_GAIN = 16
+"""For a scale of 1 or more, the divisor's second byte holds a left shift too."""
 
 
-class Care(IntEnum):
+class Rounding(IntEnum):
     """The forms of `requantize`, cheapest first. A layer takes the first that is right for all its channels."""
 
-    QUICK = 0
-    CAREFUL = 1
-    AMPLIFYING = 2
+    TWO_MULTIPLIES = 0
+    """Each of TFLM's two roundings is one SMMLAR."""
+    ROUNDS_NEGATIVES = 1
+    """Two more instructions round negative halves down, and allow any scale below 1."""
+    SHIFTS_LEFT = 2
+    """Three more shift the sum left first, for a scale of 1 or more."""
 
 
 @dataclass(frozen=True)
 class Scaling:
     words: Array
     """A multiplier and a divisor for each channel."""
-    care: Care = Care.QUICK
+    rounding: Rounding = Rounding.TWO_MULTIPLIES
 
     @property
     def cycles(self) -> int:
-        """For one output, with its store."""
-        return (4, 6, 9)[self.care]
+        """The cycles for one output: the 3, 5 or 8 instructions of `requantize`, and a store."""
+        return (4, 6, 9)[self.rounding]
 
     @property
-    def traits(self) -> list[str]:
-        return [self.care.name.lower()] if self.care else []
+    def suffixes(self) -> list[str]:
+        return [[], ["signed"], ["lshift"]][self.rounding]
 
 
 def prepared(given: AnyFiltering) -> tuple[AnyFiltering, Scaling] | None:
-    """The layer to pack and its scaling, if the DSP kernels can compute it."""
-    if not (layer := bounds.settled(given)):
+    """Returns the layer to pack and its scaling, or None if the DSP kernels cannot compute it."""
+    if not (layer := bounds.simplify_constant_channels(given)):
         return None
-    return _with_scaling(layer) or _with_scaling(bounds.with_tame_thresholds(layer))
+    return _with_scaling(layer) or _with_scaling(bounds.simplify_threshold_channels(layer))
 
 
 def _with_scaling(layer: AnyFiltering) -> tuple[AnyFiltering, Scaling] | None:
     shifts, gains, signed = np.maximum(-layer.shifts, 0), np.maximum(layer.shifts, 0), bounds.needs_sign_fix(layer)
     if ((shifts >= LEAST_SHIFT) & (~signed | (shifts <= NUDGED_SHIFT))).all():
-        care, divisors = Care.QUICK, (1 << 32 - shifts) + signed
+        rounding, divisors = Rounding.TWO_MULTIPLIES, (1 << 32 - shifts) + signed
     else:
-        care, divisors = Care.AMPLIFYING if gains.any() else Care.CAREFUL, _careful_divisors(shifts) + 256 * gains
+        rounding, divisors = (
+            Rounding.SHIFTS_LEFT if gains.any() else Rounding.ROUNDS_NEGATIVES,
+            _divisors_with_shift(shifts) + 256 * gains,
+        )
         never_wraps = bounds.fits(layer, 31 - gains - _left_shifts(shifts)).all()
-        if not never_wraps or shifts.max() > (AMPLIFYING_SHIFT if gains.any() else CAREFUL_SHIFT):
+        if not never_wraps or shifts.max() > (MOST_SHIFT_WITH_GAIN if gains.any() else MOST_SHIFT):
             return None
-    return layer, Scaling(np.stack([2 * layer.multipliers, divisors], axis=1).astype(np.uint32), care)
+    return layer, Scaling(np.stack([2 * layer.multipliers, divisors], axis=1).astype(np.uint32), rounding)
 
 
-def careful_scale(multiplier: int, shift: int) -> dict[str, Field] | None:
-    """A `struct mcucc_dsp_scale`, for values below 2^28."""
-    if not multiplier or not 0 <= -shift <= CAREFUL_SHIFT:
+def scale_fields(multiplier: int, shift: int) -> dict[str, Field] | None:
+    """Returns a `struct mcucc_dsp_scale`, for values below 2^28."""
+    if not multiplier or not 0 <= -shift <= MOST_SHIFT:
         return None
-    return {"multiplier": 2 * multiplier, "divisor": int(_careful_divisors(np.array(-shift, np.int64)))}
+    return {"multiplier": 2 * multiplier, "divisor": int(_divisors_with_shift(np.array(-shift, np.int64)))}
 
 
 def _left_shifts(shifts: Array) -> Array:
     return np.where(shifts < LEAST_SHIFT, LEAST_SHIFT, 0)
 
 
-def _careful_divisors(shifts: Array) -> Array:
+def _divisors_with_shift(shifts: Array) -> Array:
     left = _left_shifts(shifts)
     return np.asarray((1 << 32 - shifts - left) + left)
 
 
 def activation(layer: Spatial | Pairwise) -> dict[str, Field]:
-    """A `struct mcucc_dsp_activation`."""
+    """Returns a `struct mcucc_dsp_activation`."""
     return {**clamp_params(layer), "is_narrow": int(bounds.needs_clamp(layer))}
 
 
 def activation_cycles(layer: Spatial | Pairwise, outputs: int) -> int:
+    """A fused activation that is narrower than int8 costs a call, and about 16 cycles for each word of outputs."""
     return 30 + 4 * outputs if bounds.needs_clamp(layer) else 0

@@ -1,4 +1,7 @@
-"""Depthwise convolutions in strips, with a routine for each shape."""
+"""A depthwise convolution can get a routine for its own shape, strip_row.S, which works in strips.
+
+A strip is a few adjacent outputs of one channel. Their windows overlap, so each value is loaded once for all of them.
+"""
 
 from __future__ import annotations
 
@@ -8,22 +11,43 @@ from functools import cached_property
 import numpy as np
 
 from mcucc.ir import Array
-from mcucc.ir.step import Kernel, Step
+from mcucc.ir.step import Kernel, Step, table
 from mcucc.kernels import offers
 from mcucc.kernels.common.layers import Depthwise
 from mcucc.kernels.common.steps import Params, window_step
 from mcucc.kernels.dsp import depthwise
 from mcucc.kernels.dsp.packing import MOST_LOOP_BYTES, in_both_halves, words_of, zero_filled
 from mcucc.kernels.dsp.scaling import Scaling, activation, activation_cycles, prepared
-from mcucc.targets.target import Isa, Target
+from mcucc.targets.target import Goal, Isa, Target
+from mcucc.util.integers import ceil_div
 
 REGISTERS = 9
+"""Of the 14 registers, 3 hold pointers and 2 hold values. The rest are shared between sums and weights."""
 MOST_OUTPUTS = 6
 MOST_TAPS = 5
 MOST_HEIGHT = 16
 MOST_OFFSET = 4095
+"""The largest offset of a load or store instruction."""
 WORTH_A_ROUTINE = 15_000
 """The cycles that a routine must save, against the general kernel, for the 600 bytes or so that it takes."""
+
+# Cycles of a Cortex-M4, counted from strip_row.S. A load takes 2 cycles, or 1 directly after another load.
+SINGLE_LOAD = 4 / 3
+"""The values of a kernel row that has no partner are loaded three at a time."""
+PAIR_LOAD = 4
+"""The values of two kernel rows take two loads and a PKHBT."""
+PAIR_WEIGHTS = 1.5
+"""The weights of one tap in two rows take half a load and an SXTB16."""
+PAIR_SETUP = 6
+"""Two loads and two additions move the pointers to the next pair of rows."""
+PAIR_LOOP = 9
+"""With several pairs of rows, a loop saves and reloads its cursor, compares it and branches."""
+CHANNEL_SETUP = 16
+"""Each channel loads its bias, scale, pointers and zero point, saves its output pointer and branches."""
+STRIP_SETUP, STRIP_KERNEL_ROW = 35, 8
+"""Each strip finds its output and sets its padding flags, and finds where each kernel row starts."""
+ROW_SETUP, ROW_KERNEL_ROW = 75, 16
+"""Each output row is a call that saves registers, for which C finds each kernel row in the ring buffer."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +65,7 @@ class Strips:
 
     @cached_property
     def inside(self) -> list[tuple[int, int]]:
-        """For each strip, the range of its columns that are not padding."""
+        """The range of input columns that are not padding, for each strip."""
         axis = self.layer.columns
         starts = np.minimum(np.arange(0, axis.output, self.size), axis.output - self.size) * axis.stride - axis.padding
         return [(max(-start, 0), min(axis.input - start, self.span)) for start in starts.tolist()]
@@ -69,7 +93,7 @@ class Strips:
 
     @property
     def loop_bytes(self) -> int:
-        """At most, for the loop over channels."""
+        """An upper bound on the code in the loop over channels, at 4 bytes for each instruction."""
         (certain, edges), width = self._loads, self.layer.columns.kernel
         loads = 4 * certain + (2 if len(self.inside) == 1 else 9) * edges
         return 4 * (loads + width * (2 * self.size + 3) + self.size * self.scaling.cycles + 16)
@@ -78,22 +102,25 @@ class Strips:
     def row_cycles(self) -> int:
         (certain, edges), layer = self._loads, self.layer
         (pairs, odd), width, count = divmod(layer.rows.kernel, 2), layer.columns.kernel, len(self.inside)
-        single = (self.size + 1) * width + 4 * (certain + edges) / 3 + (edges * (2 + 5 / count) if count > 1 else 0)
-        pair = (self.size + 1.5) * width + 4 * certain + edges * (2 if count == 1 else 5 + 3 / count) + 6
-        channel = (
-            (single if odd else self.size) + pairs * (pair + 9 * (pairs > 1)) + self.size * self.scaling.cycles + 16
-        )
-        strip = layer.output_channels * channel + (35 + 8 * layer.rows.kernel) * self.multiplier
+        # A column at an edge costs a branch. In one strip of the `count` that is taken, to load the padding and return.
+        single_edges = edges * (2 + 5 / count) if count > 1 else 0
+        pair_edges = edges * (5 + 3 / count) if count > 1 else edges * 2
+        # Each tap costs its weight, and a multiply-accumulate for each output.
+        single = (1 + self.size) * width + SINGLE_LOAD * (certain + edges) + single_edges
+        pair = (PAIR_WEIGHTS + self.size) * width + PAIR_LOAD * certain + pair_edges + PAIR_SETUP
+        summing = (single if odd else self.size) + pairs * (pair + PAIR_LOOP * (pairs > 1))
+        channel = summing + self.size * self.scaling.cycles + CHANNEL_SETUP
+        strip = layer.output_channels * channel + (STRIP_SETUP + STRIP_KERNEL_ROW * layer.rows.kernel) * self.multiplier
         outputs = layer.columns.output * layer.output_channels
-        return int(count * strip) + 75 + 16 * layer.rows.kernel + activation_cycles(layer, outputs)
+        return int(count * strip) + ROW_SETUP + ROW_KERNEL_ROW * layer.rows.kernel + activation_cycles(layer, outputs)
 
     @property
     def multiplier(self) -> int:
         return self.layer.output_channels // self.layer.input_channels
 
     @cached_property
-    def is_tight(self) -> bool:
-        """Whether it is 3x3, and its biases leave a byte each for a weight."""
+    def is_compact(self) -> bool:
+        """Whether it is 3x3, with biases of 24 bits. Then its third row of weights fits into spare bytes."""
         return self.layer.weights.shape[1:3] == (3, 3) and bool(np.abs(self.layer.folded_bias()).max() < 1 << 23)
 
     @property
@@ -111,16 +138,18 @@ class Strips:
             "taps": self.taps,
             "left": left,
             "right": right,
-            "tight": int(self.is_tight),
-            "care": int(self.scaling.care),
+            "compact": int(self.is_compact),
+            "rounding": int(self.scaling.rounding),
         }
         shape = "{height}x{width}_s{stride}_{columns}x{channels}x{multiplier}_by{strip}_{left}to{right}".format(
             **bindings
         )
-        return Kernel("dsp/strip_row", "_".join([shape, *["tight"] * self.is_tight, *self.scaling.traits]), bindings)
+        return Kernel(
+            "dsp/strip_row", "_".join([shape, *["compact"] * self.is_compact, *self.scaling.suffixes]), bindings
+        )
 
     def filters(self) -> Array:
-        """For each channel: its bias, the odd row's weights, each pair of rows two taps to a word, and its scaling."""
+        """Packs the weights of each channel with its bias and its scale."""
         layer = self.layer
         weights, height = layer.weights[0].transpose(2, 0, 1), layer.rows.kernel
         parts = [words_of(layer.folded_bias(), "<i4")]
@@ -129,12 +158,18 @@ class Strips:
             for group in self.groups:
                 taps = zero_filled(weights[:, row : row + 2, group], 2)
                 parts.append(words_of(taps.reshape(len(taps), 2, -1, 2).transpose(0, 2, 1, 3), "i1"))
-        if self.is_tight:
+        if self.is_compact:
             bias, _, pairs = parts
             odd = weights[:, 2, :, None].astype(np.uint8).astype(np.uint32)
             parts = [bias << 8 | odd[:, 0], pairs[:, :1], pairs[:, 1:] | odd[:, 1] << 8 | odd[:, 2] << 24]
         words = np.hstack([*parts, self.scaling.words])
-        return words.reshape(layer.input_channels, self.multiplier, -1).transpose(1, 0, 2).ravel()
+        ordered = words.reshape(layer.input_channels, self.multiplier, -1).transpose(1, 0, 2).ravel()
+        contents = (
+            "256 * bias + a weight, 8 int8 weights"
+            if self.is_compact
+            else f"int32 bias, {words.shape[1] - 3} words of int8 weights (any odd last row, then each pair of rows)"
+        )
+        return table(ordered, "filters", f"{layer.output_channels} channels x [{contents}, multiplier, divisor].")
 
 
 def _fastest(layer: Depthwise, scaling: Scaling) -> Strips | None:
@@ -153,6 +188,8 @@ def _fastest(layer: Depthwise, scaling: Scaling) -> Strips | None:
 
 @offers(Isa.DSP, Depthwise)
 def strips(layer: Depthwise, target: Target) -> Step | None:
+    if target.goal is Goal.FLASH and depthwise.serves(layer):
+        return None
     if not (ready := prepared(layer)) or not (way := _fastest(*ready)):
         return None
     layer, rows, channels = way.layer, layer.rows, layer.input_channels
@@ -160,7 +197,7 @@ def strips(layer: Depthwise, target: Target) -> Step | None:
     if depthwise.serves(layer) and saved < WORTH_A_ROUTINE:
         return None
     left, right = way.inside[0] if len(way.inside) == 1 else (0, way.span)
-    padding_words = 4 * -(-max(right - left, 1) * channels // 16) if rows.is_padded else 0
+    padding_words = 4 * ceil_div(max(right - left, 1) * channels, 16) if rows.is_padded else 0
     filters = way.filters()
     kernel = Kernel("dsp/depthwise_strips", way.routine.variant, {"routine": way.routine}, stack=160 + 4 * rows.kernel)
     params: Params = {

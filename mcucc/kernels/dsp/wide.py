@@ -1,4 +1,4 @@
-"""Convolutions of int16 values, two pixels at a time."""
+"""A convolution of int16 values by int8 weights takes four filters and two pixels at a time."""
 
 from __future__ import annotations
 
@@ -6,26 +6,31 @@ import numpy as np
 
 from mcucc.ir import Array
 from mcucc.ir.fixed_point import short_multiplier
-from mcucc.ir.step import Field, Kernel, Step
+from mcucc.ir.step import Field, Kernel, Step, table
 from mcucc.kernels import offers
 from mcucc.kernels.common.layers import Convolution
 from mcucc.kernels.common.steps import window_step
 from mcucc.kernels.dsp.packing import BLOCK, zero_filled
 from mcucc.targets.target import Isa, Target
+from mcucc.util.integers import ceil_div
 
 KERNEL = Kernel("dsp/wide_conv", bindings={"sums": Kernel("dsp/wide_sums")}, stack=160)
 MOST_WEIGHT = 1 << 16
 """While a filter's magnitudes add up to less, its sum fits 32 bits."""
 MOST_BIAS = 1 << 46
-"""With less, and a 15-bit multiplier, TFLM's product does not wrap."""
+"""With a smaller bias and a 15-bit multiplier, TFLM's product does not wrap."""
 
 
 def channel_records(layer: Convolution) -> Array:
-    """Each `struct mcucc_dsp_wide_channel`. TFLM divides by 2^(15 - shift), which a larger multiplier makes 2^32."""
+    """Returns each `struct mcucc_dsp_wide_channel`.
+
+    TFLM divides by 2^(15 - shift). Here the multiplier is scaled up until that is a division by 2^32 or more.
+    """
     reduced = short_multiplier(layer.multipliers)
     multipliers, shifts = reduced << np.maximum(17 + layer.shifts, 0), np.maximum(-17 - layer.shifts, 0)
     offsets = layer.bias * multipliers + (1 << 31 + shifts)
-    return np.stack([offsets, offsets >> 32, multipliers, shifts], axis=1).astype(np.uint32)
+    records = np.stack([offsets, offsets >> 32, multipliers, shifts], axis=1).astype(np.uint32)
+    return table(records, "scaling", f"{len(records)} x [64-bit offset, multiplier, right shift].")
 
 
 @offers(Isa.DSP, Convolution)
@@ -48,13 +53,18 @@ def wide(layer: Convolution, target: Target) -> Step | None:
         "length": length,
         "low": low,
         "high": high,
-        "weights": np.ascontiguousarray(filters.reshape(-1, 2, 2, length // 2, 2).transpose(0, 3, 1, 4, 2)),
+        "weights": table(
+            filters.reshape(-1, 2, 2, length // 2, 2).transpose(0, 3, 1, 4, 2),
+            "weights",
+            f"{channels // BLOCK} blocks x {length // 2} pairs of inputs x 2 pairs of filters x 2 inputs x 2 filters.",
+        ),
         "channels": channel_records(layer),
     }
     gathering = 40 + 25 * layer.taps + length * (11 if layer.input_channels % 2 else 4)
+    # wide_sums.S takes about 20 cycles for 4 filters and 2 inputs, and scaling a channel's two outputs about 42.
     pair = 2 * gathering + 100 + channels * (5 * length // 2 + 42)
 
     def cycles(rows: int) -> int:
-        return int(60 + -(-rows * layer.columns.output // 2) * pair)
+        return int(60 + ceil_div(rows * layer.columns.output, 2) * pair)
 
     return window_step(layer, KERNEL, params, cycles, scratch=4 * length + 8 * channels)

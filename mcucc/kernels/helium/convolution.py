@@ -1,4 +1,4 @@
-"""Convolutions and fully connected layers. Costs are counts of instructions."""
+"""Convolutions and fully connected layers all go through matmul.S. Their costs are counts of instructions."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ from mcucc.kernels import offers
 from mcucc.kernels.common import bounds, forms
 from mcucc.kernels.common.layers import Convolution, Depthwise
 from mcucc.kernels.common.steps import Params, pointwise_step, window_step
-from mcucc.kernels.helium.scaling import output_params, rounding, scaling, stream, variant
+from mcucc.kernels.helium.scaling import output_params, pack, rounding, scaling, scaling_layout, variant
 from mcucc.targets.target import Goal, Isa, Target
+from mcucc.util.integers import ceil_div
 
 VECTOR = 16
 FILTERS = 4
@@ -20,40 +21,47 @@ PATCH_BYTES = 512
 
 @dataclass(frozen=True)
 class Matmul:
+    """One instance of matmul.S, which is specialised for the depth of its filters."""
+
     layer: Convolution
+    is_compact: bool
+    """If set, it takes one pixel at a time, which is less than half the code."""
 
     @property
     def kernel(self) -> Kernel:
-        flags = {"ragged": int(self.layer.output_channels % FILTERS > 0)}
+        flags = {"partial": int(self.layer.output_channels % FILTERS > 0), "compact": int(self.is_compact)}
         bindings: dict[str, Binding] = {"depth": self.layer.depth, "rounding": rounding(self.layer), **flags}
         return Kernel("helium/matmul", variant(str(self.layer.depth), self.layer, flags), bindings, stack=120)
 
     @property
     def params(self) -> Params:
         layer = self.layer
-        # The results of a ragged group's repeated filters are not stored.
+        # The results of a partial group's repeated filters are not stored.
         groups = forms.channel_groups(layer, FILTERS)
         weights, whole = layer.filters[groups], layer.depth - layer.depth % VECTOR
-        turns = weights[..., :whole].reshape(len(groups), FILTERS, whole // VECTOR, VECTOR).transpose(0, 2, 1, 3)
-        packed = stream(layer.folded_bias()[groups].astype("<i4"), turns, weights[..., whole:], scaling(layer, groups))
-        return {"stream": packed, "filters": layer.output_channels, **output_params(layer)}
+        vectors = weights[..., :whole].reshape(len(groups), FILTERS, whole // VECTOR, VECTOR).transpose(0, 2, 1, 3)
+        layout = f"4 int32 biases, {layer.depth} int8 weights of 4 filters, 16 of each in turn, {scaling_layout(layer)}"
+        biases = layer.folded_bias()[groups].astype("<i4")
+        packed = pack(biases, vectors, weights[..., whole:], scaling(layer, groups), layout=layout)
+        return {"packed": packed, "filters": layer.output_channels, **output_params(layer)}
 
     def cycles(self, pixels: int) -> int:
-        groups, turns = -(-self.layer.output_channels // FILTERS), -(-self.layer.depth // VECTOR)
-        pairs, single = divmod(pixels, 2)
-        return 25 + pairs * (10 + groups * (24 + 14 * turns)) + single * groups * (14 + 9 * turns)
+        """16 inputs of 4 filters take 6 loads and 8 VMLADAVAs for two pixels, or 5 and 4 for one."""
+        groups, vectors = ceil_div(self.layer.output_channels, FILTERS), ceil_div(self.layer.depth, VECTOR)
+        pairs, single = (0, pixels) if self.is_compact else divmod(pixels, 2)
+        return 25 + pairs * (10 + groups * (24 + 14 * vectors)) + single * groups * (14 + 9 * vectors)
 
 
 @offers(Isa.HELIUM, Convolution)
 def convolution(given: Convolution, target: Target) -> Step | None:
-    layer = bounds.settled(forms.flattened(given))
+    layer = bounds.simplify_constant_channels(forms.flattened(given))
     if layer is None or layer.columns.span > layer.columns.kernel:
         return None
-    matmul = Matmul(layer)
+    matmul = Matmul(layer, is_compact=target.goal is Goal.FLASH)
     if not layer.is_pointwise:
         return _gathering(matmul, target)
     width = layer.columns.output
-    pairs = -(-layer.rows.output * width // 2)
+    pairs = ceil_div(layer.rows.output * width, 2)
     lead = forward_lead(pairs, 2 * layer.input_channels, 2 * layer.output_channels, reads_first=False)
     return pointwise_step(layer, matmul.kernel, matmul.params, lambda rows: matmul.cycles(rows * width), lead=lead)
 
@@ -89,7 +97,8 @@ def _gathering(matmul: Matmul, target: Target) -> Step:
         },
         "matmul": matmul.params,
     }
-    vectors, inner = -(-run // VECTOR), len(forms.inner_outputs(columns))
+    vectors, inner = ceil_div(run, VECTOR), len(forms.inner_outputs(columns))
+    # gather.S copies a vector in 2 instructions, or in 9 where it must be masked because it may reach the padding.
     copying = inner * (8 + rows.kernel * (5 + 2 * vectors)) + (columns.output - inner) * vectors * (
         18 + 9 * rows.kernel
     )

@@ -8,10 +8,11 @@ from mcucc.kernels.common.layers import ADD_SHIFT, Add, Multiply, Pairwise
 from mcucc.kernels.common.steps import pairwise_step
 from mcucc.kernels.helium.scaling import output_params
 from mcucc.targets.target import Isa, Target
+from mcucc.util.integers import ceil_div
 
 ADD_FACTOR = 1 << ADD_SHIFT
 MOST_LEFT_SHIFT = 14
-"""A product of 17 bits still fits after it."""
+"""A product of 17 bits still fits 32 after a left shift of this much."""
 
 
 @offers(Isa.HELIUM, Add)
@@ -48,6 +49,6 @@ def _step(layer: Pairwise, kernel: Kernel, fields: dict[str, int], vector_cycles
     params = {"period": period, **output_params(layer), **fields, **_scaling("", *layer.output_scaling)}
 
     def cycles(elements: int) -> int:
-        return 25 + -(-elements // period) * (14 + vector_cycles * -(-min(period, elements) // 4))
+        return 25 + ceil_div(elements, period) * (14 + vector_cycles * ceil_div(min(period, elements), 4))
 
     return pairwise_step(layer, kernel, params, cycles)

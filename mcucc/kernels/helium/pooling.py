@@ -11,6 +11,7 @@ from mcucc.kernels.common.layers import AveragePool, MaxPool, Spatial
 from mcucc.kernels.common.steps import Params, clamp_params, global_step
 from mcucc.kernels.helium.runs import Groups
 from mcucc.targets.target import Isa, Target
+from mcucc.util.integers import ceil_div
 
 MOST_AVERAGED = 2896
 """A Q31 reciprocal that is up to 1 too large moves a mean of n values by 128 n / 2^31, which must stay below 1 / 2n."""
@@ -49,11 +50,12 @@ def _body(source: str, groups: Groups) -> Kernel:
 
 
 def _cycles(groups: Groups) -> int:
+    """Each tap loads its address, offsets it, loads a vector, combines it and loops."""
     return 6 + groups.layer.taps * (5 + groups.masked)
 
 
 def _global(layer: Spatial, name: str, combine: str, *, start: int, divisor: int) -> Step:
-    width, vectors = layer.columns.input, -(-layer.input_channels // 4)
+    width, vectors = layer.columns.input, ceil_div(layer.input_channels, 4)
     sizes = {"height": layer.rows.input, "width": width, "channels": layer.input_channels}
     params = {**sizes, "start": start, "reciprocal": min(2**31 // divisor + 1, 2**31 - 1), **clamp_params(layer)}
     kernel = Kernel("helium/global_pool", name, {"combine": combine}, stack=104)

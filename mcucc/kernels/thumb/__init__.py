@@ -1,1 +1,1 @@
-"""Kernels for plain Thumb: Cortex-M0, M0+ and M3."""
+"""Kernels for Thumb without extensions: Cortex-M0, M0+ and M3."""

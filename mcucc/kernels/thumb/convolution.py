@@ -15,19 +15,34 @@ from mcucc.kernels.common.layers import Convolution, Depthwise
 from mcucc.kernels.common.steps import Params, pointwise_step, window_step
 from mcucc.kernels.thumb.blocks import best_block, block_count
 from mcucc.kernels.thumb.scaling import channel_params, clamp_variant, scalable
-from mcucc.targets.target import Isa, Target
+from mcucc.targets.target import Goal, Isa, Target
+from mcucc.util.integers import ceil_div
 
 UNROLLED = 8
+COMPACT_UNROLLED = 2
+"""The words of weights in one pass of the loop, by default and where flash matters most."""
 DENSE_FILTERS = 4
 
 
 @dataclass(frozen=True)
 class Matmul:
+    """A layer as the product of its filters with blocks of pixels, for multiply.S."""
+
     layer: Convolution
+    is_compact: bool
+    """If set, one short loop serves filters of every length."""
+
+    @property
+    def unrolled(self) -> int:
+        return COMPACT_UNROLLED if self.is_compact else UNROLLED
+
+    @property
+    def loops(self) -> bool:
+        return self.is_compact or self.words > UNROLLED
 
     @property
     def words(self) -> int:
-        return -(-self.layer.depth // 4)
+        return ceil_div(self.layer.depth, 4)
 
     @property
     def is_direct(self) -> bool:
@@ -44,18 +59,21 @@ class Matmul:
         """Each filter's weights, in the order in which widen.h takes the values."""
         layer, spare = self.layer, -self.layer.depth % 4
         filters = layer.weights.transpose(0, 2, 1, 3).reshape(-1, layer.depth) if self.pieces > 1 else layer.filters
-        # Zeros meet the rest of a patch's last word, or the values that a ragged pixel has twice.
+        # Zeros meet the rest of a patch's last word,
+        # or the values that widen.h takes twice if the depth is no multiple of 4.
         where = 4 - spare if self.is_direct else layer.depth
         return np.insert(filters, [where] * spare, 0, axis=1).reshape(len(filters), -1, 4)[:, ::-1]
 
     @cached_property
     def params(self) -> Params:
-        return {"channels": channel_params(self.layer, _packed(self.fours, [128, 128, 128, 0])), "words": self.words}
+        weights = _packed(self.fours, [128, 128, 128, 0])
+        order = "last first, each with bytes 2, 3, 0, 1 and 128 added to the low three"
+        return {"channels": channel_params(self.layer, weights, order), "words": self.words}
 
     def kernels(self, pixels: int) -> dict[str, Kernel]:
-        words, (suffix, clamp) = self.words * (self.words <= UNROLLED), clamp_variant(self.layer)
+        words, (suffix, clamp) = 0 if self.loops else self.words, clamp_variant(self.layer)
         aligned = int(not self.is_direct or self.layer.depth % 4 == 0)
-        sizes = {"pixels": pixels, "words": words, **clamp}
+        sizes = {"pixels": pixels, "words": words, "unrolled": self.unrolled, **clamp}
         return {
             "widen": Kernel(
                 "thumb/widen", f"{pixels}{'' if aligned else '_bytes'}", {"pixels": pixels, "aligned": aligned}
@@ -64,17 +82,21 @@ class Matmul:
         }
 
     def block_cycles(self, pixels: int) -> int:
+        """A word of weights takes 8 cycles to load and split, and 9 for each pixel. Scaling an output takes 15."""
         word = 8 + (pixels > 2) + 9 * pixels + max(0, pixels - 3)
-        turns = 0 if self.words <= UNROLLED else 5 + 8 * -(-self.words // UNROLLED)
-        return 110 + self.layer.output_channels * (30 + 15 * pixels + self.words * word + turns)
+        looping = 5 + 8 * ceil_div(self.words, self.unrolled) if self.loops else 0
+        return 110 + self.layer.output_channels * (30 + 15 * pixels + self.words * word + looping)
 
 
 @offers(Isa.THUMB, Convolution)
 def convolution(given: Convolution, target: Target) -> Step | None:
     layer = scalable(forms.flattened(given))
-    if layer is None or not pairs_fit((matmul := Matmul(layer)).fours):
+    if layer is None or not pairs_fit((matmul := Matmul(layer, target.goal is Goal.FLASH)).fours):
         return None
-    if layer.is_pointwise and layer.output.size == layer.output_channels and layer.depth % 4 == 0:
+    is_one_vector = layer.is_pointwise and layer.output.size == layer.output_channels
+    if is_one_vector and matmul.is_compact:
+        return None  # The portable kernel is nearly as fast with dot.S, and needs 11 bytes less for each filter.
+    if is_one_vector and layer.depth % 4 == 0:
         return _dense(matmul)
     return best_block(partial(_pointwise if matmul.is_direct else _gathering, matmul), target)
 
@@ -99,10 +121,12 @@ def _dense(matmul: Matmul) -> Step:
     layer, (suffix, clamp) = matmul.layer, clamp_variant(matmul.layer)
 
     def cycles(filters: int) -> int:
-        return 100 + -(-layer.output_channels // filters) * (20 + 40 * filters + matmul.words * (13 + 14 * filters))
+        # In dense.S a word of the input takes 13 cycles with the loop, and a word of each filter 14.
+        return 100 + ceil_div(layer.output_channels, filters) * (20 + 40 * filters + matmul.words * (13 + 14 * filters))
 
     filters = min(range(1, DENSE_FILTERS + 1), key=cycles)
-    channels = channel_params(layer, _packed(matmul.fours[:, ::-1], [128] * 4), filters)
+    order = "in order, each with bytes 2, 3, 0, 1 and 128 added to all"
+    channels = channel_params(layer, _packed(matmul.fours[:, ::-1], [128] * 4), order, filters)
     return Step(
         Kernel("thumb/dense", f"{filters}{suffix}", {"filters": filters, **clamp}, stack=112),
         {"channels": channels, "depth": layer.depth},

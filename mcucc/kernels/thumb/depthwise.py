@@ -14,7 +14,7 @@ from mcucc.kernels.thumb.taps import taps_step
 from mcucc.targets.target import Isa, Target
 
 MOST_UNROLLED = 23
-"""With five pixels that is 828 bytes of code."""
+"""The most taps in one pass of the loop. With five pixels that is 828 bytes of code."""
 
 
 @offers(Isa.THUMB, Depthwise)
@@ -22,13 +22,15 @@ def depthwise(given: Depthwise, target: Target) -> Step | None:
     layer, taps = scalable(given), given.taps
     if layer is None or layer.input_channels != layer.output_channels or taps > channelwise.MOST_TAPS:
         return None
-    params = {"channels": channel_params(layer, np.pad(channelwise.by_columns(layer), [(0, 0), (0, -taps % 4)]))}
+    weights = np.pad(channelwise.by_columns(layer), [(0, 0), (0, -taps % 4)])
+    params = {"channels": channel_params(layer, weights, "column by column")}
     unrolled = max(count for count in range(1, MOST_UNROLLED + 1) if taps % count == 0)
     suffix, clamp = clamp_variant(layer)
 
     def step(pixels: int) -> Step:
         sizes = {"pixels": pixels, "taps": taps, "unrolled": unrolled, **clamp}
         body = Kernel("thumb/depthwise", f"{pixels}x{taps}{suffix}", sizes)
+        # A tap takes 4 cycles for its weight, and 5 for each pixel. Scaling an output takes 15.
         channel = 32 + 15 * pixels + taps * (4 + 5 * pixels + (pixels > 4)) + 7 * (taps // unrolled - 1)
         cycles = 90 + layer.output_channels * channel
         return taps_step(layer, body, params, padding=layer.input.zero_point, pixels=pixels, block_cycles=cycles)

@@ -10,6 +10,7 @@ from mcucc.kernels import offers
 from mcucc.kernels.common.layers import ADD_SHIFT, Add, Multiply, Pairwise
 from mcucc.kernels.common.steps import Params, pairwise_step
 from mcucc.targets.target import Isa, Target
+from mcucc.util.integers import ceil_div
 
 FARTHEST = 255
 """How far a stored value can be from its zero point."""
@@ -17,7 +18,7 @@ LEAST_FRACTION_BITS = 12
 
 
 def _fraction_bits(reach: float) -> int:
-    """For outputs that are at most this far from their zero point."""
+    """Returns the fraction bits that fit, for outputs that are at most this far from their zero point."""
     return 30 - math.ceil(math.log2(reach + 2 * FARTHEST))
 
 
@@ -75,4 +76,7 @@ def _step(
         "shifts": shifts,
     }
     kernel = Kernel("thumb/pairwise", estimate.variant, {"multiplies": multiplies, "estimate": estimate}, stack=160)
-    return pairwise_step(layer, kernel, params, lambda elements: 23 * elements + 110 * -(-elements // layer.right.size))
+    # The loop of estimate.S takes about 23 cycles, and each repeat of the right operand is a call.
+    return pairwise_step(
+        layer, kernel, params, lambda elements: 23 * elements + 110 * ceil_div(elements, layer.right.size)
+    )

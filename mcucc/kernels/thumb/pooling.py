@@ -12,6 +12,7 @@ from mcucc.kernels.common.layers import AveragePool, MaxPool, Spatial
 from mcucc.kernels.common.steps import Params, clamp_params
 from mcucc.kernels.thumb.taps import taps_step
 from mcucc.targets.target import Isa, Target
+from mcucc.util.integers import ceil_div
 
 
 def pool(layer: Spatial, target: Target) -> Step | None:
@@ -22,7 +23,7 @@ def pool(layer: Spatial, target: Target) -> Step | None:
     params: Params = {"channels": channels, "taps": taps, **clamp_params(layer)}
     if averages:
         # Rounding one up moves a mean of n values by less than 129 n / 2^24, which is below 1 / n up to n = 360.
-        reciprocals = -(-(1 << 24) // np.maximum(np.arange(taps + 1), 1)).astype(np.int32)
+        reciprocals = np.array([ceil_div(1 << 24, max(count, 1)) for count in range(taps + 1)], np.int32)
         params = {**params, "padding": channelwise.padding(layer, 0), "reciprocals": reciprocals}
     variant = ("average" if averages else "max") + "_clamped" * clamps
     body = Kernel("thumb/pool", variant, {"averages": int(averages), "clamps": int(clamps)})

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from mcucc.ir import Array
+from mcucc.ir.step import table
 from mcucc.kernels.common import bounds, forms
 from mcucc.kernels.common.layers import AnyFiltering, Filtering
 from mcucc.kernels.common.steps import Params
@@ -14,8 +15,8 @@ STEP = 1 << 24
 
 
 def scalable(given: AnyFiltering) -> AnyFiltering | None:
-    """The layer as finish.h needs it: no sum wraps, not even less another, and no shift goes far left."""
-    if not (layer := bounds.settled(given)):
+    """Returns the layer to pack, if no sum or difference of two sums can wrap, and no scale is 128 or more."""
+    if not (layer := bounds.simplify_constant_channels(given)):
         return None
     least, greatest = layer.accumulator_range()
     in_range = bounds.never_wraps(layer) & (greatest - least < 1 << 29) & (layer.shifts <= 7)
@@ -23,7 +24,7 @@ def scalable(given: AnyFiltering) -> AnyFiltering | None:
 
 
 def records(layer: Filtering) -> Array:
-    """For each channel its range, multiplier, shift with the sure bits, and base."""
+    """Returns the four words with which finish.h scales each channel: range, multiplier, mask and shift, and base."""
     (low, high), zero_point, right = layer.clamp, layer.output.zero_point, -layer.shifts
     least, greatest = layer.accumulator_range()
     # TFLM's output is low + floor((slope * sum + offset) / STEP), with an offset that its first rounding raises for a
@@ -38,30 +39,39 @@ def records(layer: Filtering) -> Array:
     lag = (slope - np.floor(slope)) * ((high - low + 1) * STEP / slope + 2)
     base = np.floor((-most - lag) / slope)
     excess = np.clip(1 - slope * base - fewest, 1, STEP)
-    sure = STEP - 2 ** np.ceil(np.log2(excess)).astype(np.int64)
+    mask = STEP - 2 ** np.ceil(np.log2(excess)).astype(np.int64)
 
     # Where that cannot be used, the sums that can occur are few enough to keep their differences from wrapping.
-    usable = (sure > 0) & (base > least - (1 << 29)) & (top < greatest + (1 << 29))
+    usable = (mask > 0) & (base > least - (1 << 29)) & (top < greatest + (1 << 29))
     base = np.where(usable, base, np.clip(np.floor(-most / slope), least, greatest + 1))
     top = np.where(usable, top, np.clip(top, base, greatest + 1))
-    fields = [top - base, layer.multipliers, np.where(usable, sure, 0) << 8 | 7 + right, base]
+    fields = [top - base, layer.multipliers, np.where(usable, mask, 0) << 8 | 7 + right, base]
     return np.stack([field.astype(np.int64) for field in fields], axis=1)
 
 
-def channel_params(layer: Filtering, weights: Array, group: int = 1) -> Params:
-    """A `struct mcucc_channels`. `weights` has a row of whole words for each channel.
+def channel_params(layer: Filtering, weights: Array, order: str, group: int = 1) -> Params:
+    """Returns a `struct mcucc_channels`. `weights` has a row of whole words for each channel, and `order` describes it.
 
-    The channels of a group take turns at each word.
+    The words of the channels in a group are interleaved.
     """
     groups = forms.channel_groups(layer, group)
     finishing = records(layer)
     bias, words = layer.folded_bias() - finishing[:, -1], np.ascontiguousarray(weights).view("<i4")
     parts = bias[groups], words[groups].transpose(0, 2, 1), finishing[groups]
-    stream = np.column_stack([part.reshape(len(groups), -1) for part in parts]).astype("<i4").ravel()
-    return {"stream": stream, "count": layer.output_channels, "zero_point": layer.output.zero_point}
+    each = f"{group} x " * (group > 1)
+    layout = (
+        f"{len(groups)} x [{each}int32 bias, {words.shape[1]} x {each}word of int8 weights, {each}[range, multiplier, "
+        f"mask and shift, base]]. The words of weights go {order}."
+    )
+    packed = np.column_stack([part.reshape(len(groups), -1) for part in parts]).astype("<u4").ravel()
+    return {
+        "packed": table(packed, "filters", layout),
+        "count": layer.output_channels,
+        "zero_point": layer.output.zero_point,
+    }
 
 
 def clamp_variant(layer: Filtering) -> tuple[str, dict[str, int]]:
-    """The clamp is built into a kernel: the end of its variant's name, and its bindings."""
+    """The clamp is built into a kernel. Returns the suffix of its variant, and its bindings."""
     low, high = map(int, layer.clamp)
     return f"_{low + 128}_to_{high + 128}" if bounds.needs_clamp(layer) else "", {"low": low, "high": high}

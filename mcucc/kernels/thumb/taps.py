@@ -1,4 +1,4 @@
-"""What depthwise convolutions and pools share: a table with the address of each tap of a block of pixels."""
+"""Depthwise convolutions and pools share taps.h, which fills a table with the address of each tap of a block."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from mcucc.kernels.thumb.blocks import block_count
 def taps_step(layer: Spatial, body: Kernel, params: Params, *, padding: int, pixels: int, block_cycles: int) -> Step:
     """`padding` is the value that padded taps read."""
     rows, columns, taps = layer.rows, layer.columns, layer.taps
+    # Blocks in the middle of a row reuse the table of the block before. Others pay for each column and each tap.
     reused = max(0, len(forms.inner_outputs(columns)) // pixels - 2) * pixels
     row = 90 + 18 * rows.kernel + (columns.output - reused) * (60 + 20 * columns.kernel + 12 * taps)
     return window_step(

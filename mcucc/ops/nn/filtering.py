@@ -6,9 +6,10 @@ from mcucc import kernels
 from mcucc.ir.step import Field, FirstRow, Kernel, ReadWindow, RowCount, Step, Window, WriteRows
 from mcucc.kernels.common.arithmetic import Arithmetic
 from mcucc.kernels.common.dot import Dot
+from mcucc.kernels.common.inner_loop import InnerLoop
 from mcucc.kernels.common.layers import Convolution, Depthwise, Spatial
 from mcucc.kernels.common.weights import operand
-from mcucc.targets.target import Target
+from mcucc.targets.target import Goal, Target
 
 
 def convolve(layer: Spatial, arithmetic: Arithmetic, target: Target) -> Step:
@@ -24,17 +25,17 @@ def convolve(layer: Spatial, arithmetic: Arithmetic, target: Target) -> Step:
     return general(layer, arithmetic, target, layer.rows.window)
 
 
-def choose_dot(arithmetic: Arithmetic, depth: int, group: int, target: Target) -> Step:
-    """See `Dot`."""
-    dot = Dot(arithmetic, depth, group)
-    blocked = kernels.tuned(dot, target) if arithmetic.weights.is_constant else None
+def choose_dot(arithmetic: Arithmetic, depth: int, group: int, target: Target) -> InnerLoop:
+    """Returns the fastest dot product for a portable kernel. `Dot` explains the arguments."""
+    dot = Dot(arithmetic, depth, group, may_pad=target.goal is not Goal.FLASH)
+    blocked = kernels.tuned_loop(dot, target) if arithmetic.weights.is_constant else None
     return blocked or dot.portable(1, operand(arithmetic.weights))
 
 
 def general(
     layer: Spatial, arithmetic: Arithmetic, target: Target, window: Window, *, band: int = 1, transposed: bool = False
 ) -> Step:
-    """Through runtime_c/portable/nn/conv.h, which takes any layer. A row of the Step is `band` output rows."""
+    """Returns a call of runtime_c/portable/nn/conv.h, for any layer. A row of the Step is `band` output rows."""
     is_depthwise = arithmetic.axis != 0
     depth = 1 if is_depthwise else arithmetic.weights.shape[-1]
     group = layer.output_channels * depth // layer.input_channels
@@ -57,14 +58,16 @@ def general(
     }
     variant = dot.kernel.name.replace("dot_", "transposed_" if transposed else "")
     bindings = {"dot": dot.kernel, "taps": "mcucc_transposed_taps" if transposed else "mcucc_taps"}
-    kernel = Kernel("portable/nn/conv", variant, {**dot.kernel.bindings, **bindings}, stack=288 + dot.kernel.stack)
+    kernel = Kernel(
+        "portable/nn/conv", variant, {**dot.kernel.bindings, **bindings}, stack=max(344, 288 + dot.kernel.stack)
+    )
 
     pixels = layer.input.size // layer.input_channels if transposed else layer.output.size // layer.output_channels
     source = ReadWindow(layer.input, window, lead=None if transposed else layer.lead())
     return Step(
         kernel,
         params,
-        (source, *dot.arguments, arithmetic.bias_operand, WriteRows(layer.output), FirstRow(), RowCount()),
+        (source, dot.weights, arithmetic.bias_operand, WriteRows(layer.output), FirstRow(), RowCount()),
         cycles=pixels * (100 + layer.taps * dot.cycles) + 50 * layer.output.size,
         macs=pixels * arithmetic.weights.size,
         rows=layer.rows.output // band,

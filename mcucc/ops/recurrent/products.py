@@ -9,8 +9,9 @@ import numpy as np
 
 from mcucc import kernels
 from mcucc.ir import DType, Quantization, Tensor
-from mcucc.ir.step import CALL_CYCLES, Field, Kernel, Step
+from mcucc.ir.step import CALL_CYCLES, Field, Kernel
 from mcucc.kernels.common.arithmetic import Arithmetic
+from mcucc.kernels.common.inner_loop import InnerLoop
 from mcucc.kernels.common.recurrent import Product
 from mcucc.kernels.common.weights import as_float
 from mcucc.ops.nn.filtering import choose_dot
@@ -50,16 +51,16 @@ def product_of(source: Tensor, matrices: Sequence[Tensor], biases: Sequence[Tens
     return Product(tuple(chosen))
 
 
-def product_step(product: Product, target: Target) -> Step:
-    if step := kernels.tuned(product, target):
-        return step
+def product_loop(product: Product, target: Target) -> InnerLoop:
+    if loop := kernels.tuned_loop(product, target):
+        return loop
     dots = [choose_dot(gate, product.depth, product.rows, target) for gate in product.gates]
     gates = tuple(
-        {"weights": _constant(*dot.arguments), "bias": _constant(gate.bias_operand), "arithmetic": gate.params}
+        {"weights": _constant(dot.weights), "bias": _constant(gate.bias_operand), "arithmetic": gate.params}
         for gate, dot in zip(product.gates, dots, strict=True)
     )
     dot = dots[0].kernel
-    return Step(
+    return InnerLoop(
         Kernel(
             "portable/recurrent/product",
             dot.name.replace("dot_", ""),
@@ -67,14 +68,12 @@ def product_step(product: Product, target: Target) -> Step:
             stack=STACK + dot.stack,
         ),
         {"count": len(gates), "rows": product.rows, "depth": product.depth, "gates": gates},
-        (),
         cycles=CALL_CYCLES + len(gates) * (dots[0].cycles + 35 * product.rows),
         macs=product.macs,
     )
 
 
-def work_bytes(*parts: Step) -> int:
-    return max((scratch.nbytes for part in parts for scratch in part.scratch), default=0)
+product_step = product_loop
 
 
 def _constant(argument: object) -> Field:

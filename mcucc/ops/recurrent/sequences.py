@@ -10,8 +10,9 @@ from mcucc.ir.options import ActivationOptions, RecurrentOptions
 from mcucc.ir.step import Argument, Field, Kernel, Read, Scratch, Step, Update, Write
 from mcucc.kernels.common.c_types import c_type
 from mcucc.kernels.common.copy import copy
+from mcucc.kernels.common.inner_loop import InnerLoop
 from mcucc.kernels.common.recurrent import Product
-from mcucc.ops.recurrent.products import gate_of, product_step, work_bytes
+from mcucc.ops.recurrent.products import gate_of, product_loop
 from mcucc.targets.target import Target
 from mcucc.util.errors import require
 
@@ -65,7 +66,7 @@ class Recurrence:
     """An LSTM's cell state."""
     from_input: Product
     from_hidden: Product
-    cells: Step
+    cells: InnerLoop | Step
 
 
 def check_state(state: Tensor, dtype: DType, size: int) -> Iterator[str]:
@@ -92,7 +93,7 @@ def recur(
         states.append(Update(state) if state else None)
 
     source, cells, gate = layer.source, layer.cells, gate_of(layer.source).dtype
-    from_input, from_hidden = product_step(layer.from_input, target), product_step(layer.from_hidden, target)
+    from_input, from_hidden = product_loop(layer.from_input, target), product_loop(layer.from_hidden, target)
     depth, size = layer.from_input.depth, layer.from_hidden.depth
     gates = max(layer.from_input.outputs, size + -size % 4)
     width = output.shape[-1] if keeps_steps else size
@@ -116,7 +117,7 @@ def recur(
     )
 
     vectors = layout.batches * layout.steps
-    scratch = Scratch(2 * gates * gate.itemsize + work_bytes(from_input, from_hidden))
+    scratch = Scratch(2 * gates * gate.itemsize + max(from_input.scratch_bytes, from_hidden.scratch_bytes))
     yield Step(
         kernel,
         params,

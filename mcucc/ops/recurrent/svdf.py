@@ -17,7 +17,7 @@ from mcucc.kernels.common.weights import as_float, operand
 from mcucc.ops.core.fused import fused_activation
 from mcucc.ops.core.operator import Operator, register
 from mcucc.ops.nn.weight_checks import check_operands
-from mcucc.ops.recurrent.products import check_matrix, gate_of, product_of, product_step, work_bytes
+from mcucc.ops.recurrent.products import check_matrix, gate_of, product_loop, product_of
 from mcucc.ops.recurrent.sequences import activation, check_state
 from mcucc.targets.target import Target
 from mcucc.util.errors import require
@@ -74,7 +74,7 @@ def in_float32(arithmetic: Arithmetic, output: Tensor) -> Arithmetic:
 def lower(node: Node, target: Target) -> Iterator[Step]:
     (source, features, times, _, state), output = node.inputs, node.output
     product = Product((in_float32(product_of(source, [features]).gates[0], state),))
-    extract = product_step(product, target)
+    extract = product_loop(product, target)
     filtering = Arithmetic.between(state, by_unit(node), node.optional(3), output, 0, float_product=True)
     filtering = in_float32(filtering, output)
 
@@ -108,7 +108,7 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
         "extract": extract.params,
         "arithmetic": filtering.params,
     }
-    scratch = Scratch(product.outputs * gate.itemsize + work_bytes(extract))
+    scratch = Scratch(product.outputs * gate.itemsize + extract.scratch_bytes)
     yield Step(
         Kernel(
             "portable/recurrent/svdf", f"{variant}_{extract.kernel.name}", bindings, stack=112 + extract.kernel.stack
