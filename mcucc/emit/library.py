@@ -64,12 +64,14 @@ class Library:
 
     def _instance(self, source: str, kernel: Kernel) -> str:
         values = {"kernel": f"mcucc_{self._short_name(kernel)}", "variant": kernel.variant, **kernel.bindings}
-        values["variant"] = self._short_variant(str(values["variant"]))
+        variants = {kernel.variant, *(each.variant for each in kernel.bindings.values() if isinstance(each, Kernel))}
         includes = ""
-        for key, value in kernel.bindings.items():
+        for key, value in values.items():
             if isinstance(value, Kernel):
                 values[key] = f"mcucc_{self._short_name(value)}"
                 includes += f'#include "{self.ship(value)}"\n'
+            elif isinstance(value, str) and value in variants:  # by which the source names that kernel's helpers
+                values[key] = self._short_variant(value)
         text = Template(re.sub(r"\$(\w+?)__", r"${\1}_", source)).substitute(values)
         text = re.sub(r"\b(mcucc|MCUCC)_", lambda m: f"{self.name if m[1].islower() else self.name.upper()}_", text)
         text = _INCLUDE.sub(lambda found: f'#include "{self.ship(Kernel(found[1]))}"', text)

@@ -8,10 +8,10 @@ from importlib import metadata
 import pytest
 
 import mcucc
-from mcucc.emit.library import KernelClash, Library
+from mcucc.emit.library import LONGEST_VARIANT, KernelClash, Library
 from mcucc.emit.wrapping import within_columns
 from mcucc.ir.step import Kernel
-from support import Net
+from support import Net, check, litert
 from support.models import stateful, streamed
 from support.programs import DIGITS, REPOSITORY, WARNINGS, call, on_host, sources
 from support.random_graphs import random_cnn
@@ -98,6 +98,12 @@ def test_composed_kernels_get_short_and_distinct_names():
     variants = [f"float_lstm_cells_tanh_assembly_f32_x8_product_assembly_f32_x{lanes}" for lanes in (4, 8)]
     names = [library.function(Kernel("portable/recurrent/recurrent", variant)) for variant in variants * 2]
     assert names == ["net_recurrent_float_lstm_v1", "net_recurrent_float_lstm_v2"] * 2
+
+
+def test_a_kernel_finds_the_helpers_of_one_whose_name_is_cut_short():
+    net = Net()
+    net.add("BATCH_MATMUL", net.input("int16", (2, 3, 8)), net.input("int16", (2, 8, 4)))
+    assert any(len(name) > len("matmul_") + LONGEST_VARIANT for name in check(net, litert, tolerance=1).kernels)
 
 
 def test_two_kernels_of_one_name_are_refused():
