@@ -10,7 +10,7 @@ from mcucc.ir.tensor import Tensor
 
 def check_graph(graph: Graph, *, after: str) -> None:
     for fault in _faults(graph):
-        raise AssertionError(f"The graph is unsound after {after}: {fault}")
+        raise AssertionError(f"The graph is invalid after {after}: {fault}")
 
 
 def _faults(graph: Graph) -> Iterator[str]:

@@ -32,12 +32,12 @@ def quantize_multiplier(real: float) -> tuple[int, int]:
 
 
 def real_multiplier(multiplier: int, shift: int) -> float:
-    """What a multiplier and its shift stand for."""
+    """Returns the real factor that a multiplier and its shift stand for."""
     return math.ldexp(multiplier, shift - 31)
 
 
 def short_multiplier(multiplier: Array | int) -> Array:
-    """In Q15, as TFLM cuts it for 16- and 64-bit arithmetic."""
+    """Rounds a Q31 multiplier to Q15, as TFLM does for 16- and 64-bit arithmetic."""
     return np.asarray(np.minimum((np.asarray(multiplier, np.int64) + (1 << 15)) >> 16, 0x7FFF))
 
 

@@ -1,4 +1,8 @@
-"""A graph as the file has it, to one that can be lowered. Each rewrite has a file of its own, and changes no result."""
+"""Turns a graph as the file has it into one that can be lowered.
+
+The passes in resolve/ are required. Those in rewrites/ are optional: they make the model faster or smaller, and
+change no bit of an integer result.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +16,7 @@ from mcucc.passes.resolve.outputs import separate_outputs
 from mcucc.passes.resolve.resolver import resolve
 from mcucc.passes.resolve.translation import translate
 from mcucc.passes.rewrites import activations, broadcasts, dilation, padding, reshapes, tables, time_rows, transposes
-from mcucc.passes.rewrites.channels import drop_idle_channels
+from mcucc.passes.rewrites.channels import drop_unused_channels
 from mcucc.passes.rewrites.rules import apply_rules
 from mcucc.passes.rewrites.streaming import keep_windows_in_state
 
@@ -20,7 +24,7 @@ from mcucc.passes.rewrites.streaming import keep_windows_in_state
 TFLITE_RULES = (
     reshapes.replace_copy,
     reshapes.merge_reshapes,
-    reshapes.skip_idle_reshapes,
+    reshapes.skip_unchanged_reshapes,
     transposes.merge_transposes,
     transposes.merge_across_reshape,
     transposes.sink_below_reshape,
@@ -35,8 +39,8 @@ RULES = (
     *TFLITE_RULES,
     dilation.dilate_convolution,
     padding.fold_padding,
-    time_rows.turn_window,
-    time_rows.turn_elementwise,
+    time_rows.make_window_vertical,
+    time_rows.make_elementwise_vertical,
 )
 
 
@@ -55,11 +59,11 @@ def merge_tables(graph: Graph) -> None:
     apply_rules(graph, (tables.merge_into_table,))
 
 
-REWRITES: tuple[Callable[[Graph], None], ...] = (simplify, drop_idle_channels, merge_tables)
+REWRITES: tuple[Callable[[Graph], None], ...] = (simplify, drop_unused_channels, merge_tables)
 
 
 def prepare(graph: Graph, *, input_shapes: Mapping[str, Shape], rewrite: bool = True) -> list[str]:
-    """Changes `graph` in place, but for the order and types of its inputs and outputs, and returns notes.
+    """Changes `graph` in place, and returns notes for the user. The inputs and outputs keep their order and types.
 
     Without `rewrite`, only what is needed to compile at all is done.
     """

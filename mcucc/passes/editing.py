@@ -17,25 +17,25 @@ MAX_ORIGINS = 32
 
 
 def reshape(source: Tensor, target: Tensor, origins: tuple[Origin, ...]) -> Node:
-    """A copy, which the planner turns into a view where it can."""
+    """Returns a RESHAPE. It costs nothing where the planner can give both tensors the same address."""
     return Node("RESHAPE", [source], [target], ReshapeOptions(shape=target.shape), origins)
 
 
 def merged_origins(*nodes: Node) -> tuple[Origin, ...]:
-    """The first node's come first, since a report names a layer by them."""
+    """Returns the file's operators that these nodes stand for. A report names a layer by the first."""
     return tuple(dict.fromkeys(origin for node in nodes for origin in node.origins))[:MAX_ORIGINS]
 
 
-def rewired(
+def with_tensors(
     node: Node, inputs: list[Tensor], output: Tensor, *absorbed: Node, options: NodeOptions | None = None
 ) -> Node:
-    """The same operator between other tensors, which now stands for the `absorbed` nodes too."""
+    """Returns a copy of the node with other inputs and output. It also stands for the `absorbed` nodes."""
     origins = merged_origins(node, *absorbed)
     return replace(node, inputs=inputs, outputs=[output], options=options or node.options, origins=origins)
 
 
 def with_data(tensor: Tensor, data: Array, quantization: Quantization | None = None) -> Tensor:
-    """A new constant of the same type, and by default the same quantisation."""
+    """Returns a new constant of the same type, and by default the same quantisation."""
     data = np.asarray(data, tensor.dtype.numpy, order="C")
     return Tensor(tensor.name, tensor.dtype, data.shape, quantization or tensor.quantization, data)
 
@@ -51,8 +51,8 @@ def keeps_values(node: Node) -> bool:
     return alike and not source.is_per_channel
 
 
-def applied(node: Node, data: Array) -> list[Array]:
-    """What a node that only moves values would make of these, in place of its main input."""
+def outputs_for(node: Node, data: Array) -> list[Array]:
+    """Returns the outputs that a node which only moves values would give if `data` were its main input."""
     fold, source = OPERATORS[node.op].fold, main_input(node)
     assert fold
     results = fold(

@@ -54,7 +54,7 @@ def _has_unusual_output(node: Node) -> bool:
 
 
 def _has_small_quotients(node: Node) -> bool:
-    """One that is under half a step makes the interpreters shift by more than 31 bits."""
+    """A quotient under half a step makes the interpreters shift by more than 31 bits."""
     (dividend, divisor), output = node.inputs, node.output
     if not (dividend.scale and divisor.scale and output.scale):
         return False
@@ -72,7 +72,7 @@ def _merges_batches(node: Node) -> bool:
 
 
 def is_hybrid(node: Node) -> bool:
-    """It computes floats from quantised weights."""
+    """Whether the node computes floats from quantised weights."""
     has_quantised_weights = any(each.is_constant and each.scale and each.dtype.itemsize == 1 for each in node.operands)
     only_dequantises = node.op in ("DEQUANTIZE", "TFLite_Detection_PostProcess")
     return has_quantised_weights and not only_dequantises and any(t.dtype is DType.FLOAT32 for t in node.outputs)
@@ -121,7 +121,7 @@ def litert_for(graph: Graph) -> Interpreter:
 
 
 def known_faults(graph: Graph) -> dict[Interpreter, str]:
-    """One fault of each interpreter that has any in this graph, in words that follow its name."""
+    """Returns one fault of each interpreter that has any in this graph, in words that can follow its name."""
     graph, litert = graph.copy(), litert_for(graph)
     in_file = _nodes(graph)
     nested = set(in_file) - set(graph.nodes)

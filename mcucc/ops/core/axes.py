@@ -1,4 +1,4 @@
-"""Operands that say where and how much: axes, sizes and margins."""
+"""Reads the constant operands that give axes, sizes and margins."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from mcucc.util.errors import require
 
 
 def integers(tensor: Tensor, role: str, count: int | None = None) -> Shape:
-    """The values of a constant."""
+    """Returns the values of a constant. `role` names it in a message, and `count` is how many it must have."""
     require_integers(tensor, role)
     require(count in (None, tensor.size), f"it has {tensor.size} values for its {role}, and needs {count}")
     require(tensor.size <= MANY, f"it has {tensor.size} values for its {role}, and the limit is {MANY}")
@@ -27,17 +27,17 @@ def sizes(tensor: Tensor, role: str, count: int | None = None) -> Shape:
 
 
 def pairs(tensor: Tensor, role: str, count: int) -> list[tuple[int, int]]:
-    """Amounts before and after each of `count` axes."""
+    """Returns the amounts before and after each of `count` axes."""
     values = sizes(tensor, role, 2 * count)
     return list(zip(values[::2], values[1::2], strict=True))
 
 
 def axis_of(axis: int, rank: int) -> int:
-    """A negative axis counts from the end."""
+    """Checks an axis and returns it counted from 0. A negative axis counts from the end."""
     require(-rank <= axis < rank, f"there is no axis {axis} in a tensor of {rank} axes")
     return axis % rank
 
 
 def with_size(shape: Shape, axis: int, *size: int) -> Shape:
-    """A shape with other sizes, or none, in place of an axis."""
+    """Returns the shape with one axis replaced by the given sizes. With none, the axis is removed."""
     return (*shape[:axis], *size, *shape[axis + 1 :])

@@ -15,7 +15,7 @@ def fused_activation(node: Node) -> str:
 
 def check_fused(node: Node, supported: Container[str] = ACTIVATION_BOUNDS) -> Iterator[str]:
     if fused_activation(node) not in supported:
-        yield f"the fused activation {fused_activation(node)} is not supported; make it a layer of its own"
+        yield f"the fused activation {fused_activation(node)} is not supported; make it an operator of its own"
 
 
 def fused_range(node: Node) -> tuple[float, float]:

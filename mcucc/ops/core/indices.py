@@ -14,7 +14,7 @@ INDEX_NOTE = "An index that is out of range is a run-time error"
 
 
 def check_indices(indices: Tensor, bounds: Shape) -> None:
-    """An index has a part for each of the `bounds`. Those that are known now are checked now."""
+    """Refuses constant indices that are out of range. An index has one coordinate for each of the `bounds`."""
     require_integers(indices, "indices")
     if indices.is_constant and indices.size:
         rows = indices.value.reshape(-1, len(bounds))
@@ -22,8 +22,8 @@ def check_indices(indices: Tensor, bounds: Shape) -> None:
         require(not len(wrong), f"its index {wrong[:1].ravel().tolist()} is outside the sizes {list(bounds)}")
 
 
-def narrowed(indices: Tensor) -> Tensor:
-    """Constant indices take as little flash as they can."""
+def in_smallest_type(indices: Tensor) -> Tensor:
+    """Returns constant indices in the smallest type that holds them, to save flash."""
     if not indices.is_constant or indices.value.min(initial=0) < 0:
         return indices
     return Tensor.constant(indices.name, indices.value.astype(np.min_scalar_type(indices.value.max(initial=0))))

@@ -1,4 +1,4 @@
-"""Graph to Steps."""
+"""Turns each node of a graph into the Steps, or calls of kernels, that compute it."""
 
 from __future__ import annotations
 

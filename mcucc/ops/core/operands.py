@@ -13,7 +13,7 @@ FLOAT32_MAX = 3.4e38
 
 
 def require_types(node: Node, inputs: Sequence[DType | None], outputs: Sequence[DType]) -> None:
-    """None stands for any type."""
+    """Refuses a node whose inputs and outputs do not have these types. None stands for any type."""
     for role, tensors, types in (("input", node.inputs, inputs), ("output", node.outputs, outputs)):
         for index, (tensor, dtype) in enumerate(zip(tensors, types, strict=False)):
             fits = tensor is ABSENT or dtype in (None, tensor.dtype)

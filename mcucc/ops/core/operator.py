@@ -17,11 +17,11 @@ from mcucc.targets.target import Target
 MANY = 1 << 16
 """Stands for any number of inputs."""
 
-BYTES = (DType.INT8, DType.UINT8)
+BYTE_TYPES = (DType.INT8, DType.UINT8)
 QUANTIZED = (DType.INT8, DType.INT16, DType.UINT8)
-WHOLE = (DType.INT32, DType.INT64, DType.UINT32)
-"""Integers that stand for themselves."""
-NUMBERS = (*QUANTIZED, DType.FLOAT32, *WHOLE)
+PLAIN_INTEGERS = (DType.INT32, DType.INT64, DType.UINT32)
+"""Integers that have no scale."""
+NUMBERS = (*QUANTIZED, DType.FLOAT32, *PLAIN_INTEGERS)
 ANY_TYPE = tuple(dtype for dtype in DType if dtype.is_numeric and dtype not in (DType.INT4, DType.COMPLEX128))
 """The types that an operator which only moves values can take."""
 

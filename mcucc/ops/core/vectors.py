@@ -24,7 +24,10 @@ def check_output(node: Node, fixed: Quantization) -> Iterator[str]:
 def vector_step(
     node: Node, kernel: Kernel, params: Mapping[str, Field], cycles: int, *operands: Argument, overlaps: bool = True
 ) -> Step:
-    """`cycles` is for one element. With `overlaps`, the kernel never reads an element that it has written."""
+    """Returns the call of a kernel that works on each vector. `cycles` is its cost for one element.
+
+    `overlaps` says that the kernel never reads an element after writing it, so the output may replace the input.
+    """
     source, output = node.inputs[0], node.output
     depth, rows = source.shape[-1], row_count(source)
     vectors, overlaps = source.size // depth, overlaps and source.nbytes == output.nbytes

@@ -1,4 +1,8 @@
-"""Strided views, in the form that runtime_c/portable/core/walk.h reads."""
+"""Nested loops over tensors, and their encoding for the kernels.
+
+A walk is a table of the sizes and strides of nested loops. runtime_c/portable/core/walk.h turns a running count into
+an offset with it, so one kernel serves every rank.
+"""
 
 from __future__ import annotations
 
@@ -22,14 +26,14 @@ def broadcast_strides(shape: Shape, rank: int) -> Shape:
 
 @dataclass(frozen=True)
 class Loop:
-    """An axis that several tensors go along together, each with a stride of its own."""
+    """A loop that goes through several tensors at once, with a stride for each."""
 
     size: int
     strides: tuple[int, ...]
 
 
 def loops(shape: Sequence[int], *strides: Sequence[int]) -> list[Loop]:
-    """As few as will do, outermost first."""
+    """Returns the loops over a shape, outermost first. Neighbours are merged where every tensor is contiguous."""
     merged: list[Loop] = []
     for size, *steps in zip(shape, *strides, strict=True):
         if merged and merged[-1].strides == tuple(size * step for step in steps):
@@ -40,7 +44,7 @@ def loops(shape: Sequence[int], *strides: Sequence[int]) -> list[Loop]:
 
 
 def walk(axes: Sequence[Loop], tensor: int = 0) -> Array:
-    """How one of the tensors goes through these loops."""
+    """Returns the walk for one of the tensors: pairs of size and stride, innermost first. The last size is 0."""
     own = loops([axis.size for axis in axes], [axis.strides[tensor] for axis in axes]) or [Loop(1, (0,))]
     pairs = np.array([(axis.size, *axis.strides) for axis in reversed(own)], np.int32)
     pairs[-1, 0] = 0

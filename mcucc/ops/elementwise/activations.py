@@ -20,9 +20,9 @@ f32 = np.float32
 
 CLAMPS = {name: bounds for name, bounds in ACTIVATION_BOUNDS.items() if name != "NONE"} | {"RELU_0_TO_1": (0.0, 1.0)}
 PIECEWISE = (*CLAMPS, "LEAKY_RELU", "ABS", "NEG")
-"""A straight line on each side of zero."""
-WIDE = ("LOGISTIC", "TANH", "RSQRT")
-"""TFLM has these for int16, each in a way of its own."""
+"""The functions that are a straight line on each side of zero."""
+OWN_INT16_KERNELS = ("LOGISTIC", "TANH", "RSQRT")
+"""The curves for which TFLM has a special int16 algorithm. The others are interpolated in a table."""
 
 # Each with the fraction bits and the zero point of its int8 output.
 SIGMOIDS = {"LOGISTIC": (fixed.logistic, 8, -128), "TANH": (fixed.tanh, 7, 0)}
@@ -104,7 +104,7 @@ def _is_near(scale: float, exponent: int) -> bool:
 
 
 def _hard_swish(node: Node, steps: Array) -> Array | None:
-    """In 16 bits: the input on the output's scale, times a ramp that goes from 0 at -3 to 1 at 3."""
+    """Follows TFLM's 16-bit arithmetic: the rescaled input, times a ramp that goes from 0 at -3 to 1 at 3."""
     fine = node.inputs[0].scale / 128
     (gain, gain_shift), (ramp_gain, ramp_shift) = (
         (short_multiplier(multiplier), shift)
@@ -131,8 +131,8 @@ def _rsqrt_table(node: Node, steps: Array) -> Array:
     return np.where(steps > 0, results, node.output.dtype.limits[1])
 
 
-def wide(node: Node, function: Function) -> Formula:
-    """For int16."""
+def int16_formula(node: Node, function: Function) -> Formula:
+    """Returns the formula of a curve on int16: TFLM's own algorithm if it has one, or else an interpolated table."""
     source, output = node.inputs[0], node.output
     if node.op == "RSQRT":
         code = "a > 0 ? mcucc_rescale(&p->out, mcucc_inverse_sqrt_q20(a)) : INT16_MAX"
@@ -140,8 +140,8 @@ def wide(node: Node, function: Function) -> Formula:
         return Formula(
             "rsqrt", code, lambda a: _rsqrt_table(node, centred(a, source)), params, "elementwise/rsqrt", 250
         )
-    if node.op in WIDE and _is_near(output.scale, -15):
-        return _wide_sigmoid(node)
+    if node.op in OWN_INT16_KERNELS and _is_near(output.scale, -15):
+        return _int16_sigmoid(node)
     table = fixed.interpolation_table(function, source.scale, output.scale)
     code = "mcucc_interpolate(p->table, a)"
     return Formula(
@@ -149,7 +149,7 @@ def wide(node: Node, function: Function) -> Formula:
     )
 
 
-def _wide_sigmoid(node: Node) -> Formula:
+def _int16_sigmoid(node: Node) -> Formula:
     scale, is_tanh = node.inputs[0].scale, node.op == "TANH"
     scale = next((2.0**exponent for exponent in (-12, -11)[: 1 + is_tanh] if _is_near(scale, exponent)), scale)
     real, shift = min(scale * 12288, 1 << 17), 0

@@ -14,7 +14,7 @@ from mcucc.ir.step import Step
 from mcucc.kernels.common.layers import ADD_SHIFT, Add, Multiply
 from mcucc.ops.core.fused import check_fused, fused_activation, fused_range
 from mcucc.ops.core.operands import check_symmetric
-from mcucc.ops.core.operator import NUMBERS, QUANTIZED, WHOLE
+from mcucc.ops.core.operator import NUMBERS, PLAIN_INTEGERS, QUANTIZED
 from mcucc.ops.core.ranges import (
     unknown_range,
     zero_if_all_zero,
@@ -28,7 +28,7 @@ from mcucc.targets.target import Target
 from mcucc.util.errors import require
 
 
-def _whole_quotient(a: Array, b: Array) -> Array:
+def _truncated_quotient(a: Array, b: Array) -> Array:
     return np.asarray(a // b + ((a % b != 0) & ((a < 0) != (b < 0))))
 
 
@@ -67,7 +67,7 @@ INTEGER = {
         "squared_difference", "(({U})a - ({U})b) * (({U})a - ({U})b)", lambda a, b: np.square(a - b)
     ),
     "POW": Formula("pow", "mcucc_whole_power((uint64_t)a, b)", np.power, header="elementwise/whole_power", cycles=60),
-    "DIV": Formula("div", f"{_BY_MINUS_ONE} ? 0 - ({{U}})a : ({{U}})(a / b)", _whole_quotient, cycles=40, zero=0),
+    "DIV": Formula("div", f"{_BY_MINUS_ONE} ? 0 - ({{U}})a : ({{U}})(a / b)", _truncated_quotient, cycles=40, zero=0),
     "FLOOR_DIV": Formula(
         "floor_div",
         f"{_BY_MINUS_ONE} ? 0 - ({{U}})a : ({{U}})(a / b - (a % b && (a > 0) != (b > 0)))",
@@ -116,13 +116,13 @@ def _clamped(formula: Formula, trait: str, code: str, low: float, high: float) -
     )
 
 
-def _aligned(node: Node) -> Formula:
+def _on_common_scale(node: Node) -> Formula:
     """ADD, SUB and SQUARED_DIFFERENCE bring both operands to twice the larger scale."""
     left, right, output = *node.inputs, node.output
     common = 2 * max(left.scale, right.scale)
     a, b = Scaling.of(left, left.scale / common), Scaling.of(right, right.scale / common)
-    is_wide, is_squared = output.dtype is DType.INT16, node.op == "SQUARED_DIFFERENCE"
-    bits = (0 if is_wide else 7) if is_squared else 15 if is_wide else ADD_SHIFT
+    is_int16, is_squared = output.dtype is DType.INT16, node.op == "SQUARED_DIFFERENCE"
+    bits = (0 if is_int16 else 7) if is_squared else 15 if is_int16 else ADD_SHIFT
     unit = (common / (1 << bits)) ** (2 if is_squared else 1)
     out = Rescaling.of(output, unit / output.scale, fused_activation(node))
     sign = 1 if node.op == "ADD" else -1
@@ -188,9 +188,9 @@ def _quotient(node: Node) -> Formula:
 
 
 SCALED = {
-    "ADD": _aligned,
-    "SUB": _aligned,
-    "SQUARED_DIFFERENCE": _aligned,
+    "ADD": _on_common_scale,
+    "SUB": _on_common_scale,
+    "SQUARED_DIFFERENCE": _on_common_scale,
     "MUL": _product,
     "DIV": _quotient,
     "PRELU": _prelu,
@@ -210,7 +210,7 @@ def _check(node: Node) -> Iterator[str]:
         yield from same_types(node)
     if node.op in ("MUL", "SQUARED_DIFFERENCE"):  # With zero points, the product could need more than 32 bits.
         yield from check_symmetric(left, right, node.output)
-    if node.op == "POW" and right.dtype in WHOLE and right.is_constant:
+    if node.op == "POW" and right.dtype in PLAIN_INTEGERS and right.is_constant:
         require((right.value >= 0).all(), "an integer has no negative powers; cast it to float32")
 
 
@@ -236,7 +236,7 @@ DIFFERENCES = {
 }
 RANGE_RULES = {"ADD": zero_if_all_zero, "SUB": zero_if_all_zero, "MUL": zero_if_any_zero}
 for _name in FLOAT:
-    _types = (*(QUANTIZED if _name in SCALED else ()), DType.FLOAT32, *(WHOLE if _name in INTEGER else ()))
+    _types = (*(QUANTIZED if _name in SCALED else ()), DType.FLOAT32, *(PLAIN_INTEGERS if _name in INTEGER else ()))
     _note = "An integer division by zero is a run-time error" if "DIV" in _name or "MOD" in _name else ""
     elementwise(
         _name,

@@ -23,7 +23,7 @@ from mcucc.ir.step import (
 )
 from mcucc.kernels.common.c_types import c_type, declarations, initializers, needs, suffix
 from mcucc.kernels.common.copy import copy
-from mcucc.ops.core.operator import BYTES, Operator, register, same_shape
+from mcucc.ops.core.operator import BYTE_TYPES, Operator, register, same_shape
 from mcucc.ops.core.traits import Kind
 from mcucc.ops.core.walks import Loop, broadcast_strides, loops, walk
 from mcucc.ops.elementwise.formula import Formula
@@ -32,7 +32,7 @@ from mcucc.util.errors import require
 
 FORMULAS: dict[str, Callable[[Node], Formula]] = {}
 TABLE = "TABLE"
-"""No file has this operator, which a pass makes. Its second input has the output for each byte of its first."""
+"""An internal operator: a look-up table. Its second input has the output for each value of its 8-bit first input."""
 
 
 def elementwise(
@@ -47,7 +47,7 @@ def elementwise(
     def lower(node: Node, target: Target) -> Iterator[Step]:
         chosen = formula_of(node)
         source = next((tensor for tensor in node.inputs if not is_scalar(tensor)), node.inputs[0])
-        table = tabulate(node, {source: every_value(source)}) if source.dtype in BYTES else None
+        table = tabulate(node, {source: every_value(source)}) if source.dtype in BYTE_TYPES else None
         if table is not None and table.shape == (256,) and table.itemsize == 1:
             yield table_step(source, table, node.output, target)
         else:
@@ -98,12 +98,12 @@ def is_scalar(tensor: Tensor) -> bool:
 
 
 def every_value(tensor: Tensor) -> Array:
-    """What an 8-bit tensor can hold, in the order of a table."""
+    """Returns the 256 values that an 8-bit tensor can hold, in the order of a table's entries."""
     return np.arange(256, dtype=np.uint8).view(tensor.dtype.numpy)
 
 
 def tabulate(node: Node, tables: dict[Tensor, Array]) -> Array | None:
-    """The output for each entry of the inputs' tables, if they all have one or are constant, and nothing can fail."""
+    """Returns the output for each entry of the inputs' tables. None if an input has none, or the node could fail."""
     if node.op == TABLE:
         return np.asarray(node.inputs[1].value[tables[node.inputs[0]].view(np.uint8)])
     operands = [tensor.value.ravel() if is_scalar(tensor) else tables.get(tensor) for tensor in node.inputs]
@@ -161,8 +161,8 @@ def _unary_step(
         "unrolled": int(unrolled),
     }
     rows, params = row_count(output), initializers(formula.params)
-    arguments = (_in_order(source, output), WriteRows(output), RowCount(output.size // rows))
-    # The C library's sine and cosine take much to reduce a large angle.
+    arguments = (_read_in_order(source, output), WriteRows(output), RowCount(output.size // rows))
+    # Sine and cosine need extra stack to reduce a large angle.
     stack = {"sin": 640, "cos": 640, "table": 48, "flip_sign": 48}.get(formula.name, 144)
     return Step(
         Kernel("portable/elementwise/unary", variant, bindings, stack=stack),
@@ -173,7 +173,7 @@ def _unary_step(
     )
 
 
-def _in_order(source: Tensor, output: Tensor) -> ReadRows:
+def _read_in_order(source: Tensor, output: Tensor) -> ReadRows:
     read, written = source.dtype.itemsize, output.dtype.itemsize
     return ReadRows(source, lead=forward_lead(output.size, read, written), in_place=written <= read)
 
@@ -188,7 +188,7 @@ def broadcast_step(
     shapes: Iterable[Shape] | None = None,
     error: str | None = None,
 ) -> Step:
-    """For a kernel that goes through the output in runs. `shapes` may stand in for the operands' own."""
+    """Returns the call of a kernel that broadcasts its operands. `shapes` may replace the operands' own shapes."""
     strides = [broadcast_strides(shape, output.rank) for shape in shapes or (tensor.shape for tensor in operands)]
     *outer, run = loops(output.shape, *strides) or [Loop(1, (0,) * len(operands))]
     rows = row_count(output)
@@ -197,7 +197,7 @@ def broadcast_step(
     for index, (letter, tensor) in enumerate(zip("abc", operands, strict=False)):
         layout |= {f"{letter}_step": run.strides[index], f"{letter}_walk": walk(outer, index)}
         if tensor.size == output.size:
-            reads.append(_in_order(tensor, output))
+            reads.append(_read_in_order(tensor, output))
         else:
             reads.append(ReadRows(tensor) if rows > 1 and strides[index][1] else Read(tensor))
     return Step(
@@ -214,7 +214,7 @@ register(
     Operator(
         name=TABLE,
         is_internal=True,
-        types=BYTES,
+        types=BYTE_TYPES,
         inputs=2,
         keeps_type=False,
         shape=same_shape,

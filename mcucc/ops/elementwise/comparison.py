@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mcucc.ir import DType, Node
-from mcucc.ops.core.operator import NUMBERS, QUANTIZED, WHOLE
+from mcucc.ops.core.operator import NUMBERS, PLAIN_INTEGERS, QUANTIZED
 from mcucc.ops.core.traits import OutputScale
 from mcucc.ops.elementwise.common import elementwise, same_types
 from mcucc.ops.elementwise.formula import Formula, Scaling
@@ -28,8 +28,8 @@ def _compare(node: Node) -> Formula:
         return Formula(node.op.lower(), f"MCUCC_COMPARE(a, {sign}, b)", relation)
     # TFLM compares 8-bit values as real numbers with 8 fraction bits, which is all that it does with scales below 1.
     largest = max(left.scale, right.scale)
-    is_wide = left.dtype is DType.INT16
-    bits, unit = 14 if is_wide else 8, 2 * largest if is_wide or largest >= 1 else 1
+    is_int16 = left.dtype is DType.INT16
+    bits, unit = 14 if is_int16 else 8, 2 * largest if is_int16 or largest >= 1 else 1
     a, b = Scaling.of(left, left.scale / unit), Scaling.of(right, right.scale / unit)
     return Formula(
         f"scaled_{node.op.lower()}",
@@ -65,7 +65,7 @@ for _name in RELATIONS:
         difference="On int16, TFLM's result is constant. mcucc compares the values" if _name == "GREATER" else "",
     )
 
-_BITS = (*QUANTIZED, DType.UINT16, *WHOLE)
+_BITS = (*QUANTIZED, DType.UINT16, *PLAIN_INTEGERS)
 for _name, _formula, _types in (
     ("LOGICAL_AND", Formula("and", "a && b", np.logical_and).always, (DType.BOOL,)),
     ("LOGICAL_OR", Formula("or", "a || b", np.logical_or).always, (DType.BOOL,)),

@@ -1,4 +1,4 @@
-"""TFLM's fixed-point functions, from which tables and folded constants take their very bits."""
+"""TFLM's fixed-point functions, in NumPy. They make tables and folded constants equal to TFLM's bit for bit."""
 
 from __future__ import annotations
 

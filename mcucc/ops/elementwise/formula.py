@@ -1,4 +1,4 @@
-"""What an elementwise operator computes, said once for C and once for the compiler."""
+"""What an elementwise operator computes, as a C expression and as the same function in NumPy."""
 
 from __future__ import annotations
 
@@ -17,11 +17,11 @@ from mcucc.util.errors import require
 @dataclass(frozen=True)
 class Formula:
     name: str
-    """With the types, it tells this `code` from every other."""
+    """Part of the kernel's name. Two formulas with the same name and types must have the same `code`."""
     code: str
     """A C expression of the elements `a` and `b`, and of the fields of `p`."""
     value: Callable[..., Array]
-    """The same for whole arrays."""
+    """The same function on NumPy arrays, which folds constants and fills tables."""
     params: Mapping[str, Any] = field(default_factory=dict)
     header: str = "core/common"
     """The file of runtime_c/portable/ that `code` needs."""
@@ -30,7 +30,7 @@ class Formula:
     """For a division, the value of `b` at which it fails."""
 
     def always(self, node: Node) -> Formula:
-        """For an operator that has this one formula."""
+        """Serves as the `formula` function of an operator that has no other formula."""
         return self
 
 
@@ -49,7 +49,7 @@ def round_half_away(values: Array) -> Array:
 
 
 def saturated(values: Array, dtype: DType) -> Array:
-    """A NaN becomes the least value."""
+    """Clamps values to the limits of an integer type. A NaN becomes the least value."""
     low, high = dtype.limits
     return np.asarray(np.where(values > low, np.minimum(values, high), low), dtype.numpy)
 

@@ -16,8 +16,8 @@ from mcucc.ops.core.axes import axis_of, integer
 from mcucc.ops.core.operator import (
     MANY,
     NUMBERS,
+    PLAIN_INTEGERS,
     QUANTIZED,
-    WHOLE,
     Operator,
     register,
     same_shape,
@@ -47,7 +47,7 @@ def _rescaled(out: Rescaling, sums: Array) -> Array:
     return out.store(rounding_shift((sums * out.multiplier + (1 << 11)) >> 12, 19 - out.shift))
 
 
-def _check_terms(node: Node) -> Iterator[str]:
+def _check_add_n(node: Node) -> Iterator[str]:
     yield from same_types(node)
     first = node.inputs[0]
     if other := next((tensor for tensor in node.inputs if tensor.shape != first.shape), None):
@@ -56,19 +56,19 @@ def _check_terms(node: Node) -> Iterator[str]:
         yield "its inputs differ in scale; add them two at a time"
 
 
-def _fold_terms(node: Node) -> Array:
+def _fold_add_n(node: Node) -> Array:
     if node.output.dtype not in QUANTIZED:
         return np.asarray(sum(tensor.value for tensor in node.inputs))
     sums = np.asarray(sum(centred(tensor.value, tensor) for tensor in node.inputs))
     return _rescaled(_rescaling(node, len(node.inputs)), sums)
 
 
-def _lower_terms(node: Node, target: Target) -> Iterator[Step]:
+def _lower_add_n(node: Node, target: Target) -> Iterator[Step]:
     (total, *terms), output = node.inputs, node.output
     is_scaled = output.dtype in QUANTIZED
     is_short = output.dtype.itemsize == 1 and len(node.inputs) <= 128
     dtype = output.dtype if not is_scaled else DType.INT16 if is_short else DType.INT32
-    add = _WRAPPING_TERM if output.dtype in WHOLE else _TERM
+    add = _WRAPPING_TERM if output.dtype in PLAIN_INTEGERS else _TERM
     for index, term in enumerate(terms, 1):
         following = output if index == len(terms) and not is_scaled else Tensor(output.name, dtype, output.shape)
         yield formula_step(add, (total, term), following, target)
@@ -85,12 +85,12 @@ def _axis(node: Node) -> int:
     return axis_of(integer(node.inputs[1], "axis"), node.inputs[0].rank)
 
 
-def _running_shape(node: Node) -> Shape:
+def _cumsum_shape(node: Node) -> Shape:
     _axis(node)
     return node.inputs[0].shape
 
 
-def _fold_running(node: Node) -> Array:
+def _fold_cumsum(node: Node) -> Array:
     source, axis, direction = (
         node.inputs[0],
         _axis(node),
@@ -104,7 +104,7 @@ def _fold_running(node: Node) -> Array:
     return _rescaled(_rescaling(node, source.shape[axis]), sums) if source.dtype in QUANTIZED else sums
 
 
-def _lower_running(node: Node, target: Target) -> Iterator[Step]:
+def _lower_cumsum(node: Node, target: Target) -> Iterator[Step]:
     source, axis, is_reversed = node.inputs[0], _axis(node), node.options_as(CumulativeSumOptions).is_reversed
     length, inner = source.shape[axis], math.prod(source.shape[axis + 1 :])
     params = {}
@@ -143,10 +143,10 @@ register(
         rescales=True,
         output_scale=OutputScale.FREE,
         difference=_DIFFERENCE,
-        check=_check_terms,
+        check=_check_add_n,
         shape=same_shape,
-        fold=_fold_terms,
-        lower=_lower_terms,
+        fold=_fold_add_n,
+        lower=_lower_add_n,
     ),
     Operator(
         name="CUMSUM",
@@ -156,8 +156,8 @@ register(
         rescales=True,
         output_scale=OutputScale.FREE,
         difference=_DIFFERENCE,
-        shape=_running_shape,
-        fold=_fold_running,
-        lower=_lower_running,
+        shape=_cumsum_shape,
+        fold=_fold_cumsum,
+        lower=_lower_cumsum,
     ),
 )

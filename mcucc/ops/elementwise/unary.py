@@ -11,7 +11,7 @@ import numpy as np
 from mcucc.ir import Array, DType, Node, Quantization
 from mcucc.ir.options import BucketizeOptions, GeluOptions, LeakyReluOptions
 from mcucc.ops.core.operands import check_symmetric, require_integers
-from mcucc.ops.core.operator import BYTES, QUANTIZED
+from mcucc.ops.core.operator import BYTE_TYPES, QUANTIZED
 from mcucc.ops.core.ranges import (
     unknown_range,
     zero_if_all_zero,
@@ -84,7 +84,7 @@ INTEGER = {
     "SQUARE": Formula("square", "({U})a * ({U})a", np.square),
 }
 INTERPOLATED = ("EXP", "LOG", "ELU", "GELU", "HARD_SWISH")
-"""Smooth enough for a table of 512 steps."""
+"""The functions that are smooth enough to be interpolated, on int16, in a table of 512 steps."""
 FIXED_OUTPUTS = {
     name: {
         DType.INT8: Quantization.per_tensor(2.0**-bits, zero_point),
@@ -112,7 +112,7 @@ def _formula(node: Node) -> Formula:
         return replace(INTEGER[node.op], code=INTEGER[node.op].code.format(U=f"u{dtype}_t"))
     if node.op in activations.PIECEWISE:
         return activations.piecewise(node)
-    return (activations.tabulated if dtype in BYTES else activations.wide)(node, _float(node).value)
+    return (activations.tabulated if dtype in BYTE_TYPES else activations.int16_formula)(node, _float(node).value)
 
 
 def _check(node: Node) -> Iterator[str]:
@@ -135,11 +135,11 @@ def _bucketize(node: Node) -> Formula:
 
 
 for _name in (*FLOAT, "LEAKY_RELU"):
-    _is_wide = _name in (*activations.PIECEWISE, *activations.WIDE, *INTERPOLATED)
+    _has_int16 = _name in (*activations.PIECEWISE, *activations.OWN_INT16_KERNELS, *INTERPOLATED)
     elementwise(
         _name,
         _formula,
-        types=(*(QUANTIZED if _is_wide else BYTES), DType.FLOAT32, *(SIGNED if _name in INTEGER else ())),
+        types=(*(QUANTIZED if _has_int16 else BYTE_TYPES), DType.FLOAT32, *(SIGNED if _name in INTEGER else ())),
         is_internal=_name == "ERF",
         rescales=True,
         output_scale=OutputScale.FIXED if _name in FIXED_OUTPUTS else OutputScale.FREE,

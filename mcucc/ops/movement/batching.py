@@ -24,7 +24,7 @@ def _blocks(node: Node) -> Shape:
 
 
 def _margins(node: Node) -> list[tuple[int, int]]:
-    """Paddings or crops, for every axis."""
+    """Returns the padding or the cropping before and after every axis."""
     count = len(_blocks(node))
     return [(0, 0), *pairs(node.inputs[2], "margins", count), *[(0, 0)] * (node.inputs[0].rank - count - 1)]
 

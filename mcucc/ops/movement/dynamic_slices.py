@@ -1,4 +1,4 @@
-"""Movements of a fixed size whose place is known only at run time."""
+"""Slices and updates whose size is constant, and whose position is known only at run time."""
 
 from __future__ import annotations
 
@@ -18,13 +18,13 @@ from mcucc.ops.core.operands import require_integers, require_type
 from mcucc.ops.core.operator import ANY_TYPE, Operator, register
 from mcucc.ops.core.traits import OutputScale
 from mcucc.ops.core.walks import Loop, dense_strides, loops, walk
-from mcucc.ops.movement.strided import View, blank, mover, offset_in
+from mcucc.ops.movement.strided import View, offset_in, placeholder, word_kernel
 from mcucc.targets.target import Target
 from mcucc.util.errors import require
 
 
 def _kernel(source: str, moved: Tensor, indices: Tensor) -> Kernel:
-    return mover(source, moved.dtype.itemsize, f"by_{suffix(indices.dtype)}", Index=index_type(indices))
+    return word_kernel(source, moved.dtype.itemsize, f"by_{suffix(indices.dtype)}", Index=index_type(indices))
 
 
 def _runs(shape: Shape, strides: Sequence[int]) -> dict[str, Field]:
@@ -33,14 +33,18 @@ def _runs(shape: Shape, strides: Sequence[int]) -> dict[str, Field]:
     return {"runs": math.prod(shape) // run.size, "run": run.size, "walk": walk(outer)}
 
 
-def _freedom(limits: Sequence[int], strides: Sequence[int]) -> dict[str, Field]:
+def _start_limits(limits: Sequence[int], strides: Sequence[int]) -> dict[str, Field]:
     return {"rank": len(limits), "limits": np.array(limits, np.int32), "strides": np.array(strides, np.int32)}
 
 
 def dynamic_slice_step(node: Node, view: View, axes: Sequence[int | None], lengths: Sequence[int]) -> Step:
-    """`view` starts at 0 on the `axes` that the elements of input 1 move it along, and takes `lengths` of them."""
+    """Returns the call that copies a slice whose start is input 1.
+
+    `view` is the slice for a start of 0. Element i of the start moves it along `axes[i]`, and its size there
+    is `lengths[i]`.
+    """
     (source, starts), output = node.inputs[:2], node.output
-    whole, strides, unit = blank(source), dense_strides(source.shape), source.dtype.itemsize
+    whole, strides, unit = placeholder(source), dense_strides(source.shape), source.dtype.itemsize
     taken = view(whole)
     limits = [-1 if axis is None else source.shape[axis] - length for axis, length in zip(axes, lengths, strict=True)]
     return Step(
@@ -49,7 +53,7 @@ def dynamic_slice_step(node: Node, view: View, axes: Sequence[int | None], lengt
             "origin": offset_in(taken, whole) // unit,
             "wraps": int(node.op == "STRIDED_SLICE"),
             **_runs(taken.shape, [stride // unit for stride in taken.strides]),
-            **_freedom(limits, [0 if axis is None else strides[axis] for axis in axes]),
+            **_start_limits(limits, [0 if axis is None else strides[axis] for axis in axes]),
         },
         (Read(source), Read(starts), Write(output)),
         cycles=2 * CALL_CYCLES + 8 * output.size,
@@ -61,19 +65,22 @@ def _update_shape(node: Node) -> Shape:
     source, update, starts = node.inputs
     require_type(update, "update", source)
     require_integers(starts, "starts")
-    fits = source.rank == update.rank == starts.size and min(_slack(node), default=0) >= 0
+    fits = source.rank == update.rank == starts.size and min(_greatest_starts(node), default=0) >= 0
     require(fits, f"the update {update} with the starts {starts} does not fit {source}")
     return source.shape
 
 
-def _slack(node: Node) -> list[int]:
+def _greatest_starts(node: Node) -> list[int]:
     return [whole - size for whole, size in zip(node.inputs[0].shape, node.inputs[1].shape, strict=True)]
 
 
 def _fold_update(node: Node) -> Array:
     source, update, starts = node.inputs
     output = source.value.copy()
-    inside = (min(max(start, 0), most) for start, most in zip(starts.value.ravel().tolist(), _slack(node), strict=True))
+    inside = (
+        min(max(start, 0), most)
+        for start, most in zip(starts.value.ravel().tolist(), _greatest_starts(node), strict=True)
+    )
     output[tuple(slice(start, start + size) for start, size in zip(inside, update.shape, strict=True))] = update.value
     return output
 
@@ -86,7 +93,7 @@ def _lower_update(node: Node, target: Target) -> Iterator[Step]:
     strides = dense_strides(source.shape)
     yield Step(
         _kernel("portable/movement/update_slice", source, starts),
-        {"size": source.size, **_runs(update.shape, strides), **_freedom(_slack(node), strides)},
+        {"size": source.size, **_runs(update.shape, strides), **_start_limits(_greatest_starts(node), strides)},
         (Read(source, in_place=True), Read(update), Read(starts), Write(output)),
         cycles=2 * CALL_CYCLES + 7 * (source.size + update.size),
     )

@@ -13,10 +13,10 @@ from mcucc.ir.step import CALL_CYCLES, Kernel, Read, Step, Write
 from mcucc.kernels.common.c_types import suffix
 from mcucc.kernels.common.weights import FLOAT_WEIGHTS, as_float, compact, is_float_operand, operand, stored_name
 from mcucc.ops.core.axes import axis_of, with_size
-from mcucc.ops.core.indices import INDEX_NOTE, bounds_field, check_indices, index_type, narrowed
+from mcucc.ops.core.indices import INDEX_NOTE, bounds_field, check_indices, in_smallest_type, index_type
 from mcucc.ops.core.operator import ANY_TYPE, Operator, register
 from mcucc.ops.core.traits import Kind, OutputScale
-from mcucc.ops.movement.strided import move, mover, part, unit_for
+from mcucc.ops.movement.strided import move, part, unit_for, word_kernel
 from mcucc.targets.target import Target
 from mcucc.util.errors import require
 
@@ -25,11 +25,11 @@ def gather_step(
     source: Tensor, indices: Tensor, output: Tensor, axis: int, *, rank: int = 1, batch_axes: int = 0
 ) -> Step:
     """Each index selects along `rank` axes from `axis` on. The first `batch_axes` have indices of their own."""
-    indices, bounds = narrowed(indices), source.shape[axis : axis + rank]
+    indices, bounds = in_smallest_type(indices), source.shape[axis : axis + rank]
     blocks, length = math.prod(source.shape[:axis]), math.prod(source.shape[axis + rank :]) * source.dtype.itemsize
     unit, picks = unit_for(length), output.nbytes // length // blocks
     return Step(
-        mover("portable/movement/gather", unit, f"by_{suffix(indices.dtype)}", Index=index_type(indices)),
+        word_kernel("portable/movement/gather", unit, f"by_{suffix(indices.dtype)}", Index=index_type(indices)),
         {
             "blocks": blocks,
             "block": source.nbytes // blocks // unit,
@@ -45,7 +45,7 @@ def gather_step(
 
 
 def _axes(node: Node) -> tuple[int, int]:
-    """The axis that is indexed, and how many are batches."""
+    """Returns the axis that is indexed, and the number of batch axes."""
     source, indices = node.inputs
     axis, batch_axes = (
         axis_of(node.options_as(GatherOptions).axis, source.rank),

@@ -15,7 +15,7 @@ from mcucc.ops.core.axes import axis_of, with_size
 from mcucc.ops.core.fused import check_fused
 from mcucc.ops.core.operator import (
     ANY_TYPE,
-    BYTES,
+    BYTE_TYPES,
     MANY,
     Operator,
     register,
@@ -24,12 +24,12 @@ from mcucc.ops.core.operator import (
 from mcucc.ops.core.traits import OutputScale
 from mcucc.ops.elementwise.common import every_value, same_types, table_step
 from mcucc.ops.elementwise.formula import round_half_away, saturated
-from mcucc.ops.movement.strided import View, move, mover, unit_for
+from mcucc.ops.movement.strided import View, move, unit_for, word_kernel
 from mcucc.targets.target import Target
 from mcucc.util.errors import require
 
-MOST_INTERLEAVED = 8
-"""Each part is an argument of the kernel, and takes stack."""
+MAX_INTERLEAVED = 8
+"""The most inputs that one call joins. Each is an argument of the kernel, and so takes stack."""
 
 
 def _axis(node: Node) -> int:
@@ -55,9 +55,9 @@ def _shape(node: Node) -> Shape:
 
 
 def _rescaling(node: Node, source: Tensor) -> Array | None:
-    """A table, for a part that is quantised unlike the whole. Early converters left such parts."""
+    """Returns a table for an 8-bit input that is quantised unlike the output, as early converters left some."""
     have_one_scale = all(each.scale and not each.is_per_channel for each in (source, node.output))
-    if node.op == "PACK" or source.dtype not in BYTES or not have_one_scale:
+    if node.op == "PACK" or source.dtype not in BYTE_TYPES or not have_one_scale:
         return None
     if (source.scale, source.zero_point) == (node.output.scale, node.output.zero_point):
         return None
@@ -90,7 +90,7 @@ def _lower(node: Node, target: Target) -> Iterator[Step]:
             yield table_step(source, table, parts[index], target)
 
     pixels = math.prod(output.shape[: _axis(node)])
-    if pixels > 1 and 1 < len(parts) <= MOST_INTERLEAVED:
+    if pixels > 1 and 1 < len(parts) <= MAX_INTERLEAVED:
         yield _interleave(parts, output, pixels)
         return
     bounds = pairwise(accumulate((tensor.size // pixels for tensor in parts), initial=0))
@@ -106,7 +106,7 @@ def _interleave(parts: list[Tensor], output: Tensor, pixels: int) -> Step:
     lengths = [tensor.nbytes // pixels for tensor in parts]
     unit, names = unit_for(*lengths), "abcdefgh"[: len(parts)]
     rows = row_count(output) if all(row_count(tensor) == row_count(output) for tensor in parts) else 1
-    kernel = mover(
+    kernel = word_kernel(
         "portable/movement/interleave",
         unit,
         str(len(parts)),

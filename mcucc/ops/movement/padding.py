@@ -17,13 +17,13 @@ from mcucc.ops.core.operands import require_type
 from mcucc.ops.core.operator import ANY_TYPE, Operator, register
 from mcucc.ops.core.traits import Kind, OutputScale
 from mcucc.ops.movement.gathering import gather_step
-from mcucc.ops.movement.strided import mover, spread, unit_for
+from mcucc.ops.movement.strided import spread, unit_for, word_kernel
 from mcucc.targets.target import Target
 from mcucc.util.errors import require
 
 
 class Padded(NamedTuple):
-    """An axis."""
+    """The size of an axis, and the padding before and after it."""
 
     size: int
     before: int = 0
@@ -64,7 +64,7 @@ def pad_steps(source: Tensor, axes: Sequence[Padded], filler: Tensor, output: Te
     if source.size == output.size:
         yield copy(source, output)
         return
-    # An image keeps its rows. Further in, an axis without padding only lengthens the one before it.
+    # An image's rows stay an axis, so they can be streamed. Any later axis without padding joins the one before it.
     rows, *rest = axes[1:] if len(axes) > 2 and axes[0].total == 1 else axes
     inner: list[Padded] = []
     for axis in (*rest, Padded(source.dtype.itemsize)):
@@ -82,7 +82,7 @@ def pad_steps(source: Tensor, axes: Sequence[Padded], filler: Tensor, output: Te
 
 
 def _pad_step(source: Tensor, rows: Padded, columns: Padded, channels: Padded, filler: Tensor, output: Tensor) -> Step:
-    """`channels` counts bytes."""
+    """Returns the call that pads up to three axes. `channels` is measured in bytes."""
     unit = max(unit_for(*channels) if filler.is_constant else 1, source.dtype.itemsize)
     before, depth, after, pixel = (
         each // unit for each in (channels.before, channels.size, channels.after, channels.total)
@@ -90,7 +90,7 @@ def _pad_step(source: Tensor, rows: Padded, columns: Padded, channels: Padded, f
     value = np.tile(filler.value.ravel(), unit // filler.dtype.itemsize) if filler.is_constant else Read(filler)
     window = ReadWindow(source, Window(rows.size, padding=rows.before), lead=output.nbytes - source.nbytes)
     return Step(
-        mover("portable/movement/pad", unit),
+        word_kernel("portable/movement/pad", unit),
         {
             "top": rows.before,
             "height": rows.size,
@@ -113,7 +113,7 @@ def _filler(node: Node) -> Tensor:
 
 
 def _mirrored(node: Node) -> Iterator[Array]:
-    """Where each position along each axis comes from."""
+    """Yields, for each axis, the input position of each output position."""
     reflects = node.options_as(MirrorPadOptions).mode == "REFLECT"
     for size, before, after in _axes(node):
         inside = np.arange(size)

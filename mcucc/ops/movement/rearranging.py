@@ -13,7 +13,7 @@ from mcucc.ops.core.axes import axis_of, integers, sizes
 from mcucc.ops.core.operator import register
 from mcucc.ops.core.traits import Kind
 from mcucc.ops.elementwise.common import broadcast_shape
-from mcucc.ops.movement.strided import View, moving
+from mcucc.ops.movement.strided import View, view_operator
 from mcucc.util.errors import require
 
 
@@ -76,10 +76,10 @@ def _blocks(node: Node) -> list[View]:
 
 
 register(
-    moving("TRANSPOSE", _transpose, inputs=2, constants=(1,)),
-    moving("REVERSE_V2", _reverse, inputs=2, constants=(1,)),
-    moving("TILE", _tile, inputs=2, constants=(1,), kind=Kind.REPEAT, shape=_tiled_shape),
-    moving(
+    view_operator("TRANSPOSE", _transpose, inputs=2, constants=(1,)),
+    view_operator("REVERSE_V2", _reverse, inputs=2, constants=(1,)),
+    view_operator("TILE", _tile, inputs=2, constants=(1,), kind=Kind.REPEAT, shape=_tiled_shape),
+    view_operator(
         "BROADCAST_TO",
         lambda node: [lambda array: np.broadcast_to(array, node.output.shape)],
         inputs=2,
@@ -87,6 +87,6 @@ register(
         kind=Kind.REPEAT,
         shape=_broadcast_shape,
     ),
-    moving("SPACE_TO_DEPTH", _blocks, shape=_blocks_shape),
-    moving("DEPTH_TO_SPACE", _blocks, shape=_blocks_shape),
+    view_operator("SPACE_TO_DEPTH", _blocks, shape=_blocks_shape),
+    view_operator("DEPTH_TO_SPACE", _blocks, shape=_blocks_shape),
 )

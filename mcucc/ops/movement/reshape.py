@@ -48,7 +48,7 @@ def _expanded(node: Node) -> Shape:
     return (*shape[:axis], 1, *shape[axis:])
 
 
-def _recast(node: Node) -> Shape:
+def _bitcast_shape(node: Node) -> Shape:
     """A wider type takes the place of the last axis, and a narrower one adds an axis."""
     source, dtype = node.inputs[0], node.output.dtype
     require(dtype in ANY_TYPE and dtype is not DType.BOOL, f"other types' bytes cannot be read as {dtype}")
@@ -73,5 +73,5 @@ register(
     ),
     _same_values(name="SQUEEZE", shape=_squeezed),
     _same_values(name="EXPAND_DIMS", inputs=2, constants=(1,), shape=_expanded),
-    _same_bytes(name="BITCAST", keeps_type=False, shape=_recast),
+    _same_bytes(name="BITCAST", keeps_type=False, shape=_bitcast_shape),
 )

@@ -12,7 +12,7 @@ from mcucc.ir import Array, DType, Node, Shape, Tensor
 from mcucc.ir.step import CALL_CYCLES, Kernel, Read, Step, Write
 from mcucc.kernels.common.c_types import c_type, suffix
 from mcucc.ops.core.axes import sizes
-from mcucc.ops.core.indices import INDEX_NOTE, bounds_field, check_indices, index_type, narrowed
+from mcucc.ops.core.indices import INDEX_NOTE, bounds_field, check_indices, in_smallest_type, index_type
 from mcucc.ops.core.operands import require_integers, require_type
 from mcucc.ops.core.operator import QUANTIZED, Operator, register
 from mcucc.ops.core.traits import OutputScale
@@ -101,7 +101,7 @@ def _fold(scatter: Scatter) -> Array:
 
 
 def _lower(scatter: Scatter, output: Tensor) -> Iterator[Step]:
-    indices, dtype = narrowed(scatter.indices), output.dtype
+    indices, dtype = in_smallest_type(scatter.indices), output.dtype
     if not indices.size:
         yield from spread(scatter.filler, output)
         return

@@ -17,7 +17,7 @@ from mcucc.ops.core.traits import OutputScale
 from mcucc.ops.elementwise.common import broadcast_shape, broadcast_step, formula_step
 from mcucc.ops.elementwise.formula import Formula
 from mcucc.ops.movement.padding import zero_of
-from mcucc.ops.movement.strided import mover
+from mcucc.ops.movement.strided import word_kernel
 from mcucc.targets.target import Target
 from mcucc.util.errors import require
 
@@ -28,7 +28,7 @@ Operands: TypeAlias = list[tuple[Tensor, Shape]]
 def _select_step(operands: Operands, output: Tensor) -> Step:
     tensors, shapes = zip(*operands, strict=True)
     return broadcast_step(
-        mover("portable/movement/select", output.dtype.itemsize, stack=104), {}, tensors, output, 5, shapes=shapes
+        word_kernel("portable/movement/select", output.dtype.itemsize, stack=104), {}, tensors, output, 5, shapes=shapes
     )
 
 

@@ -25,8 +25,8 @@ from mcucc.util.errors import require
 from mcucc.util.integers import ceil_div
 
 
-def _known(name: str, value: Callable[[Node], Array], **fields: Any) -> Operator:
-    """An operator whose output is always known at compile time."""
+def _constant_operator(name: str, value: Callable[[Node], Array], **fields: Any) -> Operator:
+    """Returns an operator whose output is always known at compile time."""
     derived: dict[str, Any] = {
         "shape": lambda node: value(node).shape,
         "lower": lambda node, target: [
@@ -66,23 +66,27 @@ def _fill_shape(node: Node) -> Shape:
 
 _FROM_SHAPE: dict[str, Any] = {"types": ANY_TYPE, "folds_from_shapes": True}
 register(
-    _known("SHAPE", lambda node: np.array(node.inputs[0].shape), keeps_type=False, check=_check_counts, **_FROM_SHAPE),
-    _known("RANK", lambda node: np.array(node.inputs[0].rank), keeps_type=False, check=_check_counts, **_FROM_SHAPE),
-    _known(
+    _constant_operator(
+        "SHAPE", lambda node: np.array(node.inputs[0].shape), keeps_type=False, check=_check_counts, **_FROM_SHAPE
+    ),
+    _constant_operator(
+        "RANK", lambda node: np.array(node.inputs[0].rank), keeps_type=False, check=_check_counts, **_FROM_SHAPE
+    ),
+    _constant_operator(
         "ZEROS_LIKE",
         lambda node: np.full(node.output.shape, node.output.zero_point),
         shape=same_shape,
         difference="On int8, TFLM writes 0. mcucc writes the zero point",
         **_FROM_SHAPE,
     ),
-    _known(
+    _constant_operator(
         "BROADCAST_ARGS",
         lambda node: np.array(broadcast_shape(*(sizes(tensor, "shapes") for tensor in node.inputs))),
         types=(DType.INT32, DType.INT64),
         inputs=2,
         constants=(0, 1),
     ),
-    _known(
+    _constant_operator(
         "RANGE",
         _range,
         types=(DType.FLOAT32, DType.INT32, DType.INT64),
@@ -91,7 +95,7 @@ register(
         check=same_types,
         shape=_range_shape,
     ),
-    _known(
+    _constant_operator(
         "DENSIFY",
         lambda node: node.inputs[0].value,
         types=(*ANY_TYPE, DType.INT4),

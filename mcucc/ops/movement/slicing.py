@@ -17,7 +17,7 @@ from mcucc.ops.core.indices import INDEX_NOTE
 from mcucc.ops.core.operator import register
 from mcucc.ops.core.traits import Kind
 from mcucc.ops.movement.dynamic_slices import dynamic_slice_step
-from mcucc.ops.movement.strided import View, move, moving, part
+from mcucc.ops.movement.strided import View, move, part, view_operator
 from mcucc.targets.target import Target
 from mcucc.util.errors import require
 
@@ -28,15 +28,15 @@ def _slice(node: Node) -> list[View]:
     source, starts = node.inputs[:2]
     size = integers(node.inputs[2], "size", source.rank)
     require(starts.is_constant or -1 not in size, f"its start {_STATIC}")
-    begin = _known(starts, "start", source.rank)
+    begin = _integers_or_zeros(starts, "start", source.rank)
     ends = [whole if length == -1 else at + length for at, length, whole in zip(begin, size, source.shape, strict=True)]
     inside = all(0 <= at <= end <= whole for at, end, whole in zip(begin, ends, source.shape, strict=True))
     require(inside, f"a slice of size {list(size)} from {list(begin)} is not inside {source}")
     return [lambda array: array[(*map(slice, begin, ends), ...)]]
 
 
-def _known(tensor: Tensor, role: str, count: int) -> Shape:
-    """Zeros stand in for what only the run can tell."""
+def _integers_or_zeros(tensor: Tensor, role: str, count: int) -> Shape:
+    """Returns the values of a constant, or zeros for a tensor that is computed at run time."""
     stand_in = tensor if tensor.is_constant else replace(tensor, data=np.zeros(tensor.shape, tensor.dtype.numpy))
     return integers(stand_in, role, count)
 
@@ -49,11 +49,11 @@ def _lower_slice(node: Node, target: Target) -> list[Step]:
 
 
 def _index(node: Node) -> tuple[View, list[int | None]]:
-    """The slice, and for each element of its start the axis along which that moves it at run time."""
+    """Returns the slice, and for each element of its start the axis along which that moves it at run time, if any."""
     (source, begin_tensor, end_tensor, _), options = node.inputs, node.options_as(StridedSliceOptions)
     count = begin_tensor.size
     require(count <= 32, f"it has {count} indices, and its masks only 32 bits")
-    begins, ends, strides = map(_known, node.inputs[1:], ("start", "end", "strides"), (count,) * 3)
+    begins, ends, strides = map(_integers_or_zeros, node.inputs[1:], ("start", "end", "strides"), (count,) * 3)
     masks = options.ellipsis_mask, options.new_axis_mask, options.shrink_axis_mask, options.begin_mask, options.end_mask
     ellipses, new, shrunk, from_start, to_end = ({i for i in range(count) if mask >> i & 1} for mask in masks)
     named = count - len(ellipses | new)
@@ -122,7 +122,7 @@ def _unpack(node: Node) -> list[View]:
     return [part(axis, index) for index in range(len(node.outputs))]
 
 
-_slicing = partial(moving, kind=Kind.SLICE)
+_slicing = partial(view_operator, kind=Kind.SLICE)
 register(
     _slicing(
         "SLICE", _slice, inputs=3, constants=(2,), note=f"Its start may be computed. {INDEX_NOTE}", lower=_lower_slice

@@ -1,4 +1,8 @@
-"""Data movement. An operator says what it moves as a NumPy view, which gives its shape, its value and its Step."""
+"""Copies with strides, which most operators that move data come down to.
+
+Such an operator only says which NumPy view of its input it gives. Its shape, its value at compile time and the loops
+of its kernel all follow from that view.
+"""
 
 from __future__ import annotations
 
@@ -18,8 +22,8 @@ from mcucc.ops.core.walks import Loop, loops, walk
 View: TypeAlias = Callable[[Array], Array]
 
 
-def blank(tensor: Tensor) -> Array:
-    """An array to take views of. Nothing touches its memory."""
+def placeholder(tensor: Tensor) -> Array:
+    """Returns an array that is only there to take views of. Nothing touches its memory."""
     return np.empty(tensor.shape, tensor.dtype.numpy)
 
 
@@ -28,24 +32,24 @@ def part(axis: int, index: slice | int) -> View:
 
 
 def unit_for(*lengths: int) -> int:
-    """The widest word that may move so many bytes at a time."""
+    """Returns the size of the widest word, up to 4 bytes, that divides all these lengths."""
     return math.gcd(4, *lengths)
 
 
-def mover(source: str, unit: int, variant: str = "", stack: int = 160, **bindings: str | int) -> Kernel:
-    """A kernel that moves words of `unit` bytes, whatever they mean."""
+def word_kernel(source: str, unit: int, variant: str = "", stack: int = 160, **bindings: str | int) -> Kernel:
+    """Returns a kernel that copies words of `unit` bytes, whatever their type."""
     word = f"u{8 * unit}"
     return Kernel(source, f"{variant}_{word}".lstrip("_"), {"T": f"mcucc_{word}", **bindings}, stack)
 
 
 def offset_in(view: Array, base: Array) -> int:
-    """In bytes."""
+    """Returns how many bytes into `base` the view starts."""
     return int(view.__array_interface__["data"][0] - base.__array_interface__["data"][0])
 
 
 def move(source: Tensor, take: View, target: Tensor, put: View | None = None) -> list[Step]:
     """Copies a view of the source to the whole target, or to a view of it that has the same shape."""
-    whole_source, whole_target = blank(source), blank(target)
+    whole_source, whole_target = placeholder(source), placeholder(target)
     taken = take(whole_source)
     placed = put(whole_target) if put else whole_target.reshape(taken.shape)
     if not taken.size:
@@ -86,7 +90,7 @@ def move(source: Tensor, take: View, target: Tensor, put: View | None = None) ->
     }
     return [
         Step(
-            mover("portable/movement/strided", unit),
+            word_kernel("portable/movement/strided", unit),
             {**params, "from_walk": walk(outer, 0), "to_walk": walk(outer, 1)},
             (read, WriteRows(target), RowCount(blocks // rows)) if by_rows else (read, Write(target), blocks),
             cycles=CALL_CYCLES + blocks * (50 + lines.size * (10 + 8 * run.size)),
@@ -101,8 +105,8 @@ def spread(source: Tensor, target: Tensor) -> list[Step]:
     return move(source, lambda array: np.broadcast_to(array.reshape(shape), target.shape), target)
 
 
-def moving(name: str, views: Callable[[Node], list[View]], **fields: Any) -> Operator:
-    """An operator whose outputs hold these views of input `key`. `fields` are those of `Operator`."""
+def view_operator(name: str, views: Callable[[Node], list[View]], **fields: Any) -> Operator:
+    """Returns an operator whose outputs are these views of its main input. `fields` are those of `Operator`."""
     key = fields.get("key", 0)
 
     def lower(node: Node, target: object) -> list[Step]:
@@ -113,13 +117,13 @@ def moving(name: str, views: Callable[[Node], list[View]], **fields: Any) -> Ope
         source = node.inputs[key]
         if len(node.outputs) > 1 or node.output.size != source.size or not has_constant_parameters(node):
             return False
-        return bool(views(node)[0](blank(source)).flags.c_contiguous)
+        return bool(views(node)[0](placeholder(source)).flags.c_contiguous)
 
     derived: dict[str, Any] = {
         "types": ANY_TYPE,
         "output_scale": OutputScale.SAME,
         "is_copy": is_copy,
-        "shape": lambda node: [view(blank(node.inputs[key])).shape for view in views(node)],
+        "shape": lambda node: [view(placeholder(node.inputs[key])).shape for view in views(node)],
         "fold": lambda node: [view(node.inputs[key].value) for view in views(node)],
         "lower": lower,
     }

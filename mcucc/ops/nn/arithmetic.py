@@ -16,7 +16,7 @@ from mcucc.ops.core.operands import has_int16_zero_point
 def arithmetic_of(
     node: Node, source: Tensor, weights: Tensor, bias: Tensor | None, axis: int, *, float_product: bool = False
 ) -> Arithmetic:
-    """`axis` is that of the weights' output channels."""
+    """Returns the arithmetic of a node. `axis` is the weights' axis of output channels."""
     sums_in_32_bits = bias.dtype is DType.INT32 if bias else node.options_as(WeightedOptions).has_int32_sums
     if has_int16_zero_point(source):
         bias = bias_with_zero_point(source, weights, bias, axis, sums_in_32_bits)

@@ -26,7 +26,7 @@ LANES = 4
 
 
 def matrix(tensor: Tensor, adjoint: bool) -> tuple[Shape, Shape]:
-    """Its rows and columns as it is multiplied, and the steps between them."""
+    """Returns the rows and columns of an operand after any transposition, and the strides of both."""
     sizes, steps = tensor.shape[-2:], (tensor.shape[-1], 1)
     return (sizes[::-1], steps[::-1]) if adjoint else (sizes, steps)
 

@@ -55,7 +55,7 @@ def lower_local(node: Node, target: Target) -> Iterator[Step]:
 
 
 def channel_axis(node: Node) -> int:
-    """ONE has the channels of a three-dimensional instance before its length."""
+    """In Circle files, a three-dimensional INSTANCE_NORM has its channels before its length."""
     return 1 if node.op == "INSTANCE_NORM" and node.inputs[0].rank == 3 else -1
 
 

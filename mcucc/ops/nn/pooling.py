@@ -25,7 +25,7 @@ from mcucc.util.errors import require
 
 @dataclass(frozen=True)
 class Rule:
-    """C expressions: `total` begins as `start` and takes in each `value`, of which there are `size`."""
+    """A pool as C expressions. `total` begins as `start`, and becomes `combine` for each of the `size` values."""
 
     name: str
     start: str
@@ -72,8 +72,8 @@ def kernel(source: str, node: Node) -> Kernel:
     return Kernel(source, f"{rule[node.op].name}_{suffix(dtype)}", bindings, stack=144)
 
 
-def accumulating(node: Node, layer: Spatial) -> Step:
-    """One window over the whole image needs no more than a row of it at a time."""
+def _global_step(node: Node, layer: Spatial) -> Step:
+    """A pool over the whole image keeps running totals, and so needs only one input row at a time."""
     (low, high), channels = layer.clamp, layer.input_channels
     return Step(
         kernel("portable/nn/global_pool", node),
@@ -84,7 +84,7 @@ def accumulating(node: Node, layer: Spatial) -> Step:
     )
 
 
-def sliding(node: Node, layer: Spatial) -> Step:
+def _window_step(node: Node, layer: Spatial) -> Step:
     low, high = layer.clamp
     return Step(
         kernel("portable/nn/pool", node),
@@ -99,7 +99,7 @@ def sliding(node: Node, layer: Spatial) -> Step:
 def lower(node: Node, target: Target) -> Iterator[Step]:
     layer = spatial(node, *pool_axes(node))
     tuned = kernels.tuned(LAYERS[node.op](**vars(layer)), target) if node.op in LAYERS else None
-    yield tuned or (accumulating if is_global(layer) else sliding)(node, layer)
+    yield tuned or (_global_step if is_global(layer) else _window_step)(node, layer)
 
 
 for _name in FLOAT_RULES:

@@ -31,8 +31,8 @@ from mcucc.ops.core.axes import axis_of, integers
 from mcucc.ops.core.operands import require_integers
 from mcucc.ops.core.operator import (
     NUMBERS,
+    PLAIN_INTEGERS,
     QUANTIZED,
-    WHOLE,
     Operator,
     register,
 )
@@ -49,7 +49,10 @@ from mcucc.util.errors import require
 
 @dataclass(frozen=True)
 class Rule:
-    """C expressions: `total` begins as `start` and takes in each `value`. `reduce` does so for a matrix's rows."""
+    """A reduction as C expressions. `total` begins as `start`, and becomes `combine` for each `value`.
+
+    `reduce` does the same in NumPy, for each row of a matrix.
+    """
 
     name: str
     total: DType
@@ -72,7 +75,7 @@ def _axes(node: Node) -> list[int]:
 
 
 def _count(node: Node) -> int:
-    """How many values go into each output."""
+    """Returns how many values go into each output."""
     return math.prod(node.inputs[0].shape[axis] for axis in _axes(node))
 
 
@@ -122,7 +125,7 @@ def _product(node: Node) -> Rule:
     source, output = node.inputs[0], node.output
     if source.dtype is DType.FLOAT32:
         return Rule("product", DType.FLOAT32, "1", "total * value", lambda rows: rows.prod(axis=1))
-    if source.dtype in WHOLE:
+    if source.dtype in PLAIN_INTEGERS:
         return Rule("product", DType.UINT64, "1", "total * (uint64_t)value", lambda rows: rows.prod(axis=1))
 
     # Each factor brings its share of the output's scale, which keeps the running product in range.
@@ -226,7 +229,7 @@ def _lower(node: Node, target: Target) -> Iterator[Step]:
         for group in (axes, [axis for axis in range(source.rank) if axis not in axes])
     )
     is_pooling = kept == [Loop(output.size, (1,))] and row_count(source) > 1 and 1 in axes
-    if is_pooling and RULES[node.op][0] in (_sum, _extreme) and source.dtype not in WHOLE:
+    if is_pooling and RULES[node.op][0] in (_sum, _extreme) and source.dtype not in PLAIN_INTEGERS:
         yield _pooling(_rule(node), source, output)
         return
 

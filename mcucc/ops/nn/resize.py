@@ -48,19 +48,19 @@ def ratio(node: Node, axis: int) -> tuple[int, int]:
 
 
 def scaled_positions(node: Node, axis: int) -> Array:
-    """In float32, so that they round as TFLM's do."""
+    """Returns the input position of each output. They are float32, so that they round as TFLM's do."""
     above, below = map(np.float32, ratio(node, axis))
     positions = np.arange(node.output.shape[axis], dtype=np.float32)
     return np.asarray((positions + HALF * node.options_as(ResizeOptions).has_half_pixel_centers) * (above / below))
 
 
-def nearest(node: Node, axis: int) -> Array:
+def _nearest_positions(node: Node, axis: int) -> Array:
     positions = scaled_positions(node, axis).astype(np.float64) + 0.5 * node.options_as(ResizeOptions).aligns_corners
     return np.asarray(np.minimum(positions, node.inputs[0].shape[axis] - 1).astype(np.uint16))
 
 
-def between(node: Node, axis: int) -> Array:
-    """Positions in the input, with their fractions."""
+def _bilinear_positions(node: Node, axis: int) -> Array:
+    """Returns the input position of each output, with its fraction."""
     centred = node.options_as(ResizeOptions).has_half_pixel_centers
     if node.output.dtype in (DType.INT8, DType.INT16):
         above, below = ratio(node, axis)
@@ -71,7 +71,7 @@ def between(node: Node, axis: int) -> Array:
     return np.asarray(np.clip(positions, 0, node.inputs[0].shape[axis] - 1))
 
 
-def resizing(node: Node, kernel: Kernel, params: dict[str, Field], rows: Array, cycles: int) -> Step:
+def _resize_step(node: Node, kernel: Kernel, params: dict[str, Field], rows: Array, cycles: int) -> Step:
     """`rows` has the position of each output row, and `cycles` is for an element."""
     source, output = node.inputs[0], node.output
     bands = math.gcd(source.shape[1], output.shape[1])
@@ -88,13 +88,13 @@ def resizing(node: Node, kernel: Kernel, params: dict[str, Field], rows: Array, 
 
 
 def lower_nearest(node: Node, target: Target) -> Iterator[Step]:
-    rows, columns, itemsize = nearest(node, 1), nearest(node, 2), node.output.dtype.itemsize
+    rows, columns, itemsize = _nearest_positions(node, 1), _nearest_positions(node, 2), node.output.dtype.itemsize
     params: dict[str, Field] = {"pixel": node.output.shape[3] * itemsize, "rows": rows, "columns": columns}
-    yield resizing(node, Kernel("portable/nn/resize_nearest", stack=96), params, rows, 2 * itemsize)
+    yield _resize_step(node, Kernel("portable/nn/resize_nearest", stack=96), params, rows, 2 * itemsize)
 
 
 def lower_bilinear(node: Node, target: Target) -> Iterator[Step]:
-    dtype, rows = node.output.dtype, between(node, 1)
+    dtype, rows = node.output.dtype, _bilinear_positions(node, 1)
     is_float = dtype is DType.FLOAT32
 
     def table(positions: Array) -> dict[str, Field]:
@@ -112,9 +112,11 @@ def lower_bilinear(node: Node, target: Target) -> Iterator[Step]:
     params: dict[str, Field] = {
         "channels": node.output.shape[3],
         "rows": table(rows),
-        "columns": table(between(node, 2)),
+        "columns": table(_bilinear_positions(node, 2)),
     }
-    yield resizing(node, Kernel("portable/nn/resize_bilinear", suffix(dtype), bindings, stack=176), params, rows, 30)
+    yield _resize_step(
+        node, Kernel("portable/nn/resize_bilinear", suffix(dtype), bindings, stack=176), params, rows, 30
+    )
 
 
 _resize = partial(

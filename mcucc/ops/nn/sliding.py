@@ -28,7 +28,7 @@ def axis(size: int, kernel: int, stride: int, dilation: int, padding: str, extra
 
 
 def axes(node: Node, kernel_height: int, kernel_width: int) -> tuple[Axis, Axis]:
-    """The rows and columns of an NHWC operator."""
+    """Returns the geometry of the rows and the columns of an operator on [batch, height, width, channels]."""
     source, options = node.inputs[0], node.options_as(SlidingOptions)
     require(source.rank == 4 and all(source.shape[1:]), f"input {source} must be [batch, height, width, channels]")
     rows, columns = (
@@ -54,8 +54,9 @@ def spatial(node: Node, rows: Axis, columns: Axis) -> Spatial:
 
 
 def banded_window(height: int, lowest: Array, highest: Array, band: int, stride: int) -> Window:
-    """For a layer that enlarges: a row of its Step is `band` output rows, which move on by `stride` input rows.
+    """Returns the window of a layer that enlarges an image.
 
+    One row of its Step is `band` output rows, and the next starts `stride` input rows later.
     Output row r reads the input rows from `lowest[r]` to `highest[r]`.
     """
     starts = np.arange(len(lowest)) // band * stride

@@ -31,7 +31,7 @@ MAX_WIDE_CLASSES = {DType.INT8: 4096, DType.INT16: 65536}
 
 
 def _beta(node: Node) -> float:
-    """LOG_SOFTMAX has no options."""
+    """Returns the factor on the inputs, which is 1 for LOG_SOFTMAX."""
     return node.options.beta if isinstance(node.options, SoftmaxOptions) else 1.0
 
 
@@ -48,13 +48,13 @@ def check(node: Node) -> Iterator[str]:
         yield f"it has {source.shape[-1]} classes, and an int16 output allows {most}"
 
 
-def in_float(node: Node) -> Step:
+def _float_step(node: Node) -> Step:
     logarithm = node.op == "LOG_SOFTMAX"
     kernel = Kernel("portable/nn/float_softmax", "log" * logarithm, {"logarithm": int(logarithm)}, stack=128)
     return vector_step(node, kernel, {"beta": _beta(node)}, cycles=80)
 
 
-def narrow(node: Node) -> Step:
+def _byte_step(node: Node) -> Step:
     source, output = node.inputs[0], node.output
     table = exponentials(_beta(node) * source.scale)
     variant = "_".join(dict.fromkeys(map(suffix, (source.dtype, output.dtype))))
@@ -64,7 +64,7 @@ def narrow(node: Node) -> Step:
     return vector_step(node, kernel, {"entries": len(table), "exponentials": table}, cycles=45)
 
 
-def wide(node: Node) -> Step:
+def _int16_step(node: Node) -> Step:
     steps = min(node.inputs[0].scale * _beta(node) / (10 / 65535), 1 << 17)
     multiplier, shift = quantize_multiplier(steps)
     radius = math.ceil((1 << 17) / max(steps, 1))
@@ -72,7 +72,7 @@ def wide(node: Node) -> Step:
     return vector_step(node, Kernel("portable/nn/wide_softmax", stack=96), params, cycles=60)
 
 
-def logarithmic(node: Node) -> Step:
+def _log_step(node: Node) -> Step:
     source = node.inputs[0]
     table = exponentials(source.scale)
     params: dict[str, Field] = {"entries": len(table), "exponentials": table}
@@ -84,11 +84,11 @@ def logarithmic(node: Node) -> Step:
 def lower(node: Node, target: Target) -> Iterator[Step]:
     dtype = node.inputs[0].dtype
     if dtype is DType.FLOAT32:
-        yield in_float(node)
+        yield _float_step(node)
     elif node.op == "LOG_SOFTMAX":
-        yield logarithmic(node)
+        yield _log_step(node)
     else:
-        yield wide(node) if dtype is DType.INT16 else narrow(node)
+        yield _int16_step(node) if dtype is DType.INT16 else _byte_step(node)
 
 
 def _fixed_outputs(op: str) -> dict[DType, Quantization]:

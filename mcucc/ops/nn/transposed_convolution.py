@@ -35,7 +35,7 @@ def stated_shape(node: Node, channels: int) -> Shape:
 
 
 def transposed_axis(size: int, output: int, kernel: int, stride: int, dilation: int, padding: str) -> Axis:
-    """It has the padding of the convolution that goes the other way."""
+    """A transposed convolution has the padding of the convolution that leads from its output to its input."""
     return replace(axis(output, kernel, stride, dilation, padding), input=size, output=output)
 
 

@@ -33,7 +33,7 @@ def check_operands(source: Tensor, weights: Tensor, bias: Tensor | None, output:
         yield f"bias {bias} does not match its {channels} output channels"
     if source.dtype is DType.FLOAT32:
         if not all(is_float_operand(tensor) for tensor in (weights, bias) if tensor):
-            yield "a float layer needs weights and bias that are float32, or constant and float16 or quantised"
+            yield "with float input it needs weights and bias that are float32, or constant and float16 or quantised"
         return
     if weights.dtype not in _INTEGER_WEIGHTS[source.dtype] or (weights.dtype is DType.INT4 and not weights.is_constant):
         yield f"{source.dtype} input cannot be combined with {weights.dtype} weights"

@@ -1,4 +1,4 @@
-"""Leaves broadcasting to the operator that does it for free, where a converter has spelt it out."""
+"""Removes a broadcast that a converter has spelt out before an operator which broadcasts by itself."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def _before_broadcast(tensor: Tensor, links: Links) -> Tensor | None:
 
 
 def _without_repeats(constant: Tensor) -> Tensor | None:
-    """Only outer axes go, since the fastest kernels want an operand that repeats as a whole."""
+    """Shrinks a constant that repeats. Only outer axes shrink, as the fastest kernels need the inner ones whole."""
     data = constant.value
     for axis, size in enumerate(constant.shape):
         first = data[(slice(1),) * (axis + 1)]

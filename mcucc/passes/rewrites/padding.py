@@ -13,7 +13,7 @@ from mcucc.ops.core.ranges import (
     Range,
 )
 from mcucc.ops.core.traits import Kind
-from mcucc.passes.editing import keeps_values, reshape, rewired
+from mcucc.passes.editing import keeps_values, reshape, with_tensors
 from mcucc.passes.ranges import output_range
 from mcucc.passes.rewrites.rules import Links, Replacement, matches, rule
 
@@ -21,7 +21,7 @@ from mcucc.passes.rewrites.rules import Links, Replacement, matches, rule
 @rule(Kind.CONVOLUTION, "MAX_POOL_2D")
 def fold_padding(node: Node, links: Links) -> Replacement:
     image = node.inputs[0]
-    padded = links.unshaped(image)
+    padded = links.before_reshape(image)
     pad = links.producer(padded, Kind.PAD)
     if not pad or not keeps_values(pad) or not all(tensor.is_constant for tensor in pad.operands[1:]):
         return None
@@ -35,7 +35,7 @@ def fold_padding(node: Node, links: Links) -> Replacement:
     if not (_max_ignores(pad, node, extra, links) if node.op == "MAX_POOL_2D" else pads_like_convolution(pad)):
         return None
     source = like(image, tuple((image.shape - amounts.sum(axis=1)).tolist()))
-    folded = rewired(
+    folded = with_tensors(
         node, [source, *node.inputs[1:]], node.output, pad, options=replace(options, extra_padding=as_pairs(extra))
     )
     return [reshape(pad.inputs[0], source, pad.origins), folded]
@@ -64,14 +64,14 @@ def _amounts(pad: Node, shape: Shape) -> Array | None:
 
 
 def _max_ignores(pad: Node, pool: Node, extra: Array, links: Links) -> bool:
-    """No value is below the filler, and every window still holds one."""
+    """Whether a max pool can skip the padding: no real value is below it, and every window holds a real value."""
     options = pool.options_as(PoolOptions)
     window = np.array(options.window)[:, None]
     if options.padding != "VALID" or (extra >= window).any():
         return False
-    return _filler(pad) <= _least(pad.inputs[0], links)
+    return _filler(pad) <= _least_value(pad.inputs[0], links)
 
 
-def _least(tensor: Tensor, links: Links) -> float:
+def _least_value(tensor: Tensor, links: Links) -> float:
     producer = links.producer(tensor, lambda operator: operator.outputs == 1)
     return float((output_range(producer, {}) if producer else Range.unknown(tensor)).low.min())

@@ -24,7 +24,7 @@ def merge_reshapes(node: Node, links: Links) -> Replacement:
 
 
 @rule(any_operator)
-def skip_idle_reshapes(node: Node, links: Links) -> Replacement:
+def skip_unchanged_reshapes(node: Node, links: Links) -> Replacement:
     def original(tensor: Tensor) -> Tensor:
         copy = links.producer(tensor, "RESHAPE")
         return copy.inputs[0] if copy and copy.inputs[0].shape == tensor.shape and keeps_values(copy) else tensor

@@ -1,7 +1,7 @@
 """Applies local rewrite rules in one sweep over a graph.
 
 A rule looks at a node and back at what feeds it. It returns the nodes to put in its place, which write the same
-outputs and are looked at in their turn. Whatever then has no reader is dropped.
+outputs and are offered to the rules in their turn. Any node whose outputs then have no reader is dropped.
 """
 
 from __future__ import annotations
@@ -37,28 +37,28 @@ def any_operator(operator: Operator) -> bool:
 
 
 class Links:
-    """Who writes and who reads each tensor, kept up to date as nodes come and go."""
+    """The node that writes each tensor and the nodes that read it, kept up to date as nodes come and go."""
 
     def __init__(self, graph: Graph) -> None:
         self._outputs = set(graph.outputs)
         self._producers: dict[Tensor, Node] = {}
         self._readers: defaultdict[Tensor, dict[Node, None]] = defaultdict(dict)
-        self._fixed: set[Node] = set()
+        self._with_effects: set[Node] = set()
         self.removed: set[Node] = set()
         self._add(graph.nodes)
 
     def producer(self, tensor: Tensor, *ops: Pattern) -> Node | None:
-        """The node that writes it, if that is one of `ops` and would give the same result later."""
+        """Returns the node that writes the tensor, if it matches one of `ops` and has no side effects."""
         node = self._producers.get(tensor)
-        return node if node and matches(node, *ops) and node not in self._fixed else None
+        return node if node and matches(node, *ops) and node not in self._with_effects else None
 
     def sole_producer(self, tensor: Tensor, *ops: Pattern) -> Node | None:
-        """The same, for a tensor that only one node needs."""
+        """Like `producer`, but only if the tensor has one reader and is no output of the graph."""
         return self.producer(tensor, *ops) if self.has_one_reader(tensor) else None
 
-    def is_fixed(self, node: Node) -> bool:
-        """Whether it has effects, and so must stay as and where it is."""
-        return node in self._fixed
+    def has_effects(self, node: Node) -> bool:
+        """Whether the node has side effects, so that no rule may change or move it."""
+        return node in self._with_effects
 
     def has_one_reader(self, tensor: Tensor) -> bool:
         return len(self._readers[tensor]) == 1 and tensor not in self._outputs
@@ -70,8 +70,8 @@ class Links:
         readers = self._readers[tensor]
         return tensor not in self._outputs and len(readers) <= most and all(matches(node, *ops) for node in readers)
 
-    def unshaped(self, tensor: Tensor) -> Tensor:
-        """The tensor from before a RESHAPE, if this is the only use of that."""
+    def before_reshape(self, tensor: Tensor) -> Tensor:
+        """Returns the input of the RESHAPE that writes this tensor, if it has one reader. Otherwise the tensor."""
         node = self.sole_producer(tensor, "RESHAPE")
         return node.inputs[0] if node and keeps_values(node) else tensor
 
@@ -89,7 +89,7 @@ class Links:
 
     def _is_dead(self, node: Node) -> bool:
         is_needed = any(self._readers[tensor] or tensor in self._outputs for tensor in node.outputs)
-        return not is_needed and node not in self._fixed
+        return not is_needed and node not in self._with_effects
 
     def _add(self, nodes: list[Node]) -> None:
         for node in nodes:
@@ -97,7 +97,7 @@ class Links:
             for tensor in node.inputs:
                 self._readers[tensor][node] = None
             if has_effects(node):
-                self._fixed.add(node)
+                self._with_effects.add(node)
 
 
 @dataclass(frozen=True)
@@ -116,10 +116,10 @@ def apply_rules(graph: Graph, rules: Sequence[Rule]) -> None:
     pending, done = graph.nodes[::-1], []
     while pending:
         node = pending.pop()
-        is_free = not links.is_fixed(node) and all(tensor.size for tensor in (*node.operands, *node.outputs))
+        may_change = not links.has_effects(node) and all(tensor.size for tensor in (*node.operands, *node.outputs))
         if node.op not in by_op:
             by_op[node.op] = [each for each in rules if matches(node, *each.ops)]
-        attempts = (each.rewrite(node, links) for each in by_op[node.op] if is_free)
+        attempts = (each.rewrite(node, links) for each in by_op[node.op] if may_change)
         if replacement := next(filter(None, attempts), None):
             links.replace(node, replacement)
             pending.extend(reversed(replacement))

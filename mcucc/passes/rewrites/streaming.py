@@ -22,7 +22,7 @@ from mcucc.ops.core.fused import fused_activation
 from mcucc.ops.core.operator import main_input
 from mcucc.ops.core.traits import Kind
 from mcucc.passes.dead_nodes import drop_dead_nodes
-from mcucc.passes.editing import applied, keeps_values, merged_origins, with_data
+from mcucc.passes.editing import keeps_values, merged_origins, outputs_for, with_data
 from mcucc.passes.rewrites.rules import Links, Replacement, apply_rules, rule
 
 _SLICES = ("SLICE", "STRIDED_SLICE")
@@ -39,18 +39,20 @@ def keep_windows_in_state(graph: Graph) -> None:
     if changes:
         graph.nodes = [new for node in graph.nodes for new in changes.get(node, [node])]
         drop_dead_nodes(graph)
-        apply_rules(graph, (_shorten, _split, _give_to_layer))
-        graph.nodes = [new for node in graph.nodes for new in (_spelt_out(node) if node.op == "HISTORY" else [node])]
+        apply_rules(graph, (_shorten_history, _split, _merge_into_layer))
+        graph.nodes = [
+            new for node in graph.nodes for new in (_as_variable_nodes(node) if node.op == "HISTORY" else [node])
+        ]
 
 
 def _find_history(assign: Node, reads: dict[Tensor, Node], links: Links) -> dict[Node, list[Node]]:
-    """What replaces each node of the pattern, if it is there."""
+    """Returns what replaces each node of the pattern that ends in this assignment. It is empty if there is none."""
     variable, value = assign.inputs
-    join = links.producer(_lengthened(value, links)[-1], "CONCATENATION")
+    join = links.producer(_suffix_sources(value, links)[-1], "CONCATENATION")
     if not join or len(join.inputs) != 2 or fused_activation(join) != "NONE":
         return {}
     (past, frame), window = join.inputs, join.output
-    axis, sources = join.options_as(ConcatenationOptions).axis % window.rank, _lengthened(past, links)
+    axis, sources = join.options_as(ConcatenationOptions).axis % window.rank, _suffix_sources(past, links)
     read = reads.get(sources[-1])
     if not (read and read.inputs[0] is variable and all(map(links.has_one_reader, sources))):
         return {}
@@ -65,8 +67,8 @@ def _find_history(assign: Node, reads: dict[Tensor, Node], links: Links) -> dict
     return {read: [], join: [history], assign: []}
 
 
-def _lengthened(tensor: Tensor, links: Links) -> list[Tensor]:
-    """This tensor, and in turn each that it is the last bytes of."""
+def _suffix_sources(tensor: Tensor, links: Links) -> list[Tensor]:
+    """Returns this tensor, then the one whose last bytes it was sliced from, and so on."""
     tensors = [tensor]
     while (node := links.producer(tensors[-1], "RESHAPE", *_SLICES)) and _takes_the_end(node):
         tensors.append(node.inputs[0])
@@ -80,12 +82,12 @@ def _takes_the_end(node: Node) -> bool:
     if not all(tensor.is_constant for tensor in node.operands[1:]):
         return False
     positions = np.arange(source.size, dtype=np.int32)
-    (taken,) = applied(node, positions.reshape(source.shape))
+    (taken,) = outputs_for(node, positions.reshape(source.shape))
     return np.array_equal(taken.ravel(), positions[source.size - node.output.size :])
 
 
 @rule(*_SLICES)
-def _shorten(node: Node, links: Links) -> Replacement:
+def _shorten_history(node: Node, links: Links) -> Replacement:
     history = links.sole_producer(node.inputs[0], "HISTORY")
     if not (history and keeps_values(node) and _takes_the_end(node)):
         return None
@@ -109,7 +111,7 @@ def _split(node: Node, links: Links) -> Replacement:
     ):
         return None
     frames = [like(each, (*frame.shape[:inner], *each.shape[inner:])) for each in node.outputs]
-    parts = zip(frames, applied(node, first.value), node.outputs, strict=True)
+    parts = zip(frames, outputs_for(node, first.value), node.outputs, strict=True)
     return [
         replace(node, inputs=[frame if each is window else each for each in node.inputs], outputs=frames),
         *(replace(history, inputs=[part, with_data(first, data)], outputs=[output]) for part, data, output in parts),
@@ -117,9 +119,9 @@ def _split(node: Node, links: Links) -> Replacement:
 
 
 @rule(Kind.CONVOLUTION, Kind.POOL)
-def _give_to_layer(node: Node, links: Links) -> Replacement:
+def _merge_into_layer(node: Node, links: Links) -> Replacement:
     image = node.inputs[0]
-    history = links.sole_producer(links.unshaped(image), "HISTORY")
+    history = links.sole_producer(links.before_reshape(image), "HISTORY")
     options = node.options_as(SlidingOptions)
     if not history or options.padding != "VALID" or options.extra_padding != NO_MARGINS:
         return None
@@ -133,7 +135,7 @@ def _give_to_layer(node: Node, links: Links) -> Replacement:
     return [Node(STREAMING_LAYER, inputs, node.outputs, streaming, merged_origins(node, history))]
 
 
-def _spelt_out(history: Node) -> list[Node]:
+def _as_variable_nodes(history: Node) -> list[Node]:
     frame, first = history.inputs
     variable = replace(first, is_variable=True)
     return [

@@ -3,32 +3,32 @@
 from __future__ import annotations
 
 from mcucc.ir import Node, Tensor
-from mcucc.ops.core.operator import BYTES
+from mcucc.ops.core.operator import BYTE_TYPES
 from mcucc.ops.core.traits import Kind
 from mcucc.ops.elementwise.common import TABLE, every_value, is_scalar, tabulate
 from mcucc.passes.editing import merged_origins
 from mcucc.passes.rewrites.rules import Links, Replacement, rule
 
 _POINTWISE = (Kind.ELEMENTWISE, TABLE)
-_MOST_NODES = 16
-"""Only to bound the search: a longer chain shrinks as the sweep goes along it."""
+_MAX_NODES = 16
+"""This only bounds the search. A longer chain still merges, a part at a time."""
 
 
 @rule(Kind.ELEMENTWISE)
 def merge_into_table(last: Node, links: Links) -> Replacement:
-    """Takes in producers whose results nothing else needs, for as far back as a single 8-bit source is reached."""
+    """Merges `last` with the longest chain of earlier nodes that only it needs, and that has one 8-bit source."""
     if last.output.dtype.itemsize != 1:
         return None
     nodes, best = [last], None
-    while len(nodes) < _MOST_NODES:
+    while len(nodes) < _MAX_NODES:
         made = {node.output for node in nodes}
-        sources = dict.fromkeys(tensor for node in nodes for tensor in _varying(node) if tensor not in made)
+        sources = dict.fromkeys(tensor for node in nodes for tensor in _varying_inputs(node) if tensor not in made)
         source = next(iter(sources), None)
         if (
             len(sources) == 1
             and len(nodes) > 1
             and source
-            and source.dtype in BYTES
+            and source.dtype in BYTE_TYPES
             and source.shape == last.output.shape
         ):
             best = _table(source, nodes) or best
@@ -39,7 +39,7 @@ def merge_into_table(last: Node, links: Links) -> Replacement:
     return best
 
 
-def _varying(node: Node) -> list[Tensor]:
+def _varying_inputs(node: Node) -> list[Tensor]:
     return node.inputs[:1] if node.op == TABLE else [tensor for tensor in node.inputs if not is_scalar(tensor)]
 
 

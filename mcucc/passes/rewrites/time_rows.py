@@ -10,13 +10,13 @@ from dataclasses import replace
 from mcucc.ir import Node, Shape, Tensor, like
 from mcucc.ir.options import PoolOptions, SlidingOptions
 from mcucc.ops.core.traits import Kind
-from mcucc.passes.editing import reshape, rewired, with_data
+from mcucc.passes.editing import reshape, with_data, with_tensors
 from mcucc.passes.rewrites.rules import Links, Replacement, matches, rule
 
 
 @rule(Kind.CONVOLUTION, Kind.POOL)
-def turn_window(node: Node, links: Links) -> Replacement:
-    if not _is_lying(node.inputs[0].shape) or node.output.shape[1] != 1:
+def make_window_vertical(node: Node, links: Links) -> Replacement:
+    if not _is_one_row(node.inputs[0].shape) or node.output.shape[1] != 1:
         return None
     given = node.options_as(SlidingOptions)
     options = replace(
@@ -30,33 +30,33 @@ def turn_window(node: Node, links: Links) -> Replacement:
         if not weights.is_constant or weights.shape[1] != 1:
             return None
         inputs[1] = with_data(weights, weights.value.swapaxes(1, 2))
-    return _turned(replace(node, inputs=inputs, options=options), inputs[:1])
+    return _between_reshapes(replace(node, inputs=inputs, options=options), inputs[:1])
 
 
 @rule(Kind.ELEMENTWISE)
-def turn_elementwise(node: Node, links: Links) -> Replacement:
+def make_elementwise_vertical(node: Node, links: Links) -> Replacement:
     shape = node.output.shape
-    if not _is_lying(shape) or any(tensor.is_per_channel for tensor in (*node.inputs, node.output)):
+    if not _is_one_row(shape) or any(tensor.is_per_channel for tensor in (*node.inputs, node.output)):
         return None
     whole = [tensor for tensor in node.inputs if tensor.shape == shape and not tensor.is_constant]
     others = [tensor for tensor in node.inputs if tensor not in whole]
-    return _turned(node, whole) if all(tensor.shape[-2:-1] in ((), (1,)) for tensor in others) else None
+    return _between_reshapes(node, whole) if all(tensor.shape[-2:-1] in ((), (1,)) for tensor in others) else None
 
 
-def _is_lying(shape: Shape) -> bool:
+def _is_one_row(shape: Shape) -> bool:
     return len(shape) == 4 and shape[1] == 1 and shape[2] > 1
 
 
-def _upright(tensor: Tensor) -> Tensor:
-    batches, rows, columns, channels = tensor.shape
-    return like(tensor, (batches, columns, rows, channels))
+def _as_column(tensor: Tensor) -> Tensor:
+    batches, height, width, channels = tensor.shape
+    return like(tensor, (batches, width, height, channels))
 
 
-def _turned(node: Node, sources: list[Tensor]) -> list[Node]:
-    upright = {tensor: _upright(tensor) for tensor in sources}
-    output = _upright(node.output)
+def _between_reshapes(node: Node, sources: list[Tensor]) -> list[Node]:
+    columns = {tensor: _as_column(tensor) for tensor in sources}
+    output = _as_column(node.output)
     return [
-        *(reshape(tensor, twin, node.origins) for tensor, twin in upright.items()),
-        rewired(node, [upright.get(tensor, tensor) for tensor in node.inputs], output),
+        *(reshape(tensor, twin, node.origins) for tensor, twin in columns.items()),
+        with_tensors(node, [columns.get(tensor, tensor) for tensor in node.inputs], output),
         reshape(output, node.output, node.origins),
     ]

@@ -23,13 +23,13 @@ from mcucc.ops.core.operator import main_input
 from mcucc.ops.core.traits import Kind
 from mcucc.ops.core.walks import Loop, dense_strides, loops
 from mcucc.passes.editing import (
-    applied,
     int32_constant,
     keeps_values,
     merged_origins,
+    outputs_for,
     reshape,
-    rewired,
     with_data,
+    with_tensors,
 )
 from mcucc.passes.rewrites.rules import Links, Replacement, matches, rule
 from mcucc.util import limits
@@ -49,9 +49,9 @@ def merge_transposes(node: Node, links: Links) -> Replacement:
 
 @rule("TRANSPOSE")
 def merge_across_reshape(node: Node, links: Links) -> Replacement:
-    """As in a channel shuffle."""
-    first = links.sole_producer(links.unshaped(node.inputs[0]), "TRANSPOSE")
-    axes = _traced(first, node.inputs[0].shape) if first else None
+    """Merges two TRANSPOSEs that have a RESHAPE between them, as a channel shuffle does."""
+    first = links.sole_producer(links.before_reshape(node.inputs[0]), "TRANSPOSE")
+    axes = _source_loops(first, node.inputs[0].shape) if first else None
     if not (first and axes):
         return None
     pieces = [Loop(1, (node.output.size,)), *(piece for axis in _order(node) for piece in axes[axis])]
@@ -59,21 +59,21 @@ def merge_across_reshape(node: Node, links: Links) -> Replacement:
         return None
     fine = like(first.inputs[0], tuple(piece.size for piece in pieces))
     origins = merged_origins(first, node)
-    return [*_gathered(first.inputs[0], pieces, fine, origins), reshape(fine, node.output, origins)]
+    return [*_transpose_for_loops(first.inputs[0], pieces, fine, origins), reshape(fine, node.output, origins)]
 
 
 @rule("RESHAPE")
 def sink_below_reshape(node: Node, links: Links) -> Replacement:
-    """For a RESHAPE that joins only axes that were neighbours before the TRANSPOSE too."""
+    """Moves a TRANSPOSE below a RESHAPE that joins only axes which were neighbours before the TRANSPOSE too."""
     first = links.sole_producer(node.inputs[0], "TRANSPOSE")
-    axes = _traced(first, node.output.shape) if first and keeps_values(first) else None
+    axes = _source_loops(first, node.output.shape) if first and keeps_values(first) else None
     if not (first and axes) or any(len(pieces) > 1 for pieces in axes):
         return None
     whole = [pieces[0] if pieces else Loop(1, (node.output.size,)) for pieces in axes]
-    return _gathered(first.inputs[0], whole, node.output, merged_origins(first, node))
+    return _transpose_for_loops(first.inputs[0], whole, node.output, merged_origins(first, node))
 
 
-def _traced(transpose: Node, shape: Shape) -> list[list[Loop]] | None:
+def _source_loops(transpose: Node, shape: Shape) -> list[list[Loop]] | None:
     """For each axis of a TRANSPOSE's output in this shape, the loops over the source that it is made of."""
     strides = dense_strides(transpose.inputs[0].shape)
     runs = loops(transpose.output.shape, [strides[axis] for axis in _order(transpose)])
@@ -92,10 +92,10 @@ def _traced(transpose: Node, shape: Shape) -> list[list[Loop]] | None:
     return axes
 
 
-def _gathered(source: Tensor, axes: list[Loop], target: Tensor, origins: tuple[Origin, ...]) -> list[Node]:
+def _transpose_for_loops(source: Tensor, axes: list[Loop], target: Tensor, origins: tuple[Origin, ...]) -> list[Node]:
     """A RESHAPE and a TRANSPOSE, after which the target's axes go through the source in these loops."""
     order = np.argsort(sorted(range(len(axes)), key=lambda axis: -axes[axis].strides[0])).tolist()
-    plain = like(source, _undone(target.shape, order))
+    plain = like(source, _shape_before(target.shape, order))
     return [reshape(source, plain, origins), _transpose(plain, order, target, origins)]
 
 
@@ -115,14 +115,17 @@ def sink_transposes(node: Node, links: Links) -> Replacement:
     if grows and not links.is_only_read_by(node.output, ("RESHAPE", *_ABSORBING)):
         return None
     sources = {first.output: first.inputs[0] for first in firsts if first}
-    inputs = [sources.get(tensor) or _undone_constant(tensor, order) for tensor in values]
+    inputs = [sources.get(tensor) or _constant_before(tensor, order) for tensor in values]
     if rest:
         inputs += [int32_constant(rest[0].value.reshape(-1, 2)[np.argsort(order)]), *rest[1:]]
     options = node.options
     if isinstance(options, ConcatenationOptions):
         options = replace(options, axis=order[options.axis])
-    plain = like(node.output, _undone(node.output.shape, order))
-    return [rewired(node, inputs, plain, options=options), _transpose(plain, order, node.output, firsts[0].origins)]
+    plain = like(node.output, _shape_before(node.output.shape, order))
+    return [
+        with_tensors(node, inputs, plain, options=options),
+        _transpose(plain, order, node.output, firsts[0].origins),
+    ]
 
 
 @rule(Kind.SLICE)
@@ -134,14 +137,14 @@ def cut_before_transpose(node: Node, links: Links) -> Replacement:
     if node.op == "GATHER" and (node.inputs[1].size > 1 or node.options_as(GatherOptions).batch_dims):
         return None
     order, nodes = _order(first), []
-    taken = [applied(node, np.broadcast_to(each, whole.shape)) for each in np.indices(whole.shape, sparse=True)]
+    taken = [outputs_for(node, np.broadcast_to(each, whole.shape)) for each in np.indices(whole.shape, sparse=True)]
     for output, *positions in zip(node.outputs, *taken, strict=True):
         if any(each.flat[0] > each.flat[-1] for each in positions):
             return None
         kept = [np.unique(each) for each in positions]
         bounds = np.array([(each[0], each[-1] + 1, np.ptp(each[:2]) or 1) for each in kept])[np.argsort(order)]
         box = like(output, tuple(map(len, kept)))
-        plain = like(output, _undone(box.shape, order))
+        plain = like(output, _shape_before(box.shape, order))
         nodes += [
             Node(
                 "STRIDED_SLICE",
@@ -166,7 +169,7 @@ def reduce_before_transpose(node: Node, links: Links) -> Replacement:
     kept = like(node.output, tuple(1 if axis in reduced else size for axis, size in enumerate(source.shape)))
     ordered = like(kept, tuple(kept.shape[axis] for axis in order))
     return [
-        rewired(node, [source, int32_constant(reduced)], kept, options=ReductionOptions(keeps_dims=True)),
+        with_tensors(node, [source, int32_constant(reduced)], kept, options=ReductionOptions(keeps_dims=True)),
         _transpose(kept, order, ordered, first.origins),
         reshape(ordered, node.output, node.origins),
     ]
@@ -174,8 +177,8 @@ def reduce_before_transpose(node: Node, links: Links) -> Replacement:
 
 @rule("FULLY_CONNECTED")
 def transpose_weights_instead(node: Node, links: Links) -> Replacement:
-    """For a TRANSPOSE that stays within each of the layer's input vectors."""
-    first, weights = links.sole_producer(links.unshaped(node.inputs[0]), "TRANSPOSE"), node.inputs[1]
+    """Removes a TRANSPOSE that stays within each input vector, by reordering the weights' columns."""
+    first, weights = links.sole_producer(links.before_reshape(node.inputs[0]), "TRANSPOSE"), node.inputs[1]
     if (
         not (first and keeps_values(first) and weights.is_constant)
         or node.options_as(FullyConnectedOptions).weights_format != "DEFAULT"
@@ -190,7 +193,7 @@ def transpose_weights_instead(node: Node, links: Links) -> Replacement:
     data = weights.value.reshape(-1, *inner).transpose(undo).reshape(weights.shape)
     vectors = like(node.inputs[0])
     inputs = [vectors, with_data(weights, data), *node.inputs[2:]]
-    return [reshape(source, vectors, first.origins), rewired(node, inputs, node.output, first)]
+    return [reshape(source, vectors, first.origins), with_tensors(node, inputs, node.output, first)]
 
 
 def _order(node: Node) -> list[int]:
@@ -206,11 +209,11 @@ def _sinkable(tensor: Tensor, links: Links) -> Node | None:
     return node if node and keeps_values(node) and links.is_only_read_by(tensor, _ABSORBING) else None
 
 
-def _undone(shape: Shape, order: Sequence[int]) -> Shape:
-    """The shape that the TRANSPOSE turns into this one."""
+def _shape_before(shape: Shape, order: Sequence[int]) -> Shape:
+    """Returns the shape that a TRANSPOSE in this order turns into this one."""
     return tuple(shape[order.index(axis)] for axis in range(len(order)))
 
 
-def _undone_constant(tensor: Tensor, order: Sequence[int]) -> Tensor:
+def _constant_before(tensor: Tensor, order: Sequence[int]) -> Tensor:
     aligned = tensor.value.reshape((1,) * (len(order) - tensor.rank) + tensor.shape)
     return with_data(tensor, aligned.transpose(np.argsort(order)))

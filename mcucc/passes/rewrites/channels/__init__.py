@@ -20,7 +20,7 @@ from mcucc.passes.rewrites.channels.groups import Groups
 from mcucc.passes.rewrites.rules import matches
 
 
-def drop_idle_channels(graph: Graph) -> None:
+def drop_unused_channels(graph: Graph) -> None:
     filters = {node: layer for node in graph.nodes if (layer := Filters.of(node))}
     if not filters:
         return

@@ -58,7 +58,7 @@ class Filters:
         """[output channels, taps, input channels], where a depthwise filter has only its own input channel."""
 
     def fold_constants(self, source: Range) -> Range:
-        """Takes the weights off constant input and output channels, and returns the output's range."""
+        """Zeroes the weights of constant input and output channels, adjusts the bias, and returns the output range."""
         zero_point = self.node.inputs[0].zero_point
         source = source.including(zero_point) if self._reads_padding() else source
         shape = (-1, 1) if self.is_depthwise else (1, -1)
@@ -77,14 +77,14 @@ class Filters:
             if np.abs(bias).max() <= _INT32_MAX:
                 self.bias, self.is_changed = bias, True
                 self.weights *= ~is_constant[:, np.newaxis, :]
-        result = Range(self._finished(least), self._finished(greatest))
+        result = Range(self._outputs_of(least), self._outputs_of(greatest))
         self._make_constant(result.low == result.high, least, result.low)
         return result
 
     def drop_unread(self, live: Array) -> Array:
-        """Takes the weights off the other output channels, and returns the input channels that are still read."""
+        """Zeroes the weights of output channels that are not live, and returns the input channels still read."""
         zeros = np.zeros_like(self.bias)
-        self._make_constant(~live, zeros, self._finished(zeros))
+        self._make_constant(~live, zeros, self._outputs_of(zeros))
         return np.asarray(self.weights.any(axis=(1, 2) if self.is_depthwise else (0, 1)))
 
     def store(self, inputs: Array | None, outputs: Array | None) -> None:
@@ -110,16 +110,16 @@ class Filters:
             return False
         return any(axis.is_padded for axis in axes(self.node, *self.node.inputs[1].shape[1:3]))
 
-    def _finished(self, sums: Array, channel: int | slice = slice(None)) -> Array:
+    def _outputs_of(self, sums: Array, channel: int | slice = slice(None)) -> Array:
         scaled = requantize(sums, self.multipliers[channel], self.shifts[channel])
         low, high = self.clamp
         return np.asarray(np.clip(scaled + self.node.output.zero_point, int(low), int(high)))
 
     def _make_constant(self, channels: Array, sums: Array, values: Array) -> None:
-        """`sums` give `values` as the channels are scaled now.
+        """Makes each of these `channels` give its constant from `values`. With their own scales, `sums` give those.
 
-        A filter that training has driven to nothing has a tiny scale and a huge bias, which would keep the whole layer
-        from the fastest kernels. So it takes the scale of a typical channel, if that can give the same value.
+        A filter that training has driven to nothing has a tiny scale and a huge bias, and one such channel could force
+        a slower kernel on the whole layer. So it takes the scale of a typical channel, if that gives the same value.
         """
         if not channels.any():
             return
@@ -132,14 +132,14 @@ class Filters:
             return
         factor = self.multipliers[typical] * 2.0 ** (self.shifts[typical] - 31)
         bias = np.clip(np.rint((values - self.node.output.zero_point) / factor), -_INT32_MAX, _INT32_MAX)
-        tamed = channels & (self._finished(bias.astype(np.int64), typical) == values)
-        self.bias[tamed] = bias[tamed]
+        moved = channels & (self._outputs_of(bias.astype(np.int64), typical) == values)
+        self.bias[moved] = bias[moved]
         for each in (self.multipliers, self.shifts, self.scale_sources):
-            each[tamed] = each[typical]
+            each[moved] = each[typical]
 
 
 def _has_plain_channels(node: Node) -> bool:
-    """Grouped convolutions and most depth multipliers are left alone."""
+    """False for a grouped convolution and for most depth multipliers, which are left alone."""
     channels, depth = node.inputs[0].shape[-1], node.inputs[1].shape[-1]
     if node.op == "FULLY_CONNECTED":
         return depth % channels == 0

@@ -16,10 +16,10 @@ CHANNEL_MULTIPLE = 4
 @dataclass(eq=False)
 class _Group:
     channels: int
-    """A tensor that was flattened has a multiple of this."""
+    """The size of the last axis. That of a flattened tensor is a multiple of it."""
     tensors: list[Tensor]
     is_pinned: bool = False
-    """Something needs its channels to stay where they are."""
+    """No channel may be removed, because a reader or the user relies on their positions."""
 
 
 class Groups:
@@ -27,7 +27,7 @@ class Groups:
         self._groups: dict[Tensor, _Group] = {}
 
     def start(self, tensor: Tensor) -> None:
-        """For the output of a layer that can leave out any of its channels."""
+        """Starts a group with the output of a layer that can leave out any of its channels."""
         self._groups[tensor] = _Group(tensor.shape[-1], [tensor])
 
     def pin(self, tensors: Iterable[Tensor]) -> None:
@@ -52,7 +52,7 @@ class Groups:
         self._groups.update(dict.fromkeys(tensors, group))
 
     def kept_channels(self, live: Mapping[Tensor, Array]) -> dict[Tensor, Array]:
-        """A mask for each tensor that loses some."""
+        """Returns a mask of the channels to keep, for each tensor that loses some."""
         masks: dict[Tensor, Array] = {}
         for group in dict.fromkeys(self._groups.values()):
             pixels = np.concatenate([live[tensor] for tensor in group.tensors]).reshape(-1, group.channels)
