@@ -29,11 +29,12 @@ static bool start_overdrive(void) {
 }
 
 /* Runs the CPU from the PLL. On failure it stays on the internal oscillator, with undivided buses. */
-static bool start_pll(uint32_t flash_features, uint32_t most_mhz_without_overdrive) {
+static bool start_pll(uint32_t flash_features, uint32_t max_mhz_without_overdrive) {
     enum { PWREN = 1 << 28, SCALE_1 = 3 << 14, PLLON = 1 << 24, PLLRDY = 1 << 25, PLLR_MASK = 7 << 28 };
     enum { APB1_DIV4 = 5 << 10, APB2_DIV2 = 4 << 13, SW_PLL = 2, SWS_MASK = 3 << 2, SWS_PLL = 2 << 2 };
-    /* The VCO takes HSI / 8 = 2 MHz, and must give 192 to 432 MHz. Q keeps the USB clock within 48 MHz. */
-    enum { M = 8, P = BOARD_MHZ >= 96 ? 2 : 4, N = BOARD_MHZ * P / 2, Q = 9, WAIT_STATES = (BOARD_MHZ - 1) / 30 };
+    /* The VCO takes HSI / 16 = 1 MHz, so N is its output in MHz. On the F401 both must be from 192 to 432.
+       Q keeps the USB clock within 48 MHz. */
+    enum { M = 16, P = BOARD_MHZ >= 96 ? 2 : 4, N = BOARD_MHZ * P, Q = 9, WAIT_STATES = (BOARD_MHZ - 1) / 30 };
 
     RCC_APB1ENR |= PWREN;
     (void)RCC_APB1ENR;
@@ -41,7 +42,7 @@ static bool start_pll(uint32_t flash_features, uint32_t most_mhz_without_overdri
     RCC_PLLCFGR = (RCC_PLLCFGR & PLLR_MASK) | M | N << 6 | (P / 2 - 1) << 16 | Q << 24;
     FLASH_ACR = flash_features | WAIT_STATES;
     RCC_CR |= PLLON;
-    bool is_ready = wait_for(&RCC_CR, PLLRDY, PLLRDY) && (BOARD_MHZ <= most_mhz_without_overdrive || start_overdrive());
+    bool is_ready = wait_for(&RCC_CR, PLLRDY, PLLRDY) && (BOARD_MHZ <= max_mhz_without_overdrive || start_overdrive());
     if (is_ready) {
         RCC_CFGR = APB1_DIV4 | APB2_DIV2;
         RCC_CFGR |= SW_PLL;

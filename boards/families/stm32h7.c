@@ -1,4 +1,5 @@
-/* STM32H743 and H753. More than 400 MHz needs silicon revision V. */
+/* STM32H742, H743, H750 and H753. More than 400 MHz needs silicon revision V.
+   Other H7s stay on the internal oscillator, with their power supply as it was. */
 #define GPIO_BASE 0x58020000u
 #define GPIO_ENABLE REGISTER(0x580244E0)
 
@@ -17,7 +18,10 @@
 #define PWR_CR3 REGISTER(0x5802480C)
 #define PWR_D3CR REGISTER(0x58024818)
 #define SYSCFG_PWRCR REGISTER(0x5800042C)
+#define SYSCFG_PKGR REGISTER(0x58000524)
 #define FLASH_ACR REGISTER(0x52002000)
+#define DBGMCU_IDCODE REGISTER(0x5C001000)
+#define LINE_IDENTIFIER REGISTER(0x1FF1E8C0)
 
 #define USART1 ((uart_t){0x40011000, &RCC_APB2ENR, 4, 4})
 #define USART2 ((uart_t){0x40004400, &RCC_APB1LENR, 17, 4})
@@ -28,14 +32,26 @@
 
 #define HSI_HZ 64000000u
 
+/* Whether the core can only be fed by the linear regulator. Other H7s have a switching one, whose enable bit is in
+   PWR_CR3. If a board is wired for that, choosing the LDO cuts the core's power, and the debugger's access with it. */
+static bool has_only_ldo(void) {
+    enum { H74X_AND_H75X = 0x450, SYSCFGEN_BIT = 1, SINGLE_CORE_PACKAGES = 1 << 0 | 1 << 2 | 1 << 5 | 1 << 8 };
+    if ((DBGMCU_IDCODE & 0xFFF) != H74X_AND_H75X) return false;
+
+    /* The dual-core chips have the same id, and one of their package codes is shared too. */
+    enable_clock(&RCC_APB4ENR, SYSCFGEN_BIT);
+    if (!(SINGLE_CORE_PACKAGES >> (SYSCFG_PKGR & 15) & 1)) return false;
+    uint32_t last_letter = LINE_IDENTIFIER & 0xFF; /* of "H745", "H747", "H755" or "H757" */
+    return last_letter != '5' && last_letter != '7';
+}
+
 static bool raise_voltage(void) {
-    enum { SUPPLY_MASK = 7, LDO = 2, READY = 1 << 13, SCALE_1 = 3 << 14, SYSCFGEN_BIT = 1, OVERDRIVE = 1 };
+    enum { SUPPLY_MASK = 7, LDO = 2, READY = 1 << 13, SCALE_1 = 3 << 14, OVERDRIVE = 1 };
     set_field(&PWR_CR3, SUPPLY_MASK, LDO);
     if (!wait_for(&PWR_CSR1, READY, READY)) return false;
     PWR_D3CR |= SCALE_1;
     if (!wait_for(&PWR_D3CR, READY, READY)) return false;
     if (BOARD_MHZ > 400) {
-        enable_clock(&RCC_APB4ENR, SYSCFGEN_BIT);
         SYSCFG_PWRCR |= OVERDRIVE;
         (void)SYSCFG_PWRCR;
     }
@@ -65,7 +81,7 @@ static bool start_pll(void) {
 }
 
 uint32_t board_start(void) {
-    bool has_pll = raise_voltage() && start_pll();
+    bool has_pll = has_only_ldo() && raise_voltage() && start_pll();
     start_usart(baud_divider(has_pll ? BOARD_HZ / BOARD_UART.clock_divider : HSI_HZ));
     return has_pll ? BOARD_HZ : HSI_HZ;
 }

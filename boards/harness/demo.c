@@ -3,15 +3,15 @@
 #include "board.h"
 #include "model.h"
 
-enum { MOST_VALUES_SHOWN = 16, MILLION = 1000000 };
+enum { MAX_VALUES_SHOWN = 16, MILLION = 1000000 };
 
 static void print(const char *text) {
     while (*text) board_send((uint8_t)*text++);
 }
 
-static void print_digits(uint64_t value, unsigned base, int least_digits) {
+static void print_digits(uint64_t value, unsigned base, int min_digits) {
     char text[21], *digit = &text[20];
-    for (*digit = 0; value || least_digits > 0; value /= base, least_digits--) {
+    for (*digit = 0; value || min_digits > 0; value /= base, min_digits--) {
         *--digit = "0123456789abcdef"[value % base];
     }
     print(digit);
@@ -50,11 +50,11 @@ static void print_output(const tensor_t *tensor) {
     uint32_t count = tensor->bytes / tensor->element_bytes, largest = 0;
     for (uint32_t i = 0; i < count; i++) {
         if (element(tensor, i) > element(tensor, largest)) largest = i;
-        if (i >= MOST_VALUES_SHOWN) continue;
+        if (i >= MAX_VALUES_SHOWN) continue;
         print(" ");
         print_number(element(tensor, i), tensor->element_kind == KIND_FLOAT ? 6 : 0);
     }
-    if (count > MOST_VALUES_SHOWN) print(" ...");
+    if (count > MAX_VALUES_SHOWN) print(" ...");
     if (count > 1) {
         print(" (largest at index ");
         print_number(largest, 0);

@@ -57,7 +57,7 @@ static void answer_fault(void) {
 static void open_session(void) {
     static const char description[] = BOARD_NAME "\n" COMPILER_DESCRIPTION;
     in_session = true;
-    may_sleep = request.words[0] && !has_faulted;
+    may_sleep = BOARD_WAKES_ON_RECEIVE && request.words[0] && !has_faulted;
     append(harness_fingerprint, sizeof harness_fingerprint);
     append_word(clock_hz);
     append_word(timer_kind());
@@ -127,7 +127,7 @@ static bool request_has_arrived(void) {
     return byte >= 0 && frame_accept(&request, (uint8_t)byte);
 }
 
-/* Lets the host read a layer's output. If the host has gone, the run goes on to its end unseen. */
+/* Lets the host read a layer's output. If the host ends the session meanwhile, the run finishes without pauses. */
 __attribute__((noinline)) static void pause_run(const void *output, size_t bytes) {
     run.layer_output = (tensor_t){.data = (uint8_t *)output, .bytes = (uint32_t)bytes};
     append_word((uint32_t)run.layer);

@@ -10,16 +10,26 @@
 #define DWT_CYCCNT REGISTER(0xE0001004)
 #define DWT_LOCK REGISTER(0xE0001FB0)
 
+#define DEMCR_TRCENA (1u << 24)
 #define SYSTICK_PERIOD (1u << 24)
 
 static timer_kind_t kind;
 static volatile uint64_t ticks_at_mark;
 static volatile uint32_t mark;
 
+static inline void enable_cycle_counter(void) {
+    DEMCR |= DEMCR_TRCENA;
+    DWT_LOCK = 0xC5ACCE55;
+    DWT_CONTROL |= 1;
+    __asm__ volatile("dsb\n isb");
+}
+
 static uint32_t counter(void) {
 #if BOARD_HAS_COUNTER
     return board_counter();
 #else
+    /* A debugger may turn the counter off at any time. pyOCD does when it disconnects. */
+    if (!(DEMCR & DEMCR_TRCENA) || !(DWT_CONTROL & 1)) enable_cycle_counter();
     return DWT_CYCCNT;
 #endif
 }
@@ -30,9 +40,7 @@ static timer_kind_t start_counter(void) {
 #elif __ARM_ARCH_ISA_THUMB < 2
     return TIMER_SYSTICK;
 #else
-    DEMCR |= 1u << 24;
-    DWT_LOCK = 0xC5ACCE55;
-    DWT_CONTROL |= 1;
+    enable_cycle_counter();
     DWT_CYCCNT = 0;
     __asm__ volatile("dsb\n isb");
     return DWT_CYCCNT ? TIMER_CYCLE_COUNTER : TIMER_SYSTICK;

@@ -23,7 +23,7 @@ def flash(
     data: DataFiles = None,
 ) -> None:
     """Build firmware and program a board with it. It runs the model on a built-in input, or on the first of --data."""
-    from mcucc.device.connect import on_port
+    from mcucc.driver.on_board import on_board
     from mcucc.formats.data.data_file import first_frame
 
     chosen = Options.of(**options)
@@ -34,6 +34,6 @@ def flash(
     demo_inputs = first_frame(data, build.program) if data else None
     route = program_board(kept(build, output, demo_inputs), via, port, probe, demo_inputs)
     if port and not route.reads_back:
-        with on_port(build.code, board, port):
+        with on_board(build, port):
             say(f"The firmware answers on {port}, and holds this model.")
     say(f"A serial terminal at {board.uart.baud} baud now shows the model's result and its time.")

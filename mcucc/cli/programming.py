@@ -27,11 +27,11 @@ ProbeId: TypeAlias = Annotated[
 def program_board(
     build: Build, via: str | None, port: str | None, probe_id: str | None, demo_inputs: Sequence[Array] | None = None
 ) -> Route:
-    from mcucc.device.flash import Wish, find_board, refuse_to_guess
+    from mcucc.device.flash import Selection, find_board, refuse_to_guess
 
     assert build.options.hardware
     ask = _ask if sys.stdin.isatty() else refuse_to_guess
-    route, probe = find_board(build.options.hardware, via, Wish(port, probe_id), ask)
+    route, probe = find_board(build.options.hardware, via, Selection(port, probe_id), ask)
     firmware = build.firmware or build.make_firmware(demo_inputs)
     say(firmware.usage, to_error=True)
     with progress(f"Programming with {route.name}") as report:

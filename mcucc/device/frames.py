@@ -15,7 +15,7 @@ END, ESCAPE = b"\xc0", b"\xdb"
 ESCAPED_END, ESCAPED_ESCAPE = b"\xdb\xdc", b"\xdb\xdd"
 HEADER = struct.Struct("<BBH")
 CHECKSUM = struct.Struct("<I")
-MOST_LINE_BYTES = 1024
+MAX_LINE_BYTES = 1024
 """More than the longest frame, escapes included."""
 
 
@@ -57,7 +57,7 @@ class Decoder:
 
     def feed(self, data: bytes) -> list[Frame]:
         *pieces, unfinished = (self._unfinished + data).split(END)
-        self._unfinished = unfinished[-MOST_LINE_BYTES:]
+        self._unfinished = unfinished[-MAX_LINE_BYTES:]
         return [frame for piece in pieces if (frame := _decode(piece))]
 
 

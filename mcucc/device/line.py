@@ -21,6 +21,10 @@ POLL_SECONDS = 0.01
 WRITE_SECONDS = 30
 
 
+class PortAway(ToolError):
+    """The port is missing, or not yet ours. That is also how a USB port looks while its board restarts."""
+
+
 class Line(Protocol):
     name: str
     baud: int | None
@@ -53,7 +57,7 @@ class SerialLine:
         except serial.SerialTimeoutException:
             raise ToolError(f"{self.name} accepts no more bytes. Unplug the board, and plug it in again.") from None
         except OSError:
-            raise ToolError(
+            raise PortAway(
                 f"{self.name} was disconnected in mid-run. Check the cable and the board's power, and that no "
                 "other program reads the port."
             ) from None
@@ -61,30 +65,33 @@ class SerialLine:
 
 @contextmanager
 def open_port(device: str, baud: int) -> Iterator[SerialLine]:
-    """`device` is a serial port, or one of pyserial's URLs."""
+    """`device` is a serial port, or one of pyserial's URLs.
+
+    pyserial raises DTR as it opens the port, and many USB boards send nothing until then.
+    """
     try:
         port = serial.serial_for_url(device, baud, timeout=POLL_SECONDS, write_timeout=WRITE_SECONDS, exclusive=True)
     except ValueError as error:
         raise UsageError(f"Cannot use the port {device}: {error}.") from None
     except OSError as error:
-        raise ToolError(_why_not_open(device, error)) from None
+        raise _why_not_open(device, error) from None
     with port:
         yield SerialLine(port, device, baud)
 
 
-def _why_not_open(device: str, error: OSError) -> str:
+def _why_not_open(device: str, error: OSError) -> ToolError:
     # On Windows pyserial gives only a text, in which a port that is in use shows as a PermissionError.
-    if error.errno == errno.ENOENT or "FileNotFoundError" in str(error):
+    if error.errno in (errno.ENOENT, errno.ENODEV, errno.ENXIO) or "FileNotFoundError" in str(error):
         ports = ", ".join(sorted(port.device for port in list_ports.comports())) or "none"
-        return f"There is no port {device}. Plug the board in, with a cable that carries data. Ports here: {ports}."
+        return PortAway(f"There is no port {device}. Plug the board in, with a data cable. Ports here: {ports}.")
     if error.errno in (errno.EACCES, errno.EPERM):
-        return (
+        return PortAway(
             f"You have no permission to open {device}. Join the group that owns it "
             "(on Debian and Ubuntu: sudo usermod -aG dialout $USER), and log in again."
         )
     if error.errno in (errno.EBUSY, errno.EAGAIN) or "PermissionError" in str(error):
-        return f"{device} is busy. Close the serial terminal or other program that has it open."
-    return f"Cannot open {device} as a serial port: {error}"
+        return ToolError(f"{device} is busy. Close the serial terminal or other program that has it open.")
+    return ToolError(f"Cannot open {device} as a serial port: {error}")
 
 
 class PipeLine:

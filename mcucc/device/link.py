@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import secrets
 import time
+from collections.abc import Callable
 
 from mcucc.device.frames import CHUNK_BYTES, VERSION, Decoder, Frame, Reply, Request
 from mcucc.device.line import Line
@@ -16,6 +17,9 @@ from mcucc.util.errors import ToolError
 FIRST_RETRY_SECONDS = 0.05
 LONGEST_RETRY_SECONDS = 1.0
 RETRY_GROWTH = 1.5
+ATTEMPTS_AT_ONE_SIZE = 2
+CHUNKS_BEFORE_GROWING = 64
+MIN_CHUNK_BYTES = 8
 BITS_PER_BYTE = 10
 TEXT = bytes([*b"\t\r\n", *range(0x20, 0x7F)])
 
@@ -27,19 +31,41 @@ class Link:
         self._decoder = Decoder()
         self._sequence = secrets.randbits(16)  # so that a reply left from an earlier session is not taken for ours
         self._has_answered = False
+        self._chunk_bytes, self._chunks_at_this_size = CHUNK_BYTES, 0
 
     def request(self, code: Request, payload: bytes, seconds: float) -> Frame:
+        return self._exchange(code, lambda _: payload, seconds)
+
+    def transfer(self, code: Request, payload_for: Callable[[int], bytes], seconds: float) -> tuple[Frame, int]:
+        """A request that moves a chunk of a tensor, whose payload is made for a chunk size. Returns the size used too.
+
+        Some USB adapters damage every packet past a certain length, as the J-Link of an nRF52840 DK can past 64 bytes.
+        So the size is halved when retries do not help, and tried larger again after a while.
+        """
+
+        def shrinking(attempt: int) -> bytes:
+            if attempt >= ATTEMPTS_AT_ONE_SIZE:
+                self._chunk_bytes, self._chunks_at_this_size = max(self._chunk_bytes // 2, MIN_CHUNK_BYTES), 0
+            return payload_for(self._chunk_bytes)
+
+        self._chunks_at_this_size += 1
+        if self._chunks_at_this_size > CHUNKS_BEFORE_GROWING:
+            self._chunk_bytes, self._chunks_at_this_size = min(self._chunk_bytes * 2, CHUNK_BYTES), 0
+        return self._exchange(code, shrinking, seconds), self._chunk_bytes
+
+    def _exchange(self, code: Request, payload_of_attempt: Callable[[int], bytes], seconds: float) -> Frame:
         self._sequence = (self._sequence + 1) & 0xFFFF
-        message = Frame(code, self._sequence, payload).encode()
-        transfer = (len(message) + CHUNK_BYTES) * BITS_PER_BYTE / self.line.baud if self.line.baud else 0.0
-        deadline, pause, heard = time.monotonic() + seconds, FIRST_RETRY_SECONDS, bytearray()
+        deadline, pause, heard, attempt = time.monotonic() + seconds, FIRST_RETRY_SECONDS, bytearray(), 0
         while True:
+            message = Frame(code, self._sequence, payload_of_attempt(attempt)).encode()
+            transfer = (len(message) + CHUNK_BYTES) * BITS_PER_BYTE / self.line.baud if self.line.baud else 0.0
             self.line.write(message)
             if reply := self._await_reply(min(time.monotonic() + transfer + pause, deadline), heard):
                 return reply
             if time.monotonic() >= deadline:
                 raise ToolError(self._why_no_reply(bytes(heard), message, seconds))
             self.retries += 1
+            attempt += 1
             pause = min(pause * RETRY_GROWTH, LONGEST_RETRY_SECONDS)
 
     def _await_reply(self, until: float, heard: bytearray) -> Frame | None:

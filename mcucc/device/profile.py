@@ -7,9 +7,10 @@ from dataclasses import asdict, dataclass
 
 from mcucc.device import qemu
 from mcucc.device.faults import layer_name
-from mcucc.device.session import TIMED_LAYERS, Identity, Mode, Session
+from mcucc.device.session import CYCLE_COUNTER, TIMED_LAYERS, Identity, Mode, Session
 from mcucc.ir import Array, Origin
 from mcucc.targets.board import Board
+from mcucc.util.errors import ToolError
 from mcucc.util.progress import OnProgress, unreported
 
 
@@ -71,6 +72,10 @@ def measure(
         ticks += session.layer_ticks()
     session.reset_state()
     whole = session.run(inputs)
+    if not whole.ticks and session.identity.timer == CYCLE_COUNTER:
+        raise ToolError(
+            "The board's cycle counter has stopped, as it does when a debugger disconnects. Press its reset button."
+        )
     layers = tuple(
         LayerTime(layer_name(session.program, layer), step.origins, step.macs, time(ticks[layer]))
         for layer, step in enumerate(steps)

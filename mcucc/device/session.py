@@ -11,9 +11,10 @@ from enum import IntEnum
 import numpy as np
 
 from mcucc.device.faults import describe_fault, describe_status
-from mcucc.device.frames import CHUNK_BYTES, Frame, Reply, Request
+from mcucc.device.frames import Frame, Reply, Request
 from mcucc.device.line import Line
 from mcucc.device.link import Link
+from mcucc.emit.fingerprint import TAG
 from mcucc.ir import Array
 from mcucc.toolchain.harness import ModelCode
 from mcucc.util.errors import McuccError, ToolError, VerificationError
@@ -21,11 +22,24 @@ from mcucc.util.errors import McuccError, ToolError, VerificationError
 TIMED_LAYERS = 32
 """The harness times this many layers in one run."""
 LAYER_TIMES, LAYER_OUTPUT = -2, -1
-TIMERS = ("SysTick", "the cycle counter", "a timer peripheral", "no timer")
+CYCLE_COUNTER = "the cycle counter"
+TIMERS = ("SysTick", CYCLE_COUNTER, "a timer peripheral", "no timer")
 
 GOODBYE_SECONDS = 0.5
 ESTIMATE_MARGIN = 30
 """A run may take this many times the compiler's estimate: floats may be soft, and a PLL may not have started."""
+
+
+class RequestRefused(ToolError):
+    pass
+
+
+class OtherModel(ToolError):
+    def __init__(self, port: str) -> None:
+        super().__init__(
+            f"The firmware on {port} holds another model, or this one planned with other options or by another "
+            "version of mcucc. Add --flash to replace it."
+        )
 
 
 class Mode(IntEnum):
@@ -62,6 +76,8 @@ class Pause:
 
 
 class Session:
+    """An open connection to firmware. Each method sends requests and waits for their replies."""
+
     def __init__(self, link: Link, code: ModelCode, clock_mhz: int, patience: float, may_sleep: bool) -> None:
         self.link = link
         self.program = code.program
@@ -116,18 +132,32 @@ class Session:
 
     def _write_inputs(self, inputs: Sequence[Array]) -> None:
         for index, value in enumerate(inputs):
-            data = value.tobytes()
-            for offset in range(0, len(data), CHUNK_BYTES):
-                self._ask(Request.WRITE, _words(index, offset) + data[offset : offset + CHUNK_BYTES])
+            self._write(index, value.tobytes())
+
+    def _write(self, index: int, data: bytes) -> None:
+        def payload_for(size: int) -> bytes:
+            return _words(index, offset) + data[offset : offset + size]
+
+        offset = 0
+        while offset < len(data):
+            # Of the sizes that were tried, the last is the smallest, so at least that much has arrived.
+            reply, size = self.link.transfer(Request.WRITE, payload_for, self._patience)
+            self._check(reply)
+            offset += size
 
     def _read(self, buffer: int, nbytes: int) -> bytes:
-        return b"".join(
-            self._ask(Request.READ, _words(buffer, offset, min(CHUNK_BYTES, nbytes - offset))).payload
-            for offset in range(0, nbytes, CHUNK_BYTES)
-        )
+        def payload_for(size: int) -> bytes:
+            return _words(buffer, len(data), min(size, nbytes - len(data)))
+
+        data = bytearray()
+        while len(data) < nbytes:
+            data += self._check(self.link.transfer(Request.READ, payload_for, self._patience)[0]).payload
+        return bytes(data)
 
     def _ask(self, request: Request, payload: bytes = b"", seconds: float | None = None) -> Frame:
-        reply = self.link.request(request, payload, seconds or self._patience)
+        return self._check(self.link.request(request, payload, seconds or self._patience))
+
+    def _check(self, reply: Frame) -> Frame:
         if reply.code == Reply.FAULT:
             raise VerificationError(describe_fault(reply.payload, self.program))
         if reply.code == Reply.NO_SESSION:
@@ -136,7 +166,7 @@ class Session:
                 "debugger or watchdog resets it."
             )
         if reply.code not in (Reply.OK, Reply.PAUSED):
-            raise ToolError(f"The firmware on {self.link.line.name} refused a request. Add --flash to replace it.")
+            raise RequestRefused(f"The firmware on {self.link.line.name} refused a request. Add --flash to replace it.")
         return reply
 
 
@@ -147,14 +177,12 @@ def open_session(
     """`patience` is how many seconds a reply may take, besides the model's run.
 
     With `may_sleep` the CPU sleeps between requests, which spares an emulator's host but hinders a debug probe.
+    Firmware whose fingerprint has no tag is let through, for `driver.on_board` to try out.
     """
     session = Session(Link(line), code, clock_mhz, patience, may_sleep)
     try:
-        if session.identity.fingerprint != code.fingerprint:
-            raise ToolError(
-                f"The firmware on {line.name} holds another model, or this one built with other options or by "
-                "another version of mcucc. Add --flash to replace it."
-            )
+        if session.identity.fingerprint.startswith(TAG) and session.identity.fingerprint != code.fingerprint:
+            raise OtherModel(line.name)
         session.reset_state()
         yield session
     finally:

@@ -5,12 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import StrEnum
 
-from mcucc.targets import cpu as table
-from mcucc.targets.cpu import Cpu, Isa
+from mcucc.targets.board import FlashTiming
+from mcucc.targets.cpu import CPUS, Cpu, Isa
 
-__all__ = ["CPUS", "Goal", "Isa", "Target"]
-
-CPUS = {name: cpu.kernels for name, cpu in table.CPUS.items()}
+__all__ = ["Goal", "Isa", "Target"]
 
 
 class Goal(StrEnum):
@@ -23,10 +21,13 @@ class Goal(StrEnum):
 class Target:
     cpu: str = "host"
     goal: Goal = Goal.SPEED
+    clock_mhz: int | None = None
+    flash: FlashTiming = FlashTiming()
+    """Like the clock, that of the board which `--board` or `--tune` names. By default it never waits."""
 
     @property
     def processor(self) -> Cpu:
-        return table.CPUS[self.cpu]
+        return CPUS[self.cpu]
 
     @property
     def isas(self) -> tuple[Isa, ...]:

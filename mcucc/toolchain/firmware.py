@@ -13,17 +13,19 @@ from mcucc.emit.literals import string
 from mcucc.emit.options import CodeOptions
 from mcucc.emit.templates import fill
 from mcucc.ir import Array, Tensor
-from mcucc.targets.board import HARNESS_STACK_BYTES, Board
+from mcucc.targets import BOARDS_FOLDER
+from mcucc.targets.board import HARNESS_STACK_BYTES, Board, Support
 from mcucc.targets.cpu import CPUS
 from mcucc.targets.target import Goal
 from mcucc.toolchain.compilers import Compiler, cross_compiler, host_compiler
 from mcucc.toolchain.harness import ModelCode, write_sources
 from mcucc.util.errors import BudgetError
+from mcucc.util.integers import round_up
 from mcucc.util.temporary import temporary_folder
 
 SPARE_STACK_BYTES = 4096
 """The stack also gets this much of the RAM that nothing needs, if there is any."""
-LEAST_GUARD_BYTES = 32
+MIN_GUARD_BYTES = 32
 """A write to the lowest bytes of the stack counts as an overflow."""
 STACK_ALIGNMENT = 16
 SAMPLE_ELEMENTS = 61
@@ -72,20 +74,22 @@ def build_firmware(
     demo_inputs: Sequence[Array] | None = None,
 ) -> Firmware:
     """Raises BudgetError if the firmware does not fit the board."""
+    assert board.support
     compiler = cross_compiler(board, toolchain, "-Os" if options.optimize == Goal.FLASH else "-O2")
     program = code.program
-    needed_stack = _aligned(program.stack_bytes + HARNESS_STACK_BYTES)
+    needed_stack = round_up(program.stack_bytes + HARNESS_STACK_BYTES, STACK_ALIGNMENT)
     unused_ram = board.model_ram_bytes - program.arena_bytes - program.state_bytes - program.stack_bytes
     spare_stack = min(max(unused_ram, 0), SPARE_STACK_BYTES) // STACK_ALIGNMENT * STACK_ALIGNMENT
     samples = [value.tobytes() for value in demo_inputs or map(_pattern, program.inputs)]
-    macros = _board_macros(board) | _build_macros(board.name, compiler)
-    macros["STACK_GUARD_BYTES"] = LEAST_GUARD_BYTES + spare_stack // 2
+    macros = _board_macros(board, board.support) | _build_macros(board.name, compiler)
+    macros["STACK_GUARD_BYTES"] = MIN_GUARD_BYTES + spare_stack // 2
     with temporary_folder() as folder:
         arguments = write_sources(folder, code, macros, samples)
         stack_bytes = needed_stack + spare_stack
         script = fill("firmware/link.ld", board=board, stack_bytes=stack_bytes, weights_section=options.weights_section)
         (folder / "link.ld").write_text(script, encoding="utf-8")
-        arguments += ["-iquote", "harness", "harness/cortex_m.c", "harness/timer.c", str(board.family.source.resolve())]
+        arguments += ["-iquote", "harness", "-iquote", str(BOARDS_FOLDER / "families")]
+        arguments += ["harness/cortex_m.c", "harness/timer.c", *map(str, board.support.sources)]
         compiler.run([*arguments, "-T", "link.ld", "-o", "firmware.elf"], folder)
         elf = (folder / "firmware.elf").read_bytes()
     image, ram_end = _contents(elf)
@@ -97,13 +101,9 @@ def build_firmware(
 def build_host_program(code: ModelCode, folder: Path, toolchain: str | None = None) -> Path:
     """The harness as a program in `folder`, which speaks the boards' protocol on its standard streams."""
     compiler = host_compiler(toolchain)
-    arguments = write_sources(folder, code, _build_macros("host", compiler), samples=[])
+    arguments = write_sources(folder, code, _build_macros("host", compiler) | {"BOARD_WAKES_ON_RECEIVE": 0}, samples=[])
     compiler.run([*arguments, "harness/host.c", "-o", "model.exe"], folder)
     return folder / "model.exe"
-
-
-def _aligned(size: int) -> int:
-    return size + -size % STACK_ALIGNMENT
 
 
 def _pattern(tensor: Tensor) -> Array:
@@ -122,12 +122,13 @@ def _build_macros(board_name: str, compiler: Compiler) -> dict[str, object]:
     return {"BOARD_NAME": string(board_name[:40]), "COMPILER_DESCRIPTION": f"{before} __VERSION__ {after}"}
 
 
-def _board_macros(board: Board) -> dict[str, object]:
+def _board_macros(board: Board, support: Support) -> dict[str, object]:
     cpu, uart = CPUS[board.cpu], board.uart
     macros: dict[str, object] = {
         "BOARD_MHZ": board.clock_mhz,
         "BOARD_HZ": f"{board.clock_mhz}000000u",
-        "BOARD_HAS_COUNTER": int(board.family.has_counter),
+        "BOARD_HAS_COUNTER": int(support.has_counter),
+        "BOARD_WAKES_ON_RECEIVE": int(support.wakes_on_receive),
         "BOARD_HAS_VTOR": int(cpu.has_vtor),
         "BOARD_MAY_HAVE_CACHES": int(cpu.may_have_caches),
         "BOARD_BAUD": uart.baud,

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import hashlib
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from mcucc.emit.fingerprint import fingerprint
 from mcucc.emit.literals import string
 from mcucc.emit.templates import fill
 from mcucc.ir import Tensor
 from mcucc.ir.program import Program
-from mcucc.targets.families import BOARDS_FOLDER
+from mcucc.targets import BOARDS_FOLDER
 
 PORTABLE_SOURCES = ("harness.c", "frame.c", "demo.c", "model.c")
 
@@ -35,8 +35,7 @@ class ModelCode:
 
     @cached_property
     def fingerprint(self) -> bytes:
-        """Differs for any other weights, plan or kernels. Firmware carries it, to say what it holds."""
-        return hashlib.sha256("\0".join(self.sources.values()).encode()).digest()[:16]
+        return fingerprint(self.program, self.sources)
 
 
 def write_sources(folder: Path, code: ModelCode, macros: Mapping[str, object], samples: Sequence[bytes]) -> list[str]:

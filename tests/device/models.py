@@ -5,8 +5,8 @@ import numpy as np
 from support import Net
 
 
-def small_network(size=8, dtype="int8"):
-    net = Net(seed=3)
+def small_network(size=8, dtype="int8", seed=3):
+    net = Net(seed=seed)
     x = net.filtered("CONV_2D", net.input(dtype, (1, size, size, 2)), (8, 3, 3, 2))
     x = net.filtered("DEPTHWISE_CONV_2D", x, (1, 3, 3, 8))
     x = net.filtered("CONV_2D", x, (2, 1, 1, 8))

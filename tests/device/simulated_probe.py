@@ -1,5 +1,6 @@
 """A debug probe for pyOCD, wired to an nRF51 whose CPU is Unicorn's, so that pyOCD's own flash algorithm runs."""
 
+from pyocd.core.exceptions import TransferFaultError
 from pyocd.core.memory_interface import MemoryInterface
 from pyocd.probe.debug_probe import DebugProbe
 from unicorn import UC_ARCH_ARM, UC_HOOK_INTR, UC_MODE_MCLASS, UC_MODE_THUMB, Uc, arm_const
@@ -108,3 +109,25 @@ class Probe(DebugProbe):
 
     def get_memory_interface_for_ap(self, address):
         return self.chip
+
+
+class LockedProbe(Probe):
+    """Wired to an nRF52 with APPROTECT on. Its memory does not answer, and its control access port says why."""
+
+    CONTROL_PORT, ERASE_ALL = 1 << 24, 4
+    was_erased = False
+
+    def __init__(self, unique_id):
+        super().__init__(unique_id)
+        self.chip.read_memory = self.chip.write_memory = self.refuse
+
+    def refuse(self, *_, **__):
+        raise TransferFaultError()
+
+    def read_ap(self, address, now=True):
+        if address == self.CONTROL_PORT | 0xFC:
+            return 0x02880000 if now else lambda: 0x02880000
+        return super().read_ap(address, now)
+
+    def write_ap(self, address, value):
+        self.was_erased |= address == self.CONTROL_PORT | self.ERASE_ALL

@@ -2,14 +2,15 @@
 
 import json
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
 import mcucc
 from device.models import small_network
-from mcucc.targets import builtin_boards, load_board
+from mcucc.targets import BOARDS_FOLDER, builtin_boards, load_board
 from mcucc.targets.board import HARNESS_STACK_BYTES, HARNESS_STATIC_BYTES
-from mcucc.targets.families import BOARDS_FOLDER
 
 IN_QEMU = ["stm32", "microbit", "mps2-an385", "mps2-an386", "mps2-an500", "mps2-an505", "mps3-an547"]
 
@@ -81,13 +82,49 @@ def test_the_harness_leaves_what_it_says(command, model, tmp_path, sabotage, boa
     (tmp_path / "full.toml").write_text(f'extends = "{board}"\nram.size = {size}\n')
     sabotage("if (layer == 3) *(uint8_t *)output ^= 1;")
     done = command("verify", model, "--board", tmp_path / "full.toml", "--qemu", "--toolchain", toolchain)
-    assert done.status == 1 and "is layer 3 (FULLY_CONNECTED)" in done.err, done.err
+    assert done.status == 1 and "is operator 3 (FULLY_CONNECTED)" in done.err, done.err
 
 
 def test_other_options_of_a_build(command, model):
     options = ["--optimize", "flash", "--weights-section", ".weights", "--stepwise", "--name", "net"]
     done = command("verify", model, "--board", "stm32", "--qemu", "--frames", 1, "--json", *options)
     assert done.status == 0 and "-Os" in json.loads(done.out)["flags"], done.err
+
+
+@pytest.mark.parametrize(
+    ("parent", "family", "keys"),
+    [("stm32", "stm32f4.c", ""), ("microbit", "nrf51.c", "chip.has_counter = true"), ("stm32", "stm32f4.toml", "")],
+)
+def test_a_copy_of_a_built_in_family(command, model, tmp_path, parent, family, keys):
+    for file in (BOARDS_FOLDER / "families").glob(f"{Path(family).stem}.*"):
+        shutil.copy(file, tmp_path)
+    (tmp_path / "mine.toml").write_text(f'extends = "{parent}"\nfamily = "{family}"\n{keys}\n')
+    assert load_board(tmp_path / "mine.toml").support.sources[0].parent == tmp_path
+    done = command("verify", model, "--board", tmp_path / "mine.toml", "--qemu", "--frames", 1)
+    assert done.status == 0, done.err
+
+
+def test_board_support_that_only_polls(command, model, tmp_path):
+    """It asks for no interrupt, so the harness must not sleep."""
+    text = (BOARDS_FOLDER / "families/cmsdk.c").read_text()
+    (tmp_path / "chip.c").write_text(text.replace(" | RX_INTERRUPT;", ";"))
+    assert (tmp_path / "chip.c").read_text() != text
+    (tmp_path / "mine.toml").write_text('extends = "mps2-an385"\nfamily = "chip.c"\n')
+    done = command("verify", model, "--board", tmp_path / "mine.toml", "--qemu", "--frames", 1, "--timeout", 20)
+    assert done.status == 0, done.err
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("stm32h7", "The stm32h7 family has nucleo-h743zi2."),
+        ("STM32F407", "The stm32f4 family has nucleo-f401re, "),
+        ("stm32g4", "`mcucc boards`"),
+        ("nucleo-f103rb", "`mcucc boards`"),
+    ],
+)
+def test_another_chip_is_not_suggested(command, model, name, advice):
+    assert f"There is no board {name!r}. {advice}" in command("build", model, "--board", name).err
 
 
 def test_own_board_with_own_start_up_code(command, model, tmp_path):

@@ -123,6 +123,15 @@ def test_a_lost_reply_does_not_run_the_model_twice(verify_on, firmware):
     assert len(runs) >= 2 * len(set(runs)) == 8
 
 
+def test_an_adapter_that_damages_long_packets(verify_on, firmware):
+    def j_link(data):
+        return data if len(data) <= 64 else b"USBS" + data[4:64] + b"USBS" + data[68:]
+
+    with emulated_board(firmware.board, firmware.bin, to_board=j_link) as port:
+        done = verify_on(port, timeout=20)
+    assert done.status == 0, done.err
+
+
 def test_noisy_line(command, stateful_model, tmp_path):
     verify_through_noise(command, stateful_model, tmp_path, right=6, wrong=2)
 
@@ -134,10 +143,15 @@ LARGE_FRAME = "if (layer == 1) { volatile char deep[%d]; for (int i = 0; i < (in
 @pytest.mark.parametrize(
     ("board", "statement", "status", "pattern"),
     [
-        ("stm32", "if (layer == 1) *(volatile int *)0x70000010 = 0;", 1, r"HardFault at 0x080\w{5}, in layer 1 \(DEP"),
-        ("microbit", "if (layer == 2) __builtin_trap();", 1, r"HardFault at 0x0000\w{4}, in layer 2 \(CONV_2D\)"),
-        ("stm32", RECURSE, 1, r"stack overflowed, in layer 1 \(DEP"),
-        ("microbit", RECURSE, 1, r"stack overflowed, in layer 1 \(DEP"),
+        (
+            "stm32",
+            "if (layer == 1) *(volatile int *)0x70000010 = 0;",
+            1,
+            r"HardFault at 0x080\w{5}, in operator 1 \(DEP",
+        ),
+        ("microbit", "if (layer == 2) __builtin_trap();", 1, r"HardFault at 0x0000\w{4}, in operator 2 \(CONV_2D\)"),
+        ("stm32", RECURSE, 1, r"stack overflowed, in operator 1 \(DEP"),
+        ("microbit", RECURSE, 1, r"stack overflowed, in operator 1 \(DEP"),
         ("stm32", LARGE_FRAME % 3500, 1, "stack overflowed"),
         ("stm32", "if (layer == 1) *(volatile int *)0xE000ED0C = 0x05FA0004;", 3, "was reset in mid-run"),
         ("stm32", "if (layer == 1) for (;;) continue;", 3, "stopped answering in mid-run"),

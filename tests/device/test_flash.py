@@ -4,19 +4,23 @@ import io
 import os
 import re
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import serial
 from intelhex import IntelHex
+from pyocd.core.exceptions import TransferError
+from pyocd.core.soc_target import SoCTarget
 from pyocd.probe.aggregator import DebugProbeAggregator
 from serial.tools import list_ports
 
 from device.simulated_bootloader import ORIGIN, Bootloader
-from device.simulated_probe import Probe
+from device.simulated_probe import LockedProbe, Probe
 from device.wires import answering, emulated_board, serial_port
 from mcucc.device.flash import via_drive
+from mcucc.device.ports import describe_port
 from mcucc.targets import load_board
 from support import tflm
 
@@ -61,6 +65,43 @@ def test_pyocd_notices_a_worn_cell(command, model, desk):
     probe.chip.stuck_address = 3
     done = command("flash", model, "--board", "microbit")
     assert done.status == 3 and "reads back differently" in done.err
+
+
+def test_pyocd_may_lose_the_link_in_its_last_reset(command, model, desk, monkeypatch):
+    def reset(*_):
+        raise TransferError("no answer")
+
+    monkeypatch.setattr(SoCTarget, "reset", reset)
+    desk.probes.append(Probe("0001"))
+    done = command("flash", model, "--board", "microbit")
+    assert done.status == 0 and "read them back" in done.err, done.err
+
+
+def test_a_locked_nrf52_is_named_and_not_erased(command, model, desk, tmp_path):
+    desk.probes.append(probe := LockedProbe("0001"))
+    (tmp_path / "locked.cfg").write_text('echo "nRF52 device has AP lock engaged"\nerror "no access"\n')
+    (board := tmp_path / "dk.toml").write_text('extends = "nrf52840-dk"\nprogramming.openocd_scripts = ["locked.cfg"]')
+    (add_drive(desk, "JLINK") / "FAIL.TXT").write_text("The currently active SWD interface does not support MSD")
+    for route in ("pyocd", "openocd --probe 0001", "drive"):
+        done = command("flash", model, "--board", board, "--via", *route.split())
+        assert done.status == 3 and "locked" in done.err and "`nrfutil device recover`" in done.err, done.err
+    assert not probe.was_erased
+
+
+def test_the_bootloader_is_not_sought_on_pins_that_it_ignores(command, model, desk, tmp_path):
+    desk.ports.append(SimpleNamespace(device=str(tmp_path / "tty"), serial_number="1", vid=0x0483, pid=0x374B))
+    done = command("flash", model, "--board", "stm32", "--via", "stm32flash", "--port", tmp_path / "tty")
+    assert done.status == 3 and "wired to PA2/PA3" in done.err and "adapter on PA9/PA10 or PB10" in done.err, done.err
+
+
+def test_com_ports_are_not_looked_up_as_paths(desk, monkeypatch):
+    desk.ports += [SimpleNamespace(device="COM3"), SimpleNamespace(device="COM12")]
+    with monkeypatch.context() as windows:
+        windows.setattr(sys, "platform", "win32")
+        windows.setattr(os.path, "realpath", None)
+        windows.setattr(Path, "resolve", None)
+        found = describe_port(r"\\.\com12")
+    assert found is desk.ports[1]
 
 
 def test_stm32flash(command, model):
@@ -115,6 +156,17 @@ def test_drive_and_demo(command, model, desk, tmp_path):
         assert text.endswith(f"output 0: {' '.join(map(str, wanted.flat))} (largest at index {wanted.argmax()})")
         again = command("verify", model, "--board", "stm32", "--port", port, "--timeout", 60, "--flash", "--frames", 1)
         assert again.status == 0 and "via drive" in again.err
+
+
+def test_drive_with_the_label_of_an_old_st_link(command, model, desk):
+    drive = add_drive(desk, "NUCLEO")
+    assert command("flash", model, "--board", "nucleo-f401re").status == 0 and (drive / "firmware.bin").exists()
+
+
+@pytest.mark.parametrize(("folder", "words"), [(".", "is not a board's drive"), ("none", "is no folder")])
+def test_probe_that_names_no_drive(command, model, tmp_path, folder, words):
+    done = command("flash", model, "--board", "stm32", "--via", "drive", "--probe", tmp_path / folder)
+    assert done.status == 3 and words in done.err and "--probe" not in done.err, done.err
 
 
 def test_drive_that_refuses(command, model, desk):

@@ -30,5 +30,5 @@ def test_counts_instructions(command, tmp_path, sabotage, board):
 def test_table_and_peak_stack(command, model, sabotage):
     sabotage("{ volatile char deep[1000]; deep[0] = 0; }")
     text = command("profile", model, "--board", "stm32", "--qemu").out
-    assert "Instructions" in text and "layer 1 (DEPTHWISE_CONV_2D)   4,608" in text and "-O2" in text
+    assert "Instructions" in text and "operator 1 (DEPTHWISE_CONV_2D)   4,608" in text and "-O2" in text
     assert "Peak stack: 1," in text

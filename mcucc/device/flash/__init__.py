@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from mcucc.device.flash import via_drive, via_openocd, via_pyocd, via_stm32flash
-from mcucc.device.flash.route import NotFound, Probe, Route, Wish, serial_number_of
+from mcucc.device.flash.route import NotFound, Probe, Route, Selection
+from mcucc.device.ports import describe_port
 from mcucc.targets.board import Board
 from mcucc.util.choices import choose
 from mcucc.util.errors import ToolError, UsageError
 
-__all__ = ["ROUTES", "Probe", "Route", "Wish", "find_board", "refuse_to_guess"]
+__all__ = ["ROUTES", "Probe", "Route", "Selection", "find_board", "refuse_to_guess"]
 
 # Best first. The bootloader comes last, because nothing shows whether it is listening.
 ROUTES = {each.ROUTE.name: each.ROUTE for each in (via_pyocd, via_openocd, via_drive, via_stm32flash)}
@@ -22,13 +23,13 @@ def refuse_to_guess(probes: Sequence[Probe]) -> Probe:
 
 
 def find_board(
-    board: Board, via: str | None, wish: Wish, ask: Callable[[Sequence[Probe]], Probe] = refuse_to_guess
+    board: Board, via: str | None, selection: Selection, ask: Callable[[Sequence[Probe]], Probe] = refuse_to_guess
 ) -> tuple[Route, Probe]:
     """The first route that sees the board. If it sees several, `ask` chooses."""
     attempts = []
     for route in ROUTES.values() if via is None else [ROUTES[choose("--via", via, ROUTES)]]:
         try:
-            probes = _wanted(route.find(board, wish), wish)
+            probes = _wanted(route.find(board, selection), selection)
         except NotFound as reason:
             attempts.append(f"{route.name}: {reason}")
         else:
@@ -38,13 +39,14 @@ def find_board(
     )
 
 
-def _wanted(probes: list[Probe], wish: Wish) -> list[Probe]:
-    if wish.probe:
-        named = [probe for probe in probes if probe.id == wish.probe]
-        named = named or [probe for probe in probes if wish.probe.lower() in probe.id.lower()]
+def _wanted(probes: list[Probe], selection: Selection) -> list[Probe]:
+    if selection.probe:
+        named = [probe for probe in probes if probe.id == selection.probe]
+        named = named or [probe for probe in probes if selection.probe.lower() in probe.id.lower()]
         if not named:
-            raise NotFound(f"it sees {', '.join(probe.id for probe in probes)}, but not {wish.probe}")
+            raise NotFound(f"it sees {', '.join(probe.id for probe in probes)}, but not {selection.probe}")
         return named
     # SEGGER's serial port has the probe's number with leading zeros.
-    number = (serial_number_of(wish.port) or "").lstrip("0").lower()
+    port = describe_port(selection.port)
+    number = (port and port.serial_number or "").lstrip("0").lower()
     return [probe for probe in probes if number and probe.serial_number.lstrip("0").lower() == number] or probes

@@ -8,8 +8,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from serial.tools import list_ports
-
 from mcucc.device.watchdog import killed_after
 from mcucc.targets.board import Board
 from mcucc.toolchain.firmware import Firmware
@@ -21,6 +19,13 @@ TOOL_SECONDS = 600
 
 class NotFound(Exception):
     """Says what a route looked for, or why it could not look."""
+
+
+class ToolFailed(ToolError):
+    def __init__(self, tool: str, cure: str, output: str) -> None:
+        last_lines = [line for line in output.splitlines() if line.strip()][-6:]
+        super().__init__("\n  ".join([f"{tool} failed. {cure} It said:", *last_lines]))
+        self.output = output
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ class Probe:
 
 
 @dataclass(frozen=True)
-class Wish:
+class Selection:
     """What the user said about which board to take."""
 
     port: str | None = None
@@ -44,20 +49,27 @@ class Wish:
 
 @dataclass(frozen=True)
 class Route:
+    """One way of programming a board, which `--via` names."""
+
     name: str
-    find: Callable[[Board, Wish], list[Probe]]
+    find: Callable[[Board, Selection], list[Probe]]
     """Raises NotFound rather than return nothing."""
     program: Callable[[Firmware, Probe, OnProgress], None]
     reads_back: bool
 
 
-def serial_number_of(port: str | None) -> str | None:
-    real = Path(port).resolve() if port else None
-    return next((each.serial_number for each in list_ports.comports() if Path(each.device).resolve() == real), None)
+def locked_chip(board: Board) -> ToolError:
+    """Unlocking erases the chip, so mcucc leaves that to the user."""
+    command = board.programming.unlock_command
+    cure = f"`{command}`" if command else "its maker's programming tool"
+    return ToolError(
+        f"The chip on {board.name} has its debug port locked, as some are from the factory. Nothing was written. "
+        f"Unlock it with {cure}, which erases everything on it, and flash again."
+    )
 
 
 def run_tool(command: Sequence[str], folder: Path, report: OnProgress, cure: str) -> None:
-    """Runs a programming tool, and passes on the percentages that it prints."""
+    """Runs a programming tool, and passes on the percentages that it prints. Raises ToolFailed if it fails."""
     said = b""
     report(0, None)
     with subprocess.Popen(
@@ -74,5 +86,4 @@ def run_tool(command: Sequence[str], folder: Path, report: OnProgress, cure: str
         finally:
             process.kill()
     if process.returncode:
-        last_lines = [line for line in said.decode(errors="replace").splitlines() if line.strip()][-6:]
-        raise ToolError("\n  ".join([f"{Path(command[0]).name} failed. {cure} It said:", *last_lines]))
+        raise ToolFailed(Path(command[0]).name, cure, said.decode(errors="replace"))

@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from mcucc.device.flash.route import NotFound, Probe, Route, Wish
+from mcucc.device.flash.route import NotFound, Probe, Route, Selection
 from mcucc.targets.board import Board
 from mcucc.toolchain.firmware import Firmware
 from mcucc.util.errors import ToolError
@@ -22,17 +22,20 @@ CHUNK_BYTES = 16384
 VERDICT_SECONDS = 5.0
 
 
-def find(board: Board, wish: Wish) -> list[Probe]:
-    if wish.probe and _is_probe_drive(wish.probe):
-        return [_probe(wish.probe)]
-    if not board.drive_labels:
+def find(board: Board, selection: Selection) -> list[Probe]:
+    if selection.probe and os.path.isdir(selection.probe):
+        if not _is_probe_drive(selection.probe):
+            raise NotFound(f"{selection.probe} is not a board's drive, since it has none of {', '.join(MARKERS)}")
+        return [_probe(selection.probe)]
+    if not board.programming.drive_labels:
         raise NotFound("the board file has no `programming.drive_labels`")
     # A second drive with the same label is mounted with a number after it.
-    label = re.compile(f"({'|'.join(map(re.escape, board.drive_labels))}) ?[0-9]*")
+    label = re.compile(f"({'|'.join(map(re.escape, board.programming.drive_labels))}) ?[0-9]*")
     mounts = sorted(path for pattern in MOUNT_POINTS for path in glob.glob(pattern))
     if drives := [_probe(path) for path in mounts if label.fullmatch(Path(path).name) and _is_probe_drive(path)]:
         return drives
-    raise NotFound(f"no drive named {' or '.join(board.drive_labels)} is mounted (--probe FOLDER names one)")
+    hint = f"and {selection.probe} is no folder" if selection.probe else "(--probe FOLDER names one)"
+    raise NotFound(f"no drive named {' or '.join(board.programming.drive_labels)} is mounted {hint}")
 
 
 def _is_probe_drive(folder: str) -> bool:
@@ -51,9 +54,8 @@ def _text(path: Path) -> str:
 
 
 def program(firmware: Firmware, probe: Probe, report: OnProgress) -> None:
-    # ST-LINK takes a binary everywhere, and J-Link and DAPLink a HEX file.
-    is_st_link = firmware.board.family.has_stm32_bootloader
-    name, image = ("firmware.bin", firmware.bin) if is_st_link else ("firmware.hex", firmware.hex)
+    programming = firmware.board.programming
+    name, image = f"firmware.{programming.drive_format}", getattr(firmware, programming.drive_format)
     try:
         with Path(probe.id, name).open("wb") as file:
             for offset in range(0, len(image), CHUNK_BYTES):
@@ -70,7 +72,12 @@ def program(firmware: Firmware, probe: Probe, report: OnProgress) -> None:
     while time.monotonic() < deadline and (os.path.exists(Path(probe.id, name)) or not _is_probe_drive(probe.id)):
         time.sleep(0.1)
     if failure := " ".join(_text(Path(probe.id, "FAIL.TXT")).split())[:300]:
-        raise ToolError(f"The board refused the firmware: {failure!r}. Check that --board is the attached board.")
+        cure = "Check that --board is the attached board."
+        if programming.unlock_command:
+            cure += (
+                f" If it is locked, as a new chip may be, `{programming.unlock_command}` erases and unlocks it."
+            )
+        raise ToolError(f"The board refused the firmware: {failure!r}. {cure}")
 
 
 ROUTE = Route("drive", find, program, reads_back=False)
