@@ -74,9 +74,7 @@ def program(firmware: Firmware, probe: Probe, report: OnProgress) -> None:
     if failure := " ".join(_text(Path(probe.id, "FAIL.TXT")).split())[:300]:
         cure = "Check that --board is the attached board."
         if programming.unlock_command:
-            cure += (
-                f" If it is locked, as a new chip may be, `{programming.unlock_command}` erases and unlocks it."
-            )
+            cure += f" If it is locked, as a new chip may be, `{programming.unlock_command}` erases and unlocks it."
         raise ToolError(f"The board refused the firmware: {failure!r}. {cure}")
 
 
