@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -17,26 +18,28 @@ from mcucc.targets.target import Target
 from mcucc.util.errors import require
 
 MAX_LENGTH = 1 << 16
+LARGEST_BUTTERFLY = 5
 SIGNAL_TYPES = (DType.INT16, DType.INT32, DType.FLOAT32)
 STACKS = {DType.INT16: 320, DType.INT32: 736, DType.FLOAT32: 416}
 
 
 def radices(points: int) -> list[int]:
-    """In the order in which the signal is split. The stages run in the reverse order."""
+    """Returns the factors in the order in which the signal is split. The stages run in the reverse order."""
     factors, rest = [], points
-    for radix in (4, 2, 3, 5):
+    for radix in (4, 2, *range(3, math.isqrt(points) + 1, 2)):
         while rest % radix == 0:
             factors.append(radix)
             rest //= radix
-    require(rest == 1, f"its length has the factor {rest}; choose a length that is a product of 2, 3 and 5")
-    return factors
+    return factors + [rest] * (rest > 1)
 
 
-def check_real_length(length: int) -> None:
-    require(
-        length % 2 == 0 and 2 <= length <= MAX_LENGTH, f"its length is {length}; it must be even, 2 to {MAX_LENGTH}"
-    )
-    radices(length // 2)
+def general_radix(points: int) -> int:
+    """Returns the largest radix that has no butterfly of its own, or 0. The kernel needs room for that many points."""
+    return max((radix for radix in radices(points) if radix > LARGEST_BUTTERFLY), default=0)
+
+
+def spare_points(count: int, dtype: DType) -> Scratch | None:
+    return Scratch(2 * count * dtype.itemsize) if count else None
 
 
 def unit_circle(angles: Array, dtype: DType) -> Array:
@@ -49,11 +52,11 @@ def complex_plan(points: int, dtype: DType, sign: int) -> Mapping[str, Field]:
     """`sign` is that of the exponent: -1 for a forward transform."""
     factors = radices(points)
     order = np.arange(points).reshape(factors[::-1]).transpose().ravel()
-    used = points - points // max(factors, default=1) + 1
+    used = points if general_radix(points) else points - points // max(factors, default=1) + 1
     return {
         "points": points,
         "inverse": sign > 0,
-        "radices": np.array(factors[::-1] + [0], np.uint8),
+        "radices": np.array(factors[::-1] + [0], np.uint16),
         "places": np.argsort(order).astype(np.uint16),
         "twiddles": unit_circle(sign * 2 * math.pi * np.arange(used) / points, dtype),
     }
@@ -75,16 +78,21 @@ def complex_kernel(dtype: DType, *lengths: int) -> Kernel:
     else:
         bits = 8 * dtype.itemsize
         numbers = Kernel("portable/signal/fft_fixed", variant, {"bits": bits, "wide": 2 * bits})
-    bindings: dict[str, Binding] = {"T": c_type(dtype), "number": numbers, "mixed": int(mixed)}
-    return Kernel("portable/signal/fft", variant + "_mixed" * mixed, bindings, STACKS[dtype])
+    general = any(map(general_radix, lengths))
+    bindings: dict[str, Binding] = {"T": c_type(dtype), "number": numbers, "mixed": int(mixed), "general": int(general)}
+    return Kernel("portable/signal/fft", variant + ("_any" if general else "_mixed" * mixed), bindings, STACKS[dtype])
 
 
-def real_kernel(source: str, fft: Kernel, **bindings: Kernel) -> Kernel:
-    return Kernel(f"portable/signal/{source}", fft.variant, {**fft.bindings, "fft": fft, **bindings}, fft.stack)
+def real_kernel(source: str, fft: Kernel, variant: str = "", **bindings: Kernel) -> Kernel:
+    return Kernel(
+        f"portable/signal/{source}", fft.variant + variant, {**fft.bindings, "fft": fft, **bindings}, fft.stack
+    )
 
 
-def cycles(values: int, length: int) -> int:
-    return 12 * values * length.bit_length()
+def cycles(values: int, *lengths: int) -> int:
+    """Each value takes about 12 cycles for each halving of the signal, and 8 for each leg of a general butterfly."""
+    legs = sum(radix for length in lengths for radix in radices(length) if radix > LARGEST_BUTTERFLY)
+    return values * (12 * math.prod(lengths).bit_length() + 8 * legs)
 
 
 def rfft2d_shape(node: Node) -> Shape:
@@ -93,9 +101,8 @@ def rfft2d_shape(node: Node) -> Shape:
     require(source.rank >= 2 and source.size, f"its input is {source}, and needs two axes that are not empty")
     require_vector(lengths, "fft_length", 2)
     height, width = map(int, lengths.value)
-    require(1 <= height <= MAX_LENGTH, f"its height is {height}, and must be 1 to {MAX_LENGTH}")
-    radices(height)
-    check_real_length(width)
+    for length in (height, width):
+        require(1 <= length <= MAX_LENGTH, f"it has the length {length}, which must be 1 to {MAX_LENGTH}")
     return (*source.shape[:-2], height, width // 2 + 1)
 
 
@@ -103,21 +110,32 @@ def lower_rfft2d(node: Node, target: Target) -> Iterator[Step]:
     source, output = node.inputs[0], node.output
     height, width = map(int, node.inputs[1].value)
     fft = complex_kernel(DType.FLOAT32, height, width)
+    rows: Mapping[str, Field]
+    if width % 2:
+        kernel = real_kernel("rfft2d", fft, "_odd", rfft=real_kernel("rfft_odd", fft))
+        rows, row_points = {"fft": complex_plan(width, DType.FLOAT32, -1)}, width + general_radix(width)
+    else:
+        kernel = real_kernel("rfft2d", fft, rfft=real_kernel("rfft", fft))
+        rows, row_points = real_plan(width, DType.FLOAT32, -1), general_radix(width)
+    spare = spare_points(max(row_points, height + general_radix(height)), DType.FLOAT32)
     yield Step(
-        real_kernel("rfft2d", fft, rfft=real_kernel("rfft", fft)),
+        replace(kernel, stack=2 * fft.stack),  # At -Og, each of its two transforms gets stack slots of its own.
         {
-            "rows": {**real_plan(width, DType.FLOAT32, -1), "samples": source.shape[-1]},
+            "rows": {**rows, "samples": source.shape[-1]},
             "columns": complex_plan(height, DType.FLOAT32, -1),
             "input_height": source.shape[-2],
+            "bins": output.shape[-1],
         },
-        (Read(source), Write(output), Scratch(8 * height), math.prod(source.shape[:-2])),
-        cycles(2 * output.size, height * width),
+        (Read(source), Write(output), spare, math.prod(source.shape[:-2])),
+        cycles(2 * output.size * (1 + width % 2), height, width),
     )
 
 
 def signal_shape(node: Node) -> Shape:
     source, length = node.inputs[0], whole_option(node, "fft_length")
-    check_real_length(length)
+    require(
+        length % 2 == 0 and 2 <= length <= MAX_LENGTH, f"its length is {length}; it must be even, 2 to {MAX_LENGTH}"
+    )
     require(source.rank and source.size, f"its input is {source}, and needs an axis of samples")
     if node.op == "SignalIrfft":
         require(source.shape[-1] == length + 2, f"its input is {source}, and its last axis must be {length + 2}")
@@ -133,11 +151,16 @@ def lower_signal(node: Node, target: Target) -> Iterator[Step]:
         kernel, params = real_kernel("irfft", fft), real_plan(length, source.dtype, 1)
     else:
         kernel, params = real_kernel("rfft", fft), {**real_plan(length, source.dtype, -1), "samples": source.shape[-1]}
-    arguments = (Read(source), Write(output), math.prod(source.shape[:-1]))
+    arguments = (
+        Read(source),
+        Write(output),
+        spare_points(general_radix(length), source.dtype),
+        math.prod(source.shape[:-1]),
+    )
     yield Step(kernel, params, arguments, cycles(output.size, length))
 
 
-LENGTHS = "Lengths are products of 2, 3 and 5"
+LENGTHS = "Lengths that are products of 2, 3 and 5 are the fastest"
 register(
     Operator(
         name="RFFT2D",

@@ -25,6 +25,9 @@ MCUCC_INLINE $kernel__t $kernel__shrink($kernel__t x, int32_t radix) {
 }
 
 /* The last step of an inverse transform. The stages have divided by the length already. */
-MCUCC_INLINE $kernel__t $kernel__normalize($kernel__t x, int32_t length) { return (void)length, x; }
+MCUCC_INLINE $kernel__t $kernel__normalize($kernel__t x, int32_t length) {
+    (void)length;
+    return x;
+}
 
 MCUCC_INLINE $kernel__t $kernel__mul($kernel__t a, int32_t u) { return $kernel__dot(a, u, 0, 0); }

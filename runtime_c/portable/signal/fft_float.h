@@ -13,7 +13,10 @@ MCUCC_INLINE float $kernel__half_gap(float a, float b) { return 0.5f * (a - b); 
 
 MCUCC_INLINE float $kernel__dot(float a, float u, float b, float v) { return a * u + b * v; }
 
-MCUCC_INLINE float $kernel__shrink(float x, int32_t radix) { return (void)radix, x; }
+MCUCC_INLINE float $kernel__shrink(float x, int32_t radix) {
+    (void)radix;
+    return x;
+}
 
 MCUCC_INLINE float $kernel__normalize(float x, int32_t length) { return x / (float)length; }
 

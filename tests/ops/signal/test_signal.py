@@ -46,6 +46,25 @@ def test_ffts(cpu):
     check(net, frames=frames, cpu=cpu)
 
 
+@pytest.mark.parametrize("cpu", CPUS)
+def test_ffts_with_a_factor_above_5(cpu):
+    """TFLM crashes on these lengths. Fixed-point transforms divide by the length, as its others do."""
+    net, frames, expected = Net(), [], []
+    for dtype, code in TYPE_CODES.items():
+        for length in (14, 98, 2 * 4 * 3 * 11):
+            options = {"T": code, "fft_length": length}
+            samples = net.rng.uniform(-8000, 8000, (1, length)).astype(dtype)
+            spectrum = np.fft.rfft(np.float64(samples)).view(np.float64)
+            given = (spectrum / np.sqrt(length)).astype(dtype)
+            signal(net, "Rfft", [net.input(dtype, (length,))], (dtype, (length + 2,)), **options)
+            signal(net, "Irfft", [net.input(dtype, (length + 2,))], (dtype, (length,)), **options)
+            frames += [samples, given]
+            expected += [spectrum / (1 if code == 0 else length), np.fft.irfft(np.float64(given).view(complex))]
+    result = run(net, frames, cpu=cpu)
+    for got, wanted in zip(result.outputs, expected, strict=True):
+        assert_close(got, wanted, 0 if got.dtype == np.float32 else 8)
+
+
 def filter_bank(net, spectrum, starts, widths, **changes):
     offsets = np.cumsum([0, *widths])
     weights, unweights = net.rng.integers(-100, 4096, (2, offsets[-1]), np.int16)
@@ -189,7 +208,7 @@ def test_a_run_is_pending_between_periods(tmp_path):
 @pytest.mark.parametrize(
     ("name", "source", "output", "options", "message"),
     [
-        ("Rfft", (28,), "int16", {"fft_length": 28}, "factor 7"),
+        ("Rfft", (28,), "int16", {"fft_length": 29}, "must be even"),
         ("Rfft", (9,), "int16", {"fft_length": 8}, "longer than"),
         ("Rfft", (8,), "int16", {"fft_length": "8"}, "needs a number as its option fft_length"),
         ("Irfft", (8,), "int16", {"fft_length": 8}, "must be 10"),

@@ -22,3 +22,15 @@ def test_lengths_that_litert_refuses_and_huge_magnitudes():
     net.add("COMPLEX_ABS", net.input("complex64", (3,)), like=net.tensor("float32"))
     frames = [random_frames(net.inputs, 1)[0], np.complex64([[3e30 - 4e30j, 0, 1e30j]])]
     check(net, [np.fft.rfft2(frames[0], (15, 60)), np.abs(frames[1])], frames=frames)
+
+
+@pytest.mark.parametrize("cpu", ["host", "cortex-m4"])
+def test_any_length_equals_numpy(cpu):
+    net, lengths = Net(), [(1, 255), (1, 98), (7, 1), (22, 45), (3, 101), (49, 14), (4, 8), (1, 263), (5, 9)]
+    for height, width in lengths:
+        source = net.input("float32", (2, min(height, 20), width + 3 * (-1) ** height + 3))
+        net.add("RFFT2D", source, [height, width], like=net.tensor("complex64"))
+    net.add("RFFT2D", net.input("float32", (1, 200)), [1, 255], like=net.tensor("complex64"))
+    frames = random_frames(net.inputs, 1)
+    expected = [np.fft.rfft2(frame, each) for frame, each in zip(frames, [*lengths, (1, 255)], strict=True)]
+    check(net, expected, frames=frames, cpu=cpu)
