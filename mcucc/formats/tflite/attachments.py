@@ -22,7 +22,7 @@ _METADATA_PREFIX = "appended_file:"
 
 
 def read_zip(data: bytes) -> dict[str, bytes] | None:
-    """Empty if there is no zip, and None if it is damaged or past the limits."""
+    """Returns the files by name: none if there is no zip, and None if it is damaged or past the limits."""
     try:
         if not zipfile.is_zipfile(io.BytesIO(data)):
             return {}

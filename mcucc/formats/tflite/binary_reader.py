@@ -1,4 +1,4 @@
-"""FlatBuffer bytes to a document. No offset or length in the file is trusted."""
+"""Reads a FlatBuffer as a document. No offset or length in the file is trusted."""
 
 from __future__ import annotations
 

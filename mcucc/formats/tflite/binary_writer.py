@@ -1,4 +1,4 @@
-"""A document to FlatBuffer bytes."""
+"""Writes a document as a FlatBuffer."""
 
 from __future__ import annotations
 

@@ -13,6 +13,6 @@ _COMMENT = r"//[^\r\n]*|/\*[\s\S]*?(?:\*/|\Z)"
 
 
 def without_comments(text: str) -> str:
-    """Line numbers stay as they were."""
+    """Removes comments, and keeps their line breaks so that line numbers stay right."""
     check_limit(sum(map(text.count, ('"', "//", "/*"))), limits.MAX_TEXT_TOKENS, "strings and comments")
     return re.sub(rf"""('\\?"'|{STRING})|{_COMMENT}""", lambda m: m[1] or " " + "\n" * m[0].count("\n"), text)

@@ -15,7 +15,7 @@ from mcucc.util.errors import ModelError
 
 
 def as_json(file: ModelFile) -> str:
-    """In the file's own schema."""
+    """Returns the model as JSON, in the file's own schema."""
     document = _translated("Model", file.document, file.schema, file.schema)
     return write_json(attachments.put_in_metadata(document, file.attachments), file.schema)
 

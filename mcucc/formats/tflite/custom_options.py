@@ -15,7 +15,7 @@ _COST_OF_VALUE = 4  # The library is slow, so each value counts for several agai
 
 
 def decode_options(data: bytes, spend: Callable[[int], None]) -> dict[str, Any]:
-    """Empty if the bytes are no small FlexBuffer map: an operator's author may put anything there."""
+    """Returns no options unless the bytes are a small FlexBuffer map. An operator's author may put anything there."""
     if not 3 <= len(data) <= _MAX_BYTES:
         return {}
     spend(min(len(data), _MAX_VALUES) * _COST_OF_VALUE)

@@ -1,4 +1,4 @@
-"""Parsed JSON to a document, checked field by field against the schema."""
+"""Turns parsed JSON into a document, and checks each field against the schema."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _FLATC_DECIMALS = 6
 
 
 def read_json(tree: dict[str, Any]) -> tuple[Document, Schema]:
-    """JSON does not name its schema. It is Circle if only that fits, and the one that fits longer names the fault."""
+    """JSON does not name its schema. If neither TFLite nor Circle fits, the one that got further names the fault."""
     failures = []
     for name in ("tflite", "circle"):
         reader = _Reader(load_schema(name))

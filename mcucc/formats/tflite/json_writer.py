@@ -1,4 +1,4 @@
-"""A document to strict JSON that flatc reads. Unlike flatc's own, it keeps every digit of a float."""
+"""Writes a document as strict JSON that flatc reads. Unlike flatc's own, it keeps every digit of a float."""
 
 from __future__ import annotations
 

@@ -1,35 +1,41 @@
-"""A document to a Model whose structure is sound: indices in range, no cycle, and each tensor written once."""
+"""Turns a document into a Model, and checks that indices are in range, and each tensor is written once before use."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from mcucc.formats.damage import damaged, quoted
+from mcucc.formats.tflite.compression import DECODE, compressed_tensors, decoded_by_metadata
 from mcucc.formats.tflite.custom_options import decode_options
 from mcucc.formats.tflite.opcodes import builtin_name
 from mcucc.formats.tflite.options import typed_options
 from mcucc.formats.tflite.schema import Document, Schema
 from mcucc.formats.tflite.tensor_reader import label_of, read_data, read_tensor
-from mcucc.ir import ABSENT, Graph, Model, Node, Origin, Signature, Tensor
+from mcucc.ir import ABSENT, Array, DType, Graph, Model, Node, Origin, Signature, Tensor
 from mcucc.ir.options import CustomOptions
 from mcucc.util import limits
-from mcucc.util.errors import ModelError
+from mcucc.util.errors import ModelError, Unsupported
 from mcucc.util.limits import check_limit
 
 SUBGRAPH_SUFFIX = "_subgraph_index"
+EXPANDED = (
+    "The model's weights were compressed by TFLM's tool. mcucc expands them at compile time, so they take as much "
+    "flash as before compression, and no time or RAM to decode."
+)
 
 
 def read_model(document: Document, schema: Schema) -> Model:
-    if any(entry.get("name") == "COMPRESSION_METADATA" for entry in document.get("metadata", ())):
-        raise ModelError("The model's weights were compressed by TFLM's tool. Give the model from before that step.")
     reader = _ModelReader(document, schema)
     graphs = [reader.graph(index, ()) for index in range(len(document["subgraphs"]))]
     signatures = [_signature(table, graphs) for table in document.get("signature_defs", ())]
-    return Model(graphs, signatures, document.get("description", ""))
+    is_compressed = reader.compressed or any(node.op == DECODE for graph in graphs for node in graph.nodes)
+    notes = (EXPANDED,) if is_compressed else ()
+    return Model(graphs, signatures, document.get("description", ""), notes=notes)
 
 
 def _item(items: Sequence[Any], index: int, what: str) -> Any:
@@ -56,10 +62,19 @@ class _ModelReader:
         self.schema = schema
         self.graphs: dict[int, Graph] = {}
         self.totals: Counter[str] = Counter()
-        # Measures of each graph with its calls expanded.
+        # The size of each graph, if every subgraph that it calls were written out in it.
         self.operators: dict[Graph, int] = {}
         self.operands: dict[Graph, int] = {}
         self.depths: dict[Graph, int] = {}
+        self.compressed: dict[tuple[int, int], Document] = {}
+        for entry in document.get("metadata", ()):
+            if entry.get("name") == "COMPRESSION_METADATA":
+                self.compressed = compressed_tensors(self.buffer(entry["buffer"]))
+                break
+
+    def buffer(self, index: int) -> Array:
+        buffer: Document = _item(self.document.get("buffers") or [{}], index, "buffer")
+        return np.asarray(buffer.get("data", np.zeros(0, np.uint8)))
 
     def spend(self, amount: int, limit: int, what: str) -> None:
         """Counts work against a limit before it is done."""
@@ -116,7 +131,28 @@ class _GraphReader:
     def new_tensor(self, index: int) -> Tensor:
         table = self.tensor_table(index)
         self.model.spend_values(len(table.get("quantization", {}).get("scale", ())))
-        return read_tensor(table, index)
+        try:
+            return read_tensor(table, index)
+        except ModelError:
+            if index in self.builtins_tensors:
+                raise
+            # Custom operators may keep what they like in the quantisation of a tensor that only they use.
+            return read_tensor(table | {"quantization": {}}, index)
+
+    @cached_property
+    def builtins_tensors(self) -> set[int]:
+        """The indices of the graph's inputs and outputs, and of every tensor that a builtin operator uses."""
+        users = [
+            self.table,
+            *(each for each in self.table.get("operators", ()) if self.operator_name(each) != "CUSTOM"),
+        ]
+        return {i for each in users for key in ("inputs", "outputs", "intermediates") for i in self.indices(each, key)}
+
+    def operator_code(self, table: Document) -> Any:
+        return _item(self.model.document.get("operator_codes", ()), table["opcode_index"], "operator code")
+
+    def operator_name(self, table: Document) -> str:
+        return builtin_name(self.operator_code(table), self.model.schema)
 
     def written(self, index: int, writer: str) -> Tensor:
         if index in self.tensors:
@@ -131,22 +167,41 @@ class _GraphReader:
         tensor = self.tensors[index] = self.new_tensor(index)
         if table.get("external_buffer"):
             raise ModelError(f"The weights of {label_of(tensor)} are in another file. Export the model as one file.")
-        buffers = self.model.document.get("buffers") or [{}]
-        raw = _item(buffers, table["buffer"], "buffer").get("data", np.zeros(0, np.uint8))
+        raw = self.model.buffer(table["buffer"])
         self.model.spend(tensor.nbytes, limits.MAX_CONSTANT_BYTES, "bytes of constants")
-        if len(raw) or (tensor.size == 0 or "sparsity" in table) and not tensor.is_variable:
+        if entry := self.model.compressed.get((self.path[-1], index)):
+            try:
+                tensor.data = decoded_by_metadata(tensor, raw, entry, self.model.buffer(entry["value_buffer"]))
+            except Unsupported as cause:
+                raise ModelError(f"mcucc cannot expand {label_of(tensor)}: {cause}.") from None
+        elif len(raw) or (tensor.size == 0 or "sparsity" in table) and not tensor.is_variable:
             tensor.data = read_data(tensor, table, raw)
-        elif may_be_blank:
+        elif may_be_blank:  # Some custom operators take blank tensors as their working memory.
             tensor.is_variable = True
         elif not tensor.is_variable:
-            raise damaged(f"{label_of(tensor)} is {reader}, but has no data and no earlier layer computes it")
+            raise damaged(f"{label_of(tensor)} is {reader}, but has no data and no earlier operator computes it")
         return tensor
 
+    def custom_operand(self, index: int, reader: str) -> Tensor:
+        """A constant that does not fit its own type and shape is given to a custom operator as plain bytes.
+
+        Only the operator's author knows what such bytes mean. A builtin operator that reads them is still refused.
+        """
+        try:
+            return self.operand(index, reader, may_be_blank=True)
+        except ModelError:
+            table = self.tensor_table(index)
+            raw = self.model.buffer(table["buffer"])
+            if not len(raw) or (self.path[-1], index) in self.model.compressed:
+                raise
+        self.tensors.pop(index, None)
+        self.model.spend(len(raw), limits.MAX_CONSTANT_BYTES, "bytes of constants")
+        return Tensor(table.get("name", ""), DType.UINT8, raw.shape, data=raw, is_variable=table["is_variable"])
+
     def node(self, table: Document, index: int) -> Node:
-        code = _item(self.model.document.get("operator_codes", ()), table["opcode_index"], "operator code")
-        node = Node(builtin_name(code, self.model.schema), [], [])
+        node = Node(self.operator_name(table), [], [])
         if node.op == "CUSTOM":
-            name = code.get("custom_code") or "CUSTOM"
+            name = self.operator_code(table).get("custom_code") or "CUSTOM"
             node.op = name if name.isprintable() and len(name) <= 200 else quoted(name)
             raw = bytes(table.get("custom_options", b""))
             node.options = CustomOptions(fields=decode_options(raw, self.model.spend_values), raw=raw)
@@ -154,12 +209,15 @@ class _GraphReader:
             self.read_options(node, table)
         origin = Origin(node.op, index, self.path[-1])
         node.origins = (origin,)
-        # Some custom operators take blank tensors as their working memory.
-        node.inputs = [
-            ABSENT if i == -1 else self.operand(i, f"read by {origin}", may_be_blank=node.is_custom)
-            for i in self.indices(table, "inputs")
-        ]
-        node.outputs = [self.written(i, f"written by {origin}") for i in self.indices(table, "outputs")]
+        operand = self.custom_operand if node.is_custom else self.operand
+        node.inputs = [ABSENT if i == -1 else operand(i, f"read by {origin}") for i in self.indices(table, "inputs")]
+        outputs = self.indices(table, "outputs")
+        if node.is_custom and (shared := set(outputs).intersection(table.get("inputs", ())) & self.tensors.keys()):
+            raise ModelError(
+                f"In the model, {origin} writes its own input, {label_of(self.tensors[min(shared)])}, which mcucc does "
+                "not compile. Give the operator an output of its own."
+            )
+        node.outputs = [self.written(i, f"written by {origin}") for i in outputs]
         for tensor in node.outputs:
             tensor.is_variable &= node.is_custom  # Only CIRCULAR_BUFFER and its like build on their last output.
         node.intermediates = [self.new_tensor(i) for i in self.indices(table, "intermediates")]

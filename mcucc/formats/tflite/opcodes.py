@@ -1,4 +1,4 @@
-"""Which operator an entry of `operator_codes` means."""
+"""Finds which operator an entry of `operator_codes` means."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A document's tensor to a Tensor."""
+"""Turns a tensor's table in a document into a Tensor."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def label_of(tensor: Tensor) -> str:
 
 
 def read_tensor(table: Document, index: int) -> Tensor:
-    """Everything but its data."""
+    """Reads everything but its data."""
     tensor = Tensor(table.get("name", ""), DType.VARIANT, (), is_variable=table["is_variable"], source_index=index)
     label = label_of(tensor)
     if table["type"] not in DType.__members__:
@@ -68,7 +68,7 @@ def _quantization(table: Document, shape: Shape, label: str) -> Quantization | N
 
 
 def read_data(tensor: Tensor, table: Document, raw: Array) -> Array:
-    """The dense value that a buffer's bytes stand for. Strings and other non-numbers stay raw bytes."""
+    """Returns the dense value that a buffer's bytes stand for. Strings and other non-numbers stay raw bytes."""
     if not tensor.dtype.is_numeric:
         return raw
     if table.get("compression_type", "NONE") != "NONE":
