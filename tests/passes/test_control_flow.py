@@ -5,6 +5,7 @@ import pytest
 
 import mcucc
 from mcucc.ir.options import CompositeOptions
+from mcucc.ir.step import Loop, steps_in
 from support import Net, check, litert, random_frames, run
 from support.graphs import branch, call, less, loop, prepared, refusal, subgraph, twin, working_ops
 
@@ -231,3 +232,50 @@ def test_a_fault_in_a_body_is_named_once_with_its_subgraph():
     net.outputs = counted(net, 3, [net.input("float32", (3,))], body)
     (reason,) = refusal(net).reasons
     assert reason.startswith("Operator 1 of subgraph 2 (RANDOM_UNIFORM)")
+
+
+def doubling(net):
+    """The condition reads a value that another one feeds."""
+
+    def body(inner, total, step, x):
+        return [inner.add("ADD", total, step), inner.add("MUL", step, 2), inner.add("NEG", x)]
+
+    values = [net.constant(0), net.constant(1), net.input("float32", (2,))]
+    return loop(net, values, lambda inner, total, *_: less(inner, total, 100), body)[2:]
+
+
+def loops_of(case):
+    return [each for each in mcucc.build(built(case).file()).program.instructions if isinstance(each, Loop)]
+
+
+@pytest.mark.parametrize(
+    ("case", "trips"), [(recurrent, 5), (never_entered, 0), (doubling, 7), (nested, 4), (until_large, None)]
+)
+def test_a_loop_knows_its_trip_count_if_only_constants_decide_it(case, trips):
+    assert [each.trips for each in loops_of(case)] == [trips]
+
+
+def sliced_in(net):
+    def body(inner, counter, items, x):
+        start = inner.add("PACK", counter, 0, values_count=2)
+        return [inner.add("DYNAMIC_UPDATE_SLICE", items, x, start), inner.add("NEG", x)]
+
+    return counted(net, 4, [net.input("float32", (4, 3)), net.input("float32", (1, 3))], body)[:1]
+
+
+def read_after_update(net):
+    def body(inner, counter, items, total):
+        changed = inner.add("DYNAMIC_UPDATE_SLICE", items, [9.0], inner.add("RESHAPE", counter, [1]))
+        return [changed, inner.add("ADD", total, inner.add("SUB", changed, items))]
+
+    return counted(net, 4, [net.input("float32", (4,)), net.input("float32", (4,))], body)
+
+
+@pytest.mark.parametrize("case", [listed, sliced_in])
+def test_a_loop_does_not_copy_its_list(case):
+    (turns,) = loops_of(case)
+    assert max(step.output.nbytes for step in steps_in(turns.body) if step.is_copy) < 4 * 3 * 4
+
+
+def test_a_value_is_updated_in_place_only_after_its_last_read():
+    check(built(sliced_in, read_after_update, doubling), litert)

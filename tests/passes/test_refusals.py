@@ -26,7 +26,7 @@ def ending_in(op, dtype="float32", custom=False):
         ("RANDOM_UNIFORM", False, "random numbers.*as an input"),
         ("HASHTABLE_FIND", False, "hash table.*embedding"),
         ("FlexErf", True, "without SELECT_TF_OPS"),
-        ("FlexTensorListReserve", True, "batch size of 1"),
+        ("FlexTensorListPushBack", True, "constant length.*batch size of 1"),
         ("ethos-u", True, "Vela.*from before that step"),
         ("STABLEHLO_CBRT", False, "mcucc ops"),
         ("NEG", True, "--custom-op NEG="),
@@ -58,7 +58,7 @@ def test_all_causes_come_at_once_and_repeats_are_joined():
     net.add("SOFTMAX", net.input("int64", (1, 4)), output=net.tensor("int64", (1, 4)), beta=1.0)
     net.add("RESHAPE", x, [5, 5], output=twin(net, x))
     random, softmax, reshape = refusal(net).reasons
-    assert random.endswith("The same holds for layers 1, 2, 3, 4, 5, 6 and 3 more.")
+    assert random.endswith("The same holds for operators 1, 2, 3, 4, 5, 6 and 3 more.")
     assert softmax.startswith("Operator 10 (SOFTMAX)") and "input 0 is int64" in softmax
     assert "float32[1,4,4,3] cannot take the shape [5, 5]" in reshape
 

@@ -9,15 +9,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from mcucc.ir import DType, Graph, Node, Shape, Tensor, like
-from mcucc.ir.step import Branch, Instruction, Loop, Step
-from mcucc.ir.substitution import renamed
+from mcucc.ir.step import Branch, Instruction, Loop, Read, Step, steps_in
+from mcucc.ir.substitution import Substitutes, renamed, substituted
 from mcucc.kernels.common.copy import copy
+from mcucc.ops.control.trip_count import trip_count
 from mcucc.ops.core.lowering import lower
 from mcucc.ops.core.operator import ANY_TYPE, MANY, Operator, register
 from mcucc.ops.movement.strided import spread
 from mcucc.targets.target import Target
 
-# About the size of the kernel that fills.
+# From this size on, the kernel that fills a tensor takes less flash than the constant would.
 FILL_FROM_BYTES = 256
 
 
@@ -56,14 +57,51 @@ def _type_changes(values: list[Tensor], outputs: list[Tensor]) -> Iterator[str]:
 
 
 def lower_while(node: Node, target: Target) -> Iterator[Instruction]:
-    """The outputs hold the carried values from the start."""
+    """The values that change from turn to turn live in the node's outputs, which first get the inputs' values."""
     carried = node.outputs
     arguments = [*carried, *node.inputs[len(carried) :]]
     condition, (decision,) = _inlined(node.graphs["cond"], arguments, target)
     body, results = _inlined(node.graphs["body"], arguments, target)
+    body, results = _updated_in_place(body, results, carried)
     flag = Tensor("condition", DType.BOOL, ())
     yield from _assigned(node, node.inputs[: len(carried)], carried)
-    yield Loop((*condition, *_assigned(node, [decision], [flag])), flag, (*body, *_assigned(node, results, carried)))
+    yield Loop(
+        (*condition, *_assigned(node, [decision], [flag])),
+        flag,
+        (*body, *_assigned(node, results, carried)),
+        trip_count(node),
+    )
+
+
+def _updated_in_place(
+    body: tuple[Instruction, ...], results: list[Tensor], carried: list[Tensor]
+) -> tuple[tuple[Instruction, ...], list[Tensor]]:
+    """Lets the body change a carried value where it lies, if it starts the new value from the old one.
+
+    Otherwise a loop that stores one item of a list would copy the whole list twice in each turn.
+    """
+    first_writes: dict[Tensor, Step] = {}
+    last_reads: dict[Tensor, Step] = {}
+    for step in steps_in(body):
+        last_reads |= {read.tensor: step for read in step.reads}
+        for write in step.writes:
+            first_writes.setdefault(write.tensor, step)
+    names: dict[Tensor, Tensor] = {}
+    needless: Substitutes = {}
+    unconditional = set(body)
+    for old, new in zip(carried, results, strict=True):
+        start = first_writes.get(new)
+        if start not in unconditional or start is not last_reads.get(old) or old in results or new in names:
+            continue
+        assert start
+        accesses = [*(read for read in start.reads if read.tensor is old), *start.writes]
+        if new.is_variable or len(start.writes) > 1 or any(each.nbytes != old.nbytes for each in accesses):
+            continue
+        if start.is_copy:
+            names[new], needless[start] = old, ()
+        elif not start.rows and all(isinstance(read, Read) and read.in_place for read in accesses[:-1]):
+            names[new] = old
+    return renamed(substituted(body, needless), names), [names.get(tensor, tensor) for tensor in results]
 
 
 def lower_if(node: Node, target: Target) -> Iterator[Instruction]:
@@ -77,13 +115,13 @@ def lower_if(node: Node, target: Target) -> Iterator[Instruction]:
 
 
 def _inlined(graph: Graph, arguments: list[Tensor], target: Target) -> tuple[tuple[Instruction, ...], list[Tensor]]:
-    """A subgraph's instructions and outputs, with the caller's tensors in place of its inputs."""
+    """Returns a subgraph's instructions and outputs, with the caller's tensors in place of its inputs."""
     names = dict(zip(graph.inputs, arguments, strict=True))
     return renamed(lower(graph, target), names), [names.get(tensor, tensor) for tensor in graph.outputs]
 
 
 def _assigned(node: Node, sources: Sequence[Tensor], targets: Sequence[Tensor]) -> list[Step]:
-    """Copies that act as if all were made at once: a source that is also a target is saved first."""
+    """Returns copies that act as if all were made at once. A source that is also a target is saved first."""
     moves = [(old, new) for old, new in zip(sources, targets, strict=True) if old is not new and new.size]
     overwritten = {new for _, new in moves}
     saved = {old: like(old) for old, _ in moves if old in overwritten}

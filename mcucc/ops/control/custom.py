@@ -17,13 +17,13 @@ from mcucc.util.errors import require
 
 OP = "CUSTOM"
 STACK_ALLOWANCE = 512
-"""For the user's function, which mcucc cannot measure."""
+"""The bytes of stack that are set aside for the user's function, which mcucc cannot measure."""
 MAX_POINTERS = 64
 
 
 @options_class
 class FunctionOptions(CustomOptions):
-    """No file can hold a value of this type, so only the user can name what the generated code calls."""
+    """The C function to call. Only `--custom-op` makes these options, so a model file cannot name a function."""
 
     name: str
     has_input: tuple[bool, ...]
@@ -65,7 +65,7 @@ def description(tensor: Tensor | None) -> Field:
 
 
 def option(key: str, value: Any) -> Field:
-    """What is neither text nor numbers is left to the raw bytes."""
+    """An option that is neither text nor numbers gets only its key. The function finds its value in the raw bytes."""
     items = value if isinstance(value, tuple) else (value,)
     if isinstance(value, str):
         return {"key": c_string(key), "text": c_string(value)}

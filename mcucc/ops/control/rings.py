@@ -1,4 +1,4 @@
-"""A convolution or pool that gives one row for the last rows of a stream, which it keeps in the state.
+"""A convolution or pool in a streaming model. It keeps the latest input rows in the state, and gives one row a run.
 
 The node's inputs are the window and the new rows, followed by the layer's own.
 """
@@ -43,7 +43,7 @@ class StreamingLayerOptions(NodeOptions):
 
 
 def lower(node: Node, target: Target) -> list[Step]:
-    """Some kernels are so much faster on rows that are in order, that it pays to move the window instead."""
+    """The window is a ring buffer, unless a kernel is so much faster on rows in order that moving them pays."""
     window, frame = node.inputs[:2]
     ordered = replace(window, data=None, is_variable=False)
     shifted = [*shift_in(window, frame), copy(window, ordered), *_layer(node, ordered, node.output, target)]
@@ -63,13 +63,21 @@ def _layer(node: Node, source: Tensor, output: Tensor, target: Target) -> list[S
 
 
 def _in_ring(node: Node, target: Target) -> list[Step] | None:
-    """Row kernels read rings anyway. Output row r of an image that goes round twice has its window start in slot r."""
+    """Returns Steps that read the window as a ring buffer, or None if the layer's kernel cannot.
+
+    Kernels already read their input rows from rings. So the layer is lowered for an image that goes round the ring
+    twice, where the window of output row r starts in slot r. Each run computes the row of the oldest slot.
+    """
     (window, frame), output = node.inputs[:2], node.output
     rows = window.shape[1]
     image = like(window, (1, 2 * rows - 1, *window.shape[2:]))
     step, *others = _layer(node, image, replace(output, shape=(1, rows, *output.shape[2:])), target)
-    is_free = step.rows == rows and step.row_multiple == 1 and not any(each.kept for each in step.scratch)
-    if others or not is_free or not all(isinstance(each, ReadWindow) for each in step.reads if each.tensor is image):
+    starts_anywhere = step.rows == rows and step.row_multiple == 1 and not any(each.kept for each in step.scratch)
+    if (
+        others
+        or not starts_anywhere
+        or not all(isinstance(each, ReadWindow) for each in step.reads if each.tensor is image)
+    ):
         return None
     oldest = Tensor("oldest", DType.INT32, (), data=np.zeros((), np.int32), is_variable=True)
 

@@ -18,7 +18,7 @@ def check_assignment(node: Node) -> Iterator[str]:
 
 
 def shift_in(variable: Tensor, value: Tensor) -> Iterator[Step]:
-    """A pass may have made the variable larger than the value, which then pushes its first bytes out."""
+    """Writes the value at the end of the variable. If a pass has made that larger, its older bytes move up."""
     kept = variable.nbytes - value.nbytes
     if kept:
         yield replace(copy(variable, variable, nbytes=kept, source_offset=value.nbytes), is_copy=False)
@@ -26,7 +26,7 @@ def shift_in(variable: Tensor, value: Tensor) -> Iterator[Step]:
         yield copy(value, variable, target_offset=kept)
 
 
-register(
+VARIABLE_OPERATORS = (
     Operator(
         name="READ_VARIABLE",
         types=ANY_TYPE,
@@ -56,3 +56,4 @@ register(
         note="It is run at compile time, and gives the variables their values after a reset.",
     ),
 )
+register(*VARIABLE_OPERATORS)

@@ -130,8 +130,12 @@ def circular_shape(node: Node) -> Shape:
 def circular_period(node: Node) -> int:
     if period := whole_option(node, "cycles_max", default=0):
         return period
-    # TFLM guesses from the shape, and for one shape from how many such layers it has met before.
-    require(node.output.shape[2:] != (2, 96), "it has no period; give it the option cycles_max")
+    # TFLM guesses the period from the shape. For slots of [2,96] it goes by how many such operators it has prepared
+    # before, in any model of the program, so the file alone does not say what the period is.
+    require(
+        node.output.shape[2:] != (2, 96),
+        "its period cannot be told from slots of shape [2,96]; give it the option cycles_max",
+    )
     return 1 if node.output.shape[1] in (5, 13, 25) else 2
 
 

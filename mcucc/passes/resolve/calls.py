@@ -7,7 +7,7 @@ from mcucc.util.errors import require
 
 
 def separate_invariants(graph: Graph) -> None:
-    """A value that a loop hands on unchanged is no longer its output, and comes last among its inputs."""
+    """Removes each value that a loop never changes from its outputs, and moves it to the end of its inputs."""
     names: dict[Tensor, Tensor] = {}
     for node in graph.nodes:
         node.inputs = [names.get(tensor, tensor) for tensor in node.inputs]
@@ -37,7 +37,7 @@ def _separate(node: Node) -> dict[Tensor, Tensor]:
 
 
 def bind_arguments(node: Node) -> None:
-    """Gives the subgraphs' inputs the shapes of the node's. A constant that none can change moves into them."""
+    """Gives the subgraphs' inputs the shapes of the node's inputs. Constants that never change move inside."""
     own = 1 if node.op == "IF" else 0
     carried = len(node.outputs) if node.op == "WHILE" else 0
     arguments = node.inputs[own:]
@@ -52,7 +52,7 @@ def bind_arguments(node: Node) -> None:
 
 
 def adopt(target: Tensor, source: Tensor, *, with_value: bool) -> None:
-    """Makes `target` fit to hold the bytes of `source`, on the other side of a call."""
+    """Gives `target` the shape of `source`, whose bytes it receives when a subgraph is called or returns."""
     target.shape, target.is_variable = source.shape, False
     target.data = source.data if with_value else None
     if not target.quantization or target.is_per_channel:

@@ -51,7 +51,7 @@ def quantization_causes(node: Node, operator: Operator) -> Iterator[str]:
 
 
 def interface_fault(tensor: Tensor) -> str | None:
-    """Why the generated header cannot offer this input or output, with the cure."""
+    """Returns why the generated header cannot declare this input or output, and what to do about it."""
     if not tensor.dtype.is_numeric:
         return f"is of type {tensor.dtype}, which has no fixed size. Use numbers instead."
     if tensor.dtype in _NEAREST_TYPES:
@@ -89,7 +89,7 @@ def constant_causes(node: Node, operator: Operator) -> Iterator[str]:
 
 
 def size_causes(tensor: Tensor, shape: Shape) -> Iterator[str]:
-    """Whether `tensor` may take this shape."""
+    """Yields the reason, if there is one, why `tensor` cannot take this shape."""
     if len(shape) > limits.MAX_RANK:
         yield f"a tensor would have {len(shape)} axes, and the limit is {limits.MAX_RANK}"
     elif min(shape, default=0) < 0:

@@ -1,4 +1,4 @@
-"""Why an operator is not in the table, and what the user can do about it."""
+"""Explains why mcucc does not compile an operator, and what the user can do about it."""
 
 from __future__ import annotations
 
@@ -31,10 +31,10 @@ _CAUSES = {
 def foreign_cause(node: Node) -> str:
     if node.op in _CAUSES:
         return _CAUSES[node.op]
-    if node.op.startswith("FlexTensorList"):
+    if node.is_custom and "TensorList" in node.op:
         return (
-            "this Flex operator is a list that grows at run time, as the converter makes for a recurrent layer with a "
-            "dynamic batch; export the model with a batch size of 1, and without SELECT_TF_OPS"
+            "mcucc compiles only lists of constant length that are read and written by index; use a tf.TensorArray "
+            "of a fixed size, or export the model with a batch size of 1 and without SELECT_TF_OPS"
         )
     if node.op.startswith("Flex"):
         return (

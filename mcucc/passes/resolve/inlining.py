@@ -23,7 +23,7 @@ class Inliner:
         self.notes: list[str] = []
 
     def inlined(self, node: Node) -> list[Node] | None:
-        """None if it is not known at compile time which subgraph runs."""
+        """Returns the nodes that replace a call, or None if only the run decides which subgraph is called."""
         if node.op == "STABLEHLO_COMPOSITE":
             graph, arguments = node.graphs["decomposition"], node.inputs
         elif node.op == "IF" and (taken := _decision(node.inputs[0])) is not None:
@@ -32,10 +32,10 @@ class Inliner:
             return None
         nodes: list[Node] = []
         self._call(node, graph, arguments, nodes)
-        return nodes + _handed_on(node, graph.outputs, node.outputs)
+        return nodes + _copies(node, graph.outputs, node.outputs)
 
     def unrolled(self, loop: Node) -> list[Node] | None:
-        """None unless the number of turns is known, and each can be compiled."""
+        """Returns the nodes of every turn, or None unless their number is known and each can be compiled."""
         graphs = [each for graph in loop.graphs.values() for each in graph.walk()]
         if any(tensor.is_variable for graph in graphs for tensor in graph.tensors()):
             return None  # Each turn would get a state of its own.
@@ -46,10 +46,10 @@ class Inliner:
             flags = self._call(loop, loop.graphs["cond"].copy(), values, nodes)
             goes_on = _decision(flags[0]) if flags else None
             if goes_on is False:
-                handed = _handed_on(loop, values[: len(loop.outputs)], loop.outputs)
+                copies = _copies(loop, values[: len(loop.outputs)], loop.outputs)
                 note = f"The shapes in {loop.origins[0]} change from turn to turn, so its {turns} turns are unrolled."
                 self.notes.append(note)
-                return nodes + handed
+                return nodes + copies
             results = self._call(loop, loop.graphs["body"].copy(), values, nodes) if goes_on else None
             if results is None or len(results) != len(loop.outputs):
                 break
@@ -61,17 +61,17 @@ class Inliner:
         """Adds the graph's nodes to `nodes`, and returns its outputs unless it is refused."""
         for tensor in graph.tensors():
             tensor.source_index = None
-        nodes += _handed_on(node, arguments, graph.inputs)
-        is_sound = self._resolve(graph)
+        nodes += _copies(node, arguments, graph.inputs)
+        is_accepted = self._resolve(graph)
         nodes += graph.nodes
-        return graph.outputs if is_sound else None
+        return graph.outputs if is_accepted else None
 
 
 def _decision(flag: Tensor) -> bool | None:
     return bool(flag.value.all()) if is_flag(flag) and flag.is_constant else None
 
 
-def _handed_on(node: Node, sources: list[Tensor], targets: list[Tensor]) -> list[Node]:
+def _copies(node: Node, sources: list[Tensor], targets: list[Tensor]) -> list[Node]:
     fits = [tensor.dtype for tensor in sources] == [tensor.dtype for tensor in targets]
     require(fits, f"it passes {sources} to or from a subgraph, where {targets} is expected")
     copies = []

@@ -36,14 +36,14 @@ class Refusals:
 
 def _sentence(nodes: list[Node], cause: str) -> str:
     first = nodes[0]
-    layer = str(first.origins[0]) if first.origins else first.op
-    sentence = f"{layer[0].upper()}{layer[1:]}, {_types(first.operands)} to {_types(first.outputs)}: {cause}"
+    operator = str(first.origins[0]) if first.origins else first.op
+    sentence = f"{operator[0].upper()}{operator[1:]}, {_types(first.operands)} to {_types(first.outputs)}: {cause}"
     sentence += "" if cause.endswith(".") else "."
-    # A subgraph that is called twice has two nodes for one layer.
+    # A subgraph that is called twice has two nodes for one operator.
     others = list(dict.fromkeys(node.origins[0] for node in nodes if node.origins))[1:]
     if others:
         indices = [f"{each.index}{f' of subgraph {each.subgraph}' if each.subgraph else ''}" for each in others]
-        sentence += f" The same holds for layer{'s' * (len(others) > 1)} {_listed(indices)}."
+        sentence += f" The same holds for operator{'s' * (len(others) > 1)} {_listed(indices)}."
     return sentence
 
 

@@ -1,4 +1,7 @@
-"""Checks each node against its operator, infers its shapes, and folds it if its inputs are known."""
+"""Checks each node against its operator and infers its shapes. A node whose inputs are constant is computed now.
+
+It goes on after a refusal, so that the user sees every cause at once.
+"""
 
 from __future__ import annotations
 
@@ -6,20 +9,21 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-import numpy as np
-
 from mcucc.ir import Graph, Node, Shape, Tensor
 from mcucc.ops import OPERATORS, Operator
+from mcucc.ops.control.folding import folded_values
+from mcucc.ops.control.variables import VARIABLE_OPERATORS
 from mcucc.passes.dead_nodes import drop_dead_nodes
 from mcucc.passes.resolve import constraints
 from mcucc.passes.resolve.calls import bind_arguments, separate_invariants
 from mcucc.passes.resolve.foreign import foreign_cause
 from mcucc.passes.resolve.inlining import Inliner
 from mcucc.passes.resolve.inputs import fix_input_shapes
+from mcucc.passes.resolve.list_updates import recover_list_updates
 from mcucc.passes.resolve.narrow_weights import NarrowWeights
 from mcucc.passes.resolve.refusals import Refusals
-from mcucc.passes.resolve.tensor_lists import recover_list_updates
-from mcucc.passes.resolve.variables import VARIABLE_OPS, Variables
+from mcucc.passes.resolve.tensor_lists import TensorLists
+from mcucc.passes.resolve.variables import Variables
 from mcucc.util import limits
 from mcucc.util.errors import ModelError, Unsupported
 
@@ -32,10 +36,10 @@ def resolve(graph: Graph, input_shapes: Mapping[str, Shape]) -> list[str]:
     resolver = Resolver(graph, stored_shapes_hold=not input_shapes)
     for tensor, reason in fix_input_shapes(graph, input_shapes):
         resolver.refusals.add(reason)
-        resolver.unsure.add(tensor)
+        resolver.unknown.add(tensor)
     resolver.graph(graph)
     for position, tensor in enumerate(graph.outputs):
-        # An output may be a constant, a variable or a subgraph's result, which no operator has vouched for.
+        # An output may be a constant, a variable or a subgraph's result, which no operator has checked.
         if tensor not in resolver.refusals.refused_outputs and (fault := constraints.interface_fault(tensor)):
             resolver.refusals.add(f"Output {position} {fault}")
     resolver.refusals.raise_any()
@@ -46,10 +50,11 @@ def resolve(graph: Graph, input_shapes: Mapping[str, Shape]) -> list[str]:
 class Resolver:
     def __init__(self, graph: Graph, *, stored_shapes_hold: bool) -> None:
         self.refusals = Refusals()
-        self.unsure: set[Tensor] = set()
-        """What follows from a refused node, and may have another shape or be constant once that is cured."""
+        self.unknown: set[Tensor] = set()
+        """Tensors that depend on a refused node. Their shapes cannot be trusted, so no fault is reported about them."""
         self.stored_shapes_hold = stored_shapes_hold
         self.variables = Variables(graph, self.graph)
+        self.lists = TensorLists(graph)
         self.narrow_weights = NarrowWeights()
         self.inliner = Inliner(self.graph)
         self.replaced: dict[Node, list[Node]] = {}
@@ -62,22 +67,22 @@ class Resolver:
         drop_dead_nodes(graph)
         refused_before = self.refusals.refused_nodes
         for node in graph.nodes:
-            (self.loop if node.op == "WHILE" and node.graphs and not self.is_unsure(node) else self.node)(node)
+            (self.loop if node.op == "WHILE" and node.graphs and not self.has_unknown_inputs(node) else self.node)(node)
         graph.nodes = [new for node in graph.nodes for new in self.replaced.pop(node, [node])]
         return self.refusals.refused_nodes == refused_before
 
     def loop(self, node: Node) -> None:
-        """A loop that is refused gets a second chance, unrolled. If that fails too, the first causes stand."""
-        spare = replace(
+        """If a loop is refused, it is tried again unrolled. If that fails too, the first refusal is reported."""
+        original = replace(
             node, inputs=list(node.inputs), graphs={role: each.copy() for role, each in node.graphs.items()}
         )
         others, self.refusals = self.refusals, Refusals()
         self.node(node)
         own, self.refusals = self.refusals, Refusals()
         with suppress(Unsupported):
-            if own.refused_nodes and (unrolled := self.inliner.unrolled(spare)) is not None:
+            if own.refused_nodes and (unrolled := self.inliner.unrolled(original)) is not None:
                 self.replaced[node], own = unrolled, Refusals()
-                self.unsure.difference_update(node.outputs)
+                self.unknown.difference_update(node.outputs)
         self.refusals = others
         others.extend(own)
 
@@ -89,26 +94,27 @@ class Resolver:
             causes.append(str(refusal))
         for cause in causes:
             self.refusals.add_node(node, cause)
-        if self.is_unsure(node):
-            self.unsure.update(node.outputs)
+        if self.has_unknown_inputs(node):
+            self.unknown.update(node.outputs)
         elif causes:
+            # The shape in the file is a fair guess, unless others were wrong or this output might have been constant.
             doubtful = not self.stored_shapes_hold or all(tensor.is_constant for tensor in node.operands)
-            self.unsure.update(tensor for tensor in node.outputs if doubtful or tensor.dynamic_axes)
+            self.unknown.update(tensor for tensor in node.outputs if doubtful or tensor.dynamic_axes)
 
-    def is_unsure(self, node: Node) -> bool:
+    def has_unknown_inputs(self, node: Node) -> bool:
         results = (tensor for graph in node.graphs.values() for tensor in graph.outputs)
-        return not self.unsure.isdisjoint([*node.inputs, *results])
+        return not self.unknown.isdisjoint([*node.inputs, *results])
 
     def causes(self, node: Node) -> Iterator[str]:
-        """Each stage relies on those before it, so the first that has a complaint is the last."""
+        """Each stage relies on those before it, so the work stops at the first stage that finds a fault."""
         operator = OPERATORS.get(node.op)
         if operator is None or operator.is_custom != node.is_custom:
             yield foreign_cause(node)
             return
-        shapeless = (constraints.arity_causes, self.bind, constraints.type_causes, constraints.quantization_causes)
-        shaped = (constraints.constant_causes, _own_causes, self.infer_shapes, self.note_caveats, self.fold)
-        for stage in (*shapeless, *shaped):
-            if node in self.replaced or (stage is shaped[0] and self.is_unsure(node)):
+        without_shapes = (constraints.arity_causes, self.bind, constraints.type_causes, constraints.quantization_causes)
+        with_shapes = (constraints.constant_causes, _own_causes, self.infer_shapes, self.note_caveats, self.fold)
+        for stage in (*without_shapes, *with_shapes):
+            if node in self.replaced or (stage is with_shapes[0] and self.has_unknown_inputs(node)):
                 return
             refused = False
             for cause in stage(node, operator):
@@ -118,17 +124,19 @@ class Resolver:
                 return
 
     def bind(self, node: Node, operator: Operator) -> Iterable[str]:
-        """Ties the node to the variables and subgraphs that it names."""
-        if node.op in VARIABLE_OPS:
-            if self.is_unsure(node) or self.variables.bind(node):
+        """Ties the node to the variables, subgraphs and lists that it names."""
+        if operator in VARIABLE_OPERATORS:
+            if self.has_unknown_inputs(node) or self.variables.bind(node):
                 self.replaced[node] = []
         elif node.graphs:
             self.call(node)
+        elif not self.has_unknown_inputs(node):
+            self.lists.bind(node)
         return ()
 
     def call(self, node: Node) -> None:
-        if self.is_unsure(node):
-            self.unsure.update(tensor for graph in node.graphs.values() for tensor in graph.inputs)
+        if self.has_unknown_inputs(node):
+            self.unknown.update(tensor for graph in node.graphs.values() for tensor in graph.inputs)
         if (inlined := self.inliner.inlined(node)) is not None:
             self.replaced[node] = inlined
             return
@@ -163,11 +171,8 @@ class Resolver:
             raise ModelError(
                 f"The model computes more than {limits.MAX_FOLDED_BYTES:,} bytes of constants, which is the limit."
             )
-        with np.errstate(all="ignore"):
-            folded = operator.fold(node)
-            for tensor, value in zip(node.outputs, folded if isinstance(folded, list) else [folded], strict=True):
-                tensor.data = np.asarray(value).astype(tensor.dtype.numpy, order="C").reshape(tensor.shape)
-                tensor.is_variable = False
+        for tensor, value in zip(node.outputs, folded_values(node), strict=True):
+            tensor.data, tensor.is_variable = value, False
         self.narrow_weights.note_folded(node)
         self.replaced[node] = []
         return ()

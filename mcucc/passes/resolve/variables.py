@@ -1,4 +1,7 @@
-"""Resource variables: a handle is a constant that holds a name, and each name stands for one tensor of the state."""
+"""Ties resource variables to tensors of the model's state.
+
+The file refers to a variable through a handle. Here a handle becomes a constant that holds the variable's name.
+"""
 
 from __future__ import annotations
 
@@ -10,8 +13,6 @@ import numpy as np
 from mcucc.ir import DType, Graph, Node, Tensor
 from mcucc.ir.options import VariableOptions
 from mcucc.util.errors import require
-
-VARIABLE_OPS = ("VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE", "CALL_ONCE")
 
 
 class Variables:
@@ -62,9 +63,11 @@ class Variables:
         is_plain = not graph.inputs and not any(node.graphs for node in graph.nodes)
         require(is_plain, "its subgraph takes inputs or has control flow; give the variables constant first values")
         self._initializing = True
-        is_sound = self._resolve(graph)
+        is_accepted = self._resolve(graph)
         self._initializing = False
-        require(not (is_sound and graph.nodes), "its subgraph does more than give the variables constant first values")
+        require(
+            not (is_accepted and graph.nodes), "its subgraph does more than give the variables constant first values"
+        )
 
 
 def _name(handle: Node) -> bytes:
@@ -74,7 +77,7 @@ def _name(handle: Node) -> bytes:
 
 
 def _changing_names(graph: Graph) -> Iterator[bytes]:
-    """The variables whose handle is put to any other use than reading, outside CALL_ONCE."""
+    """Yields the variables that a run may change: outside CALL_ONCE, their handle is used for more than reading."""
     others = {tensor for node in graph.nodes if node.op != "READ_VARIABLE" for tensor in node.inputs}
     others.update(graph.outputs)
     for node in graph.nodes:
