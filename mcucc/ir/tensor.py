@@ -47,6 +47,8 @@ class Tensor:
     """The axes that the file leaves open."""
     source_index: int | None = None
     """Its index in the file's subgraph, for as long as it holds exactly that tensor's bytes."""
+    file_axes: tuple[int, ...] = ()
+    """If `--channels-last` has changed this input or output, the order of its axes that gives the file's layout."""
 
     def __repr__(self) -> str:
         return f"{self.dtype}[{','.join(map(str, self.shape))}]"
@@ -54,6 +56,19 @@ class Tensor:
     @staticmethod
     def constant(name: str, data: Array, quantization: Quantization | None = None) -> Tensor:
         return Tensor(name, DType.of(data.dtype), data.shape, quantization, data)
+
+    @property
+    def file_shape(self) -> Shape:
+        """Its shape in the model file, which differs from `shape` only under `--channels-last`."""
+        return tuple(self.shape[axis] for axis in self.file_axes) or self.shape
+
+    def to_file_layout(self, frames: Array) -> Array:
+        """Takes values of `shape`, after an axis that counts frames, and gives them in `file_shape`."""
+        return _transposed(frames, self.shape, self.file_axes)
+
+    def from_file_layout(self, frames: Array) -> Array:
+        """The inverse of `to_file_layout`."""
+        return _transposed(frames, self.file_shape, tuple(np.argsort(self.file_axes)))
 
     @property
     def is_constant(self) -> bool:
@@ -89,6 +104,12 @@ class Tensor:
     @property
     def zero_point(self) -> int:
         return self.quantization.zero_points[0] if self.quantization else 0
+
+
+def _transposed(frames: Array, shape: Shape, order: tuple[int, ...]) -> Array:
+    if not order:
+        return frames
+    return np.ascontiguousarray(frames.reshape(len(frames), *shape).transpose(0, *(axis + 1 for axis in order)))
 
 
 def like(tensor: Tensor, shape: Shape | None = None) -> Tensor:

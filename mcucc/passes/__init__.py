@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping
 from mcucc.ir import Graph, Shape
 from mcucc.ir.check import check_graph
 from mcucc.ir.workload import check_weights
+from mcucc.passes.channels_last import move_channels_last
 from mcucc.passes.dead_nodes import drop_dead_nodes
 from mcucc.passes.resolve.outputs import separate_outputs
 from mcucc.passes.resolve.resolver import resolve
@@ -62,13 +63,17 @@ def merge_tables(graph: Graph) -> None:
 REWRITES: tuple[Callable[[Graph], None], ...] = (simplify, drop_unused_channels, merge_tables)
 
 
-def prepare(graph: Graph, *, input_shapes: Mapping[str, Shape], rewrite: bool = True) -> list[str]:
+def prepare(
+    graph: Graph, *, input_shapes: Mapping[str, Shape], rewrite: bool = True, channels_last: bool = False
+) -> list[str]:
     """Changes `graph` in place, and returns notes for the user. The inputs and outputs keep their order and types.
 
     Without `rewrite`, only what is needed to compile at all is done.
     """
     notes = translate(graph, input_shapes) + resolve(graph, input_shapes)
     check_weights(graph)
+    if channels_last:
+        notes += move_channels_last(graph)
     for each in reversed(list(graph.walk())):
         for run in (drop_dead_nodes, *(REWRITES if rewrite else ())):
             run(each)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +20,15 @@ MAX_ORIGINS = 32
 def reshape(source: Tensor, target: Tensor, origins: tuple[Origin, ...]) -> Node:
     """Returns a RESHAPE. It costs nothing where the planner can give both tensors the same address."""
     return Node("RESHAPE", [source], [target], ReshapeOptions(shape=target.shape), origins)
+
+
+def transpose(source: Tensor, order: Sequence[int], target: Tensor, origins: tuple[Origin, ...]) -> Node:
+    return Node("TRANSPOSE", [source, int32_constant(order)], [target], origins=origins)
+
+
+def transpose_order(node: Node) -> list[int]:
+    """Returns, for each output axis of a TRANSPOSE, the input axis that it is."""
+    return [int(axis) % node.output.rank for axis in node.inputs[1].value.ravel()]
 
 
 def merged_origins(*nodes: Node) -> tuple[Origin, ...]:

@@ -16,12 +16,16 @@ class Kind(Enum):
     """Those at the same position in every input, after broadcasting."""
     CONVOLUTION = auto()
     """A window that slides over an image, times the weights in input 1."""
+    OTHER_CONVOLUTION = auto()
+    """A transposed or three-dimensional convolution."""
     POOL = auto()
     """A window that slides over each channel of an image."""
     RESIZE = auto()
     """The nearest pixels of the same channel of an image."""
     REDUCTION = auto()
     """All those along the axes that input 1 lists, in any order."""
+    VECTOR = auto()
+    """Those of the same vector along the last axis, as in SOFTMAX. The output has the input's shape."""
     PAD = auto()
     """The input lies inside the output. Input 1 has the amounts before and after each axis."""
     SLICE = auto()

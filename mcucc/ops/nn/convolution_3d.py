@@ -11,7 +11,7 @@ from mcucc.ir.step import Field, Kernel, Read, Step, Write
 from mcucc.kernels.common.layers import Axis
 from mcucc.kernels.common.weights import operand
 from mcucc.ops.core.operator import Operator, register
-from mcucc.ops.core.traits import Weights
+from mcucc.ops.core.traits import Kind, Weights
 from mcucc.ops.nn.arithmetic import arithmetic_of
 from mcucc.ops.nn.sliding import axis
 from mcucc.ops.nn.transposed_convolution import stated_shape, transposed_axis
@@ -84,6 +84,7 @@ for _name, _key in (("CONV_3D", 0), (TRANSPOSED, 2)):
             inputs=3 if _key else 2,
             optional_inputs=1,
             constants=(0,) if _key else (),
+            kind=Kind.OTHER_CONVOLUTION,
             weights=Weights(1, 3 if _key else 2, lambda node: operands(node)[3]),
             narrow_weights=(1,),
             fuses_activation=True,

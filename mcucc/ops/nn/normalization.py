@@ -11,7 +11,7 @@ from mcucc.kernels.common.c_types import c_type, suffix
 from mcucc.kernels.common.weights import operand
 from mcucc.ops.core.fused import check_fused, fused_range
 from mcucc.ops.core.operator import Operator, register, same_shape
-from mcucc.ops.core.traits import OutputScale
+from mcucc.ops.core.traits import Kind, OutputScale
 from mcucc.ops.core.vectors import check_output, require_last_axis, vector_step
 from mcucc.targets.target import Target
 from mcucc.util.errors import require
@@ -98,6 +98,7 @@ register(
         name="L2_NORMALIZATION",
         types=(DType.INT8, DType.UINT8, DType.FLOAT32),
         rescales=True,
+        kind=Kind.VECTOR,
         output_scale=OutputScale.FIXED,
         fixed_outputs=L2_OUTPUTS,
         check=check_l2,
@@ -107,6 +108,7 @@ register(
     Operator(
         name="LOCAL_RESPONSE_NORMALIZATION",
         types=(DType.FLOAT32,),
+        kind=Kind.VECTOR,
         difference="TFLM does not have it, and LiteRT's reference kernel leaves out the last element of the window. "
         "mcucc sums the whole window, as TensorFlow and LiteRT's default kernel do",
         check=check_local,

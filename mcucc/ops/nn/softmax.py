@@ -11,7 +11,7 @@ from mcucc.ir.options import SoftmaxOptions
 from mcucc.ir.step import Binding, Field, Kernel, Step
 from mcucc.kernels.common.c_types import c_type, suffix
 from mcucc.ops.core.operator import Operator, register, same_shape
-from mcucc.ops.core.traits import OutputScale
+from mcucc.ops.core.traits import Kind, OutputScale
 from mcucc.ops.core.vectors import check_output, require_last_axis, vector_step
 from mcucc.ops.nn.softmax_tables import difference_scaling, exponentials, wide_tables
 from mcucc.targets.target import Target
@@ -106,6 +106,7 @@ register(
         types=(DType.INT8, DType.INT16, DType.UINT8, DType.FLOAT32),
         keeps_type=False,
         rescales=True,
+        kind=Kind.VECTOR,
         output_scale=OutputScale.FIXED,
         fixed_outputs=_fixed_outputs("SOFTMAX"),
         note="int8 may give int16",
@@ -118,6 +119,7 @@ register(
         name="LOG_SOFTMAX",
         types=(DType.INT8, DType.UINT8, DType.FLOAT32),
         rescales=True,
+        kind=Kind.VECTOR,
         output_scale=OutputScale.FIXED,
         fixed_outputs=_fixed_outputs("LOG_SOFTMAX"),
         check=check,

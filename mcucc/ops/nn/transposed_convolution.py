@@ -13,7 +13,7 @@ from mcucc.ir.step import Step
 from mcucc.kernels.common.layers import Axis, Spatial
 from mcucc.ops.core.operands import check_symmetric
 from mcucc.ops.core.operator import Operator, register
-from mcucc.ops.core.traits import OutputScale, Weights
+from mcucc.ops.core.traits import Kind, OutputScale, Weights
 from mcucc.ops.nn.arithmetic import arithmetic_of
 from mcucc.ops.nn.filtering import general
 from mcucc.ops.nn.sliding import axis, banded_window
@@ -81,6 +81,7 @@ register(
         optional_inputs=1,
         constants=(0,),
         rescales=True,
+        kind=Kind.OTHER_CONVOLUTION,
         weights=Weights(1, 3, lambda node: 0),
         narrow_weights=(1,),
         fuses_activation=True,

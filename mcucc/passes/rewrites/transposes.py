@@ -28,6 +28,8 @@ from mcucc.passes.editing import (
     merged_origins,
     outputs_for,
     reshape,
+    transpose,
+    transpose_order,
     with_data,
     with_tensors,
 )
@@ -43,8 +45,8 @@ def merge_transposes(node: Node, links: Links) -> Replacement:
     first = links.producer(node.inputs[0], "TRANSPOSE")
     if first is None:
         return None
-    both = [_order(first)[axis] for axis in _order(node)]
-    return [_transpose(first.inputs[0], both, node.output, merged_origins(first, node))]
+    both = [transpose_order(first)[axis] for axis in transpose_order(node)]
+    return [transpose(first.inputs[0], both, node.output, merged_origins(first, node))]
 
 
 @rule("TRANSPOSE")
@@ -54,7 +56,7 @@ def merge_across_reshape(node: Node, links: Links) -> Replacement:
     axes = _source_loops(first, node.inputs[0].shape) if first else None
     if not (first and axes):
         return None
-    pieces = [Loop(1, (node.output.size,)), *(piece for axis in _order(node) for piece in axes[axis])]
+    pieces = [Loop(1, (node.output.size,)), *(piece for axis in transpose_order(node) for piece in axes[axis])]
     if len(pieces) > limits.MAX_RANK:
         return None
     fine = like(first.inputs[0], tuple(piece.size for piece in pieces))
@@ -73,10 +75,10 @@ def sink_below_reshape(node: Node, links: Links) -> Replacement:
     return _transpose_for_loops(first.inputs[0], whole, node.output, merged_origins(first, node))
 
 
-def _source_loops(transpose: Node, shape: Shape) -> list[list[Loop]] | None:
+def _source_loops(node: Node, shape: Shape) -> list[list[Loop]] | None:
     """For each axis of a TRANSPOSE's output in this shape, the loops over the source that it is made of."""
-    strides = dense_strides(transpose.inputs[0].shape)
-    runs = loops(transpose.output.shape, [strides[axis] for axis in _order(transpose)])
+    strides = dense_strides(node.inputs[0].shape)
+    runs = loops(node.output.shape, [strides[axis] for axis in transpose_order(node)])
     axes: list[list[Loop]] = []
     for size in reversed(shape):
         axes.insert(0, [])
@@ -96,7 +98,7 @@ def _transpose_for_loops(source: Tensor, axes: list[Loop], target: Tensor, origi
     """A RESHAPE and a TRANSPOSE, after which the target's axes go through the source in these loops."""
     order = np.argsort(sorted(range(len(axes)), key=lambda axis: -axes[axis].strides[0])).tolist()
     plain = like(source, _shape_before(target.shape, order))
-    return [reshape(source, plain, origins), _transpose(plain, order, target, origins)]
+    return [reshape(source, plain, origins), transpose(plain, order, target, origins)]
 
 
 @rule(*_SINKING)
@@ -106,8 +108,8 @@ def sink_transposes(node: Node, links: Links) -> Replacement:
     firsts = [_sinkable(tensor, links) for tensor in values if not tensor.is_constant]
     if not firsts or firsts[0] is None or not all(tensor.is_constant for tensor in rest):
         return None
-    order = _order(firsts[0])
-    if len(order) != node.output.rank or any(first is None or _order(first) != order for first in firsts):
+    order = transpose_order(firsts[0])
+    if len(order) != node.output.rank or any(first is None or transpose_order(first) != order for first in firsts):
         return None
     if any(tensor.is_per_channel for tensor in (*values, node.output)):
         return None
@@ -124,7 +126,7 @@ def sink_transposes(node: Node, links: Links) -> Replacement:
     plain = like(node.output, _shape_before(node.output.shape, order))
     return [
         with_tensors(node, inputs, plain, options=options),
-        _transpose(plain, order, node.output, firsts[0].origins),
+        transpose(plain, order, node.output, firsts[0].origins),
     ]
 
 
@@ -136,7 +138,7 @@ def cut_before_transpose(node: Node, links: Links) -> Replacement:
         return None
     if node.op == "GATHER" and (node.inputs[1].size > 1 or node.options_as(GatherOptions).batch_dims):
         return None
-    order, nodes = _order(first), []
+    order, nodes = transpose_order(first), []
     taken = [outputs_for(node, np.broadcast_to(each, whole.shape)) for each in np.indices(whole.shape, sparse=True)]
     for output, *positions in zip(node.outputs, *taken, strict=True):
         if any(each.flat[0] > each.flat[-1] for each in positions):
@@ -153,7 +155,7 @@ def cut_before_transpose(node: Node, links: Links) -> Replacement:
                 StridedSliceOptions(),
                 node.origins,
             ),
-            _transpose(plain, order, box, first.origins),
+            transpose(plain, order, box, first.origins),
             reshape(box, output, node.origins),
         ]
     return nodes
@@ -164,13 +166,13 @@ def reduce_before_transpose(node: Node, links: Links) -> Replacement:
     first = _sinkable(node.inputs[0], links)
     if first is None or not node.inputs[1].is_constant:
         return None
-    source, order = first.inputs[0], _order(first)
+    source, order = first.inputs[0], transpose_order(first)
     reduced = sorted({order[axis] for axis in node.inputs[1].value.ravel().tolist()})
     kept = like(node.output, tuple(1 if axis in reduced else size for axis, size in enumerate(source.shape)))
     ordered = like(kept, tuple(kept.shape[axis] for axis in order))
     return [
         with_tensors(node, [source, int32_constant(reduced)], kept, options=ReductionOptions(keeps_dims=True)),
-        _transpose(kept, order, ordered, first.origins),
+        transpose(kept, order, ordered, first.origins),
         reshape(ordered, node.output, node.origins),
     ]
 
@@ -184,7 +186,7 @@ def transpose_weights_instead(node: Node, links: Links) -> Replacement:
         or node.options_as(FullyConnectedOptions).weights_format != "DEFAULT"
     ):
         return None
-    source, order = first.inputs[0], _order(first)
+    source, order = first.inputs[0], transpose_order(first)
     outer = next((axis for axis, came_from in enumerate(order) if axis != came_from), 0)
     inner = first.output.shape[outer:]
     if weights.shape[1] % np.prod(inner):
@@ -194,14 +196,6 @@ def transpose_weights_instead(node: Node, links: Links) -> Replacement:
     vectors = like(node.inputs[0])
     inputs = [vectors, with_data(weights, data), *node.inputs[2:]]
     return [reshape(source, vectors, first.origins), with_tensors(node, inputs, node.output, first)]
-
-
-def _order(node: Node) -> list[int]:
-    return [int(axis) % node.output.rank for axis in node.inputs[1].value.ravel()]
-
-
-def _transpose(source: Tensor, order: Sequence[int], target: Tensor, origins: tuple[Origin, ...]) -> Node:
-    return Node("TRANSPOSE", [source, int32_constant(order)], [target], origins=origins)
 
 
 def _sinkable(tensor: Tensor, links: Links) -> Node | None:
