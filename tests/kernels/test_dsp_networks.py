@@ -15,7 +15,7 @@ from support import Net, check
 @pytest.fixture(autouse=True)
 def kernels_of_large_layers(monkeypatch):
     monkeypatch.setattr(strips, "WORTH_A_ROUTINE", 0)
-    monkeypatch.setattr(extra_scratch, "FREE_TIME", 0)
+    monkeypatch.setattr(extra_scratch, "ALLOWED_SLOWDOWN", 0)
 
 
 def network():

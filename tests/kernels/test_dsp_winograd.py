@@ -22,7 +22,7 @@ def winograd_count(program):
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_shapes_with_odd_edges_and_every_way_through_the_loop(compiler, monkeypatch):
-    monkeypatch.setattr(extra_scratch, "FREE_TIME", -100)  # also where it is slower
+    monkeypatch.setattr(extra_scratch, "ALLOWED_SLOWDOWN", -100)  # also where it is slower
     net = with_room_to_spare(Net(seed=1))
     shapes = [(1, 1, 4, 4), (7, 15, 16, 7), (5, 7, 32, 6), (3, 3, 36, 8), (2, 8, 64, 5), (4, 38, 68, 4), (3, 2, 256, 4)]
     for index, (height, width, depth, filters) in enumerate(shapes):
