@@ -104,7 +104,8 @@ class Arithmetic:
         is_usual_type = weights.dtype is DType.FLOAT32 if self.is_float else weights.dtype is DType.INT8
         if not is_usual_type or not weights.is_constant or (bias and not bias.is_constant):
             return None
-        if weights.zero_point and not self.is_float:
+        is_offset_int16 = self.output.dtype is DType.INT16 and self.output.zero_point
+        if not self.is_float and (weights.zero_point or is_offset_int16):
             return None
         kind = np.float32 if self.is_float else np.int64
         multipliers, shifts = (

@@ -12,7 +12,7 @@ from mcucc.util.integers import ceil_div
 MOST_PIXELS = 5
 """There are registers for no more sums."""
 MOST_SCRATCH = {Goal.SPEED: 4096, Goal.RAM: 1024, Goal.FLASH: 4096}
-SHARED_PIXELS = 3
+SHARED_PIXELS = 5
 """Each block size is a routine of its own. Where flash matters most, all layers take this one if they can."""
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from mcucc.ir import DType, Node, Shape, Tensor
 from mcucc.ir.options import GruOptions
 from mcucc.ir.step import Kernel, Step
+from mcucc.kernels.common.inner_loop import InnerLoop
 from mcucc.kernels.common.recurrent import gate_stride
 from mcucc.kernels.common.weights import as_float
 from mcucc.ops.core.operator import Operator, register
@@ -60,7 +61,7 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
     source, weights, _, recurrent, _, state = node.inputs
     units = recurrent.shape[1]
     params = {"units": units, "stride": gate_stride(units)}
-    cells = Step(Kernel("portable/recurrent/gru_cells", stack=96), params, (), cycles=250 * units)
+    cells = InnerLoop(Kernel("portable/recurrent/gru_cells", stack=96), params, cycles=250 * units)
     from_input = product_of(source, thirds(weights, 2), thirds(node.optional(2), 1))
     from_hidden = product_of(state, thirds(recurrent, 2), thirds(node.optional(4), 1))
     layer = Recurrence(source, state, None, from_input, from_hidden, cells)

@@ -12,15 +12,16 @@ from mcucc import kernels
 from mcucc.ir import ABSENT, Array, DType, Node, Tensor
 from mcucc.ir.fixed_point import quantize_multiplier, round_away
 from mcucc.ir.options import LstmOptions
-from mcucc.ir.step import Binding, Field, Kernel, Step
+from mcucc.ir.step import Binding, Field, Kernel
 from mcucc.kernels.common.c_types import c_type, suffix
+from mcucc.kernels.common.inner_loop import InnerLoop
 from mcucc.kernels.common.recurrent import LstmCells, gate_stride
 from mcucc.kernels.common.weights import as_float, is_float_operand
 from mcucc.ops.core.operands import check_symmetric, has_int16_zero_point
 from mcucc.ops.core.operator import Operator, register
 from mcucc.ops.elementwise.fixed_functions import sigmoid_table
 from mcucc.ops.nn.arithmetic import bias_with_zero_point
-from mcucc.ops.recurrent.products import check_matrix, product_of, product_step
+from mcucc.ops.recurrent.products import check_matrix, product_loop, product_of
 from mcucc.ops.recurrent.sequences import Layout, Recurrence, Recurrent, activation, both_directions, check_state
 from mcucc.targets.target import Target
 from mcucc.util.errors import require
@@ -95,14 +96,14 @@ def check_integer(node: Node, gates: Sequence[Gate]) -> Iterator[str]:
         yield f"its states have the scales {hidden.scale:g} and {cell.scale:g}; quantise the model again"
 
 
-def float_cells(node: Node, gates: Sequence[Gate], target: Target) -> Step:
+def float_cells(node: Node, gates: Sequence[Gate], target: Target) -> InnerLoop:
     def values(tensor: Tensor | None) -> Field:
         return as_float(tensor).value if tensor else None
 
     (units, outputs), matrix, function = sizes(node), node.optional(PROJECTION), activation(node)
     # Without a projection, the kernel's type is still needed. That of the forget gate is shipped anyway.
     product = product_of(node.inputs[0], [matrix or gates[0].recurrent], [matrix and node.optional(PROJECTION_BIAS)])
-    projection = product_step(product, target)
+    projection = product_loop(product, target)
     options = node.options_as(LstmOptions)
     cell_clip, output_clip = (clip if clip > 0 else math.inf for clip in (options.cell_clip, options.projection_clip))
     params: dict[str, Field] = {
@@ -119,10 +120,9 @@ def float_cells(node: Node, gates: Sequence[Gate], target: Target) -> Step:
     }
     variant = f"{function.variant}_{projection.kernel.variant}"
     bindings = {"activation": function, "projection": projection.kernel}
-    return Step(
+    return InnerLoop(
         Kernel("portable/recurrent/float_lstm_cells", variant, bindings, stack=96 + projection.kernel.stack),
         params,
-        (),
         cycles=450 * units + (projection.cycles if matrix else 0),
         macs=projection.macs if matrix else 0,
     )
@@ -134,7 +134,7 @@ def centred_sigmoid() -> Array:
     return np.concatenate([-upper[:0:-1], upper]).astype(np.int16)
 
 
-def integer_cells(node: Node, target: Target) -> Step:
+def integer_cells(node: Node, target: Target) -> InnerLoop:
     hidden, cell, clip = node.inputs[HIDDEN], node.inputs[CELL], node.options_as(LstmOptions).cell_clip
     shift = 12 + round_away(math.log2(cell.scale))
     cells = LstmCells(
@@ -149,7 +149,7 @@ def integer_cells(node: Node, target: Target) -> Step:
     )
     bindings: dict[str, Binding] = {"T": c_type(cells.dtype), "bits": 8 * cells.dtype.itemsize}
     kernel = Kernel("portable/recurrent/lstm_cells", suffix(cells.dtype), bindings, stack=128)
-    return kernels.tuned(cells, target) or Step(kernel, cells.params, (), cycles=150 * cells.units)
+    return kernels.tuned_loop(cells, target) or InnerLoop(kernel, cells.params, cycles=150 * cells.units)
 
 
 def recurrence(node: Node, target: Target) -> Recurrence:

@@ -73,9 +73,6 @@ def product_loop(product: Product, target: Target) -> InnerLoop:
     )
 
 
-product_step = product_loop
-
-
 def _constant(argument: object) -> Field:
     assert argument is None or isinstance(argument, np.ndarray)
     return argument

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from mcucc.ir import DType, Node
-from mcucc.ir.step import Kernel, Step
+from mcucc.ir.step import Kernel
+from mcucc.kernels.common.inner_loop import InnerLoop
 from mcucc.ops.core.operator import Operator, register
 from mcucc.ops.recurrent.products import check_matrix, product_of
 from mcucc.ops.recurrent.sequences import Layout, Recurrence, Recurrent, activation, both_directions, check_state
@@ -32,7 +33,7 @@ def check_rnn(node: Node, layout: Layout) -> Iterator[str]:
 def rnn(node: Node, target: Target) -> Recurrence:
     (source, weights, recurrent, bias, hidden), units, function = node.inputs, rnn_units(node), activation(node)
     kernel = Kernel("portable/recurrent/rnn_cells", function.variant, {"activation": function}, stack=64)
-    cells = Step(kernel, {"units": units}, (), cycles=60 * units)
+    cells = InnerLoop(kernel, {"units": units}, cycles=60 * units)
     return Recurrence(
         source, hidden, None, product_of(source, [weights], [bias]), product_of(hidden, [recurrent]), cells
     )

@@ -66,7 +66,7 @@ class Recurrence:
     """An LSTM's cell state."""
     from_input: Product
     from_hidden: Product
-    cells: InnerLoop | Step
+    cells: InnerLoop
 
 
 def check_state(state: Tensor, dtype: DType, size: int) -> Iterator[str]:

@@ -133,6 +133,7 @@ register(
         inputs=3,
         optional_inputs=2,
         constants=(1, 2),
+        narrow_weights=(1, 2),
         rescales=True,
         note="int8 has an int8 or int16 state; float32 may have float16 or int8 (hybrid) weights",
         check=check,
