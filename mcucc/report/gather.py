@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,6 +11,7 @@ from mcucc.driver.flash_budget import layer_weights
 from mcucc.driver.options import Options
 from mcucc.ir import Graph, Origin, Signature, Tensor
 from mcucc.ir.program import Buffer, Program
+from mcucc.ir.repeats import Repeats, repeats_of
 from mcucc.ir.step import Step, steps_in
 from mcucc.report.value import Layer, Port
 from mcucc.report.views import Report
@@ -36,7 +38,8 @@ def as_in_file(title: str, signature: Signature, options: Options, *, cpu_is_ass
 def with_program(report: Report, graph: Graph, program: Program) -> Report:
     """`graph` is the file's."""
     live = _live_bytes(program)
-    layers = tuple(map(_layer, range(len(program.steps)), program.steps, layer_weights(program), live))
+    repeats = map(repeats_of(program.instructions).__getitem__, program.steps)
+    layers = tuple(map(_layer, itertools.count(), program.steps, repeats, layer_weights(program), live))
     run = {origin for step in program.steps for origin in step.origins}
     planned = {origin for step in steps_in(program.instructions) for origin in step.origins}
     # A loop or a branch has no layer of its own.
@@ -51,7 +54,7 @@ def with_program(report: Report, graph: Graph, program: Program) -> Report:
         stack_bytes=program.stack_bytes,
         ram_bytes=program.ram_bytes,
         weight_bytes=program.weight_bytes,
-        macs=sum(step.macs for step in program.steps),
+        macs=sum(layer.macs or 0 for layer in layers),
         inputs=_ports(program.inputs, program.input_keys),
         outputs=_ports(program.outputs, program.output_keys),
         labels=program.labels,
@@ -75,10 +78,11 @@ def _ports(tensors: Sequence[Tensor], keys: Mapping[str, int]) -> tuple[Port, ..
     return tuple(port(index, tensor) for index, tensor in enumerate(tensors))
 
 
-def _layer(index: int, step: Step, weight_bytes: int, live_bytes: int) -> Layer:
+def _layer(index: int, step: Step, repeats: Repeats, weight_bytes: int, live_bytes: int) -> Layer:
     inputs, outputs = (_shapes(access.tensor for access in side) for side in (step.reads, step.writes))
-    figures = int(step.macs), int(step.cycles), weight_bytes, live_bytes
-    return Layer(index, _names(step.origins), inputs, outputs, step.kernel.name, *figures)
+    figures = int(step.macs) * repeats.times, int(step.cycles) * repeats.times, weight_bytes, live_bytes
+    calls = repeats.times if repeats.is_exact else None
+    return Layer(index, _names(step.origins), inputs, outputs, step.kernel.name, *figures, calls)
 
 
 def _names(origins: Iterable[Origin]) -> tuple[str, ...]:

@@ -30,10 +30,13 @@ class Layer:
     outputs: tuple[str, ...]
     kernel: str | None = None
     macs: int | None = None
+    """In one run of the model, like `estimated_cycles`: a layer in a loop counts for every trip."""
     estimated_cycles: int | None = None
     weight_bytes: int | None = None
     live_bytes: int | None = None
     """The part of the arena that is in use while it runs."""
+    calls: int | None = None
+    """How often one run calls it. None if that depends on the data, and then its figures are for one pass."""
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,11 @@ def findings(report: Figures) -> Iterator[tuple[str, str]]:
     yield "RAM", f"{report.ram_bytes:,} bytes ({parts})"
     yield "Weights", f"{report.weight_bytes:,} bytes of flash, besides code"
     yield "Work", f"{report.macs:,} multiply-accumulates (MACs)"
+    for calls in sorted({layer.calls or 0 for layer in report.layers} - {0, 1}):
+        looped = _layers(_runs([layer.index for layer in report.layers if layer.calls == calls]))
+        yield "Loop", f"{looped}, counted {calls:,} times"
+    if unknown := [layer.index for layer in report.layers if layer.calls is None]:
+        yield "Counted once", f"{_layers(_runs(unknown))}, in a loop or branch whose count depends on the data"
     if report.peak_layers:
         peak = report.layers[report.peak_layers[0]].live_bytes
         yield "Peak", f"{peak:,} bytes live in {_layers(_runs(report.peak_layers))}"
