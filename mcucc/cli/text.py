@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Container, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Container, Iterable, Sequence
 
-from mcucc.util.progress import OnProgress
+from mcucc.util.progress import progress as progress
 from mcucc.util.tables import table
 
 
@@ -26,18 +25,6 @@ def say_table(headings: Sequence[str], rows: Iterable[Sequence[str]], *, right: 
 
 def say_json(value: object) -> None:
     print(json.dumps(value, indent=2), flush=True)
-
-
-@contextmanager
-def progress(task: str) -> Iterator[OnProgress]:
-    """A bar on standard error, if that is a terminal."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        identity = bar.add_task(task, total=None)
-        yield lambda done, total: bar.update(identity, completed=done, total=total)
 
 
 def say_notes(*notes: str) -> None:

@@ -13,6 +13,7 @@ from mcucc.cli.place import InQemu, Place, Port, Reflash, Timeout
 from mcucc.cli.programming import ProbeId, Via
 from mcucc.cli.text import progress, say, say_json, say_notes
 from mcucc.driver.options import Options
+from mcucc.formats.data.options import DataOptions
 from mcucc.util.errors import UsageError, VerificationError
 
 
@@ -38,8 +39,8 @@ def verify(
         raise UsageError("Say where to run, with --board NAME and --qemu or --port DEVICE, or with --cpu host.")
     place = Place(Options.of(**options), qemu, port, flash, via, probe, timeout)
     build = mcucc.generate(model, place.options)
-    trial = Trial.of(model, build, data or (), frames)
-    notes = [*build.notes, *trial.notes]
+    trial = Trial.of(model, build, data or (), DataOptions(frames=frames))
+    notes = [*build.notes, *trial.data_notes, *trial.expected.notes]
     say_notes(*notes)
     with place.connect(kept(build, output)) as session, progress("Verifying") as report:
         verdict = trial.run(session, report)

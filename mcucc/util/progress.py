@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TypeAlias
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from typing import TypeAlias, TypeVar
+
+Item = TypeVar("Item")
 
 OnProgress: TypeAlias = Callable[[int, int | None], None]
 """Takes the amount done, and the total if that is known."""
@@ -11,3 +14,21 @@ OnProgress: TypeAlias = Callable[[int, int | None], None]
 
 def unreported(done: int, total: int | None) -> None:
     pass
+
+
+def reported(items: Collection[Item], report: OnProgress) -> Iterator[Item]:
+    for done, item in enumerate(items):
+        report(done, len(items))
+        yield item
+
+
+@contextmanager
+def progress(task: str) -> Iterator[OnProgress]:
+    """A bar on standard error, if that is a terminal."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False) as bar:
+        identity = bar.add_task(task, total=None)
+        yield lambda done, total: bar.update(identity, completed=done, total=total)

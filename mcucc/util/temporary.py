@@ -13,9 +13,14 @@ from mcucc.util.errors import ToolError
 
 @contextmanager
 def temporary_folder() -> Iterator[Path]:
+    with needing_temporary_space(), tempfile.TemporaryDirectory(prefix="mcucc-") as name:
+        yield Path(name)
+
+
+@contextmanager
+def needing_temporary_space() -> Iterator[None]:
     try:
-        with tempfile.TemporaryDirectory(prefix="mcucc-") as name:
-            yield Path(name)
+        yield
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise

@@ -9,8 +9,9 @@ from pathlib import Path
 from mcucc.device.session import Identity, Session
 from mcucc.driver.build import Build
 from mcucc.formats import Source
-from mcucc.formats.data.data_file import Data, load_data
+from mcucc.formats.data.data_file import read_data
 from mcucc.formats.data.frames import Frames, default_frame_count, each_frame, frame_count, generate_inputs
+from mcucc.formats.data.options import DataOptions
 from mcucc.util.errors import McuccError
 from mcucc.util.progress import OnProgress, unreported
 from mcucc.verify.compare import Mismatch, first_mismatch
@@ -77,24 +78,23 @@ class Trial:
     subject: Subject
     inputs: Frames
     expected: Expected
-    notes: tuple[str, ...]
+    data_notes: tuple[str, ...] = ()
 
     @staticmethod
-    def of(model: Source, build: Build, data: Sequence[Path] = (), frames: int | None = None) -> Trial:
-        """Without `data`, the inputs are seeded. `frames` is how many to make, or the most to take from `data`."""
+    def of(source: Source, build: Build, paths: Sequence[Path], options: DataOptions) -> Trial:
+        """Without `paths`, the inputs are seeded, and `options.frames` is how many to make."""
         program = build.program
-        if data:
-            given = load_data(data, program.inputs, program.outputs).first(frames)
-        else:
-            count = frames or default_frame_count(program.inputs, has_state=program.state_bytes > 0)
-            given = Data(generate_inputs(program.inputs, count))
-        subject = subject_of(model, program, build.options)
-        if given.outputs:
-            tolerances = given.tolerances or tuple(map(rounding_tolerance, given.outputs))
-            expected = Expected(given.outputs, tolerances, "data", "the outputs in --data")
-        else:
-            expected = expected_of(subject, given.inputs)
-        return Trial(subject, given.inputs, expected, (*given.notes, *expected.notes))
+        subject = subject_of(source, program, build.options)
+        if not paths:
+            count = options.frames or default_frame_count(program.inputs, has_state=program.state_bytes > 0)
+            inputs = generate_inputs(program.inputs, count)
+            return Trial(subject, inputs, expected_of(subject, inputs))
+        data = read_data(paths, program, options, "outputs", file_graph=subject.graph)
+        inputs, outputs = data.in_memory(data.inputs), data.in_memory(data.outputs)
+        if not outputs:
+            return Trial(subject, inputs, expected_of(subject, inputs), data.notes)
+        tolerances = data.tolerances or tuple(map(rounding_tolerance, outputs))
+        return Trial(subject, inputs, Expected(outputs, tolerances, "data", "the outputs in --data"), data.notes)
 
     def run(self, session: Session, report: OnProgress = unreported) -> Verdict:
         """Stops at the first difference."""

@@ -1,56 +1,95 @@
-"""Arrays, from the files that users keep them in."""
+"""Arrays in NumPy's files, and as raw bytes."""
 
 from __future__ import annotations
 
-import io
+import functools
+import math
 import zipfile
 import zlib
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tokenize import TokenError
+from typing import IO, Any, TypeAlias
 
 import numpy as np
+from numpy.lib import format as npy
 
-from mcucc.formats.data.frames import MAX_BYTES
-from mcucc.formats.data.table_text import parse_table
-from mcucc.ir import Array, Tensor
+from mcucc.formats.data.values import Values, in_memory
+from mcucc.ir import Array, Shape, Tensor
 from mcucc.util.errors import UsageError
 
-MAX_TEXT_BYTES = 32 << 20
+Opener: TypeAlias = Callable[[], AbstractContextManager[IO[bytes]]]
+
+DAMAGE = (ValueError, EOFError, RuntimeError, TokenError, zipfile.BadZipFile, zlib.error)
 
 
-def load_table(path: Path) -> tuple[Array, int]:
-    """The numbers, and the line where they start."""
-    return parse_table(_read(path, MAX_TEXT_BYTES), str(path))
-
-
-def load_numpy(path: Path) -> dict[str, Array]:
-    try:
-        loaded = np.load(io.BytesIO(_read(path, MAX_BYTES)))
-        if isinstance(loaded, np.ndarray):
-            return {"in0": loaded}
-        _check_size(path, sum(member.file_size for member in loaded.zip.infolist()), MAX_BYTES)
-        return {key: np.asarray(loaded[key]) for key in loaded}
-    except (ValueError, EOFError, OSError, MemoryError, RuntimeError, TokenError, zipfile.BadZipFile, zlib.error):
-        raise UsageError(f"{path} is damaged, or is not NumPy's file of plain numeric arrays.") from None
-
-
-def load_raw(path: Path, tensor: Tensor) -> Array:
-    data = _read(path, MAX_BYTES)
-    if not data or not tensor.nbytes or len(data) % tensor.nbytes:
-        raise UsageError(f"{path} has {len(data):,} bytes, and each frame of {tensor!r} needs {tensor.nbytes:,}.")
-    return np.frombuffer(data, tensor.dtype.numpy).reshape(-1, *tensor.shape)
-
-
-def _read(path: Path, limit: int) -> bytes:
+@contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
     try:
         with path.open("rb") as file:
-            data = file.read(limit + 1)
+            yield file
     except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
-    _check_size(path, len(data), limit)
-    return data
+        raise UsageError(f"Cannot read {path}: {error.strerror or error}.") from None
 
 
-def _check_size(path: Path, size: int, limit: int) -> None:
-    if size > limit:
-        raise UsageError(f"{path} holds more than {limit >> 20} MiB, which is the limit. Use fewer frames.")
+def open_npy(path: Path) -> Values:
+    return _array(str(path), lambda: opened(path))
+
+
+def open_npz(path: Path) -> dict[str, Callable[[], Values]]:
+    """By their keys. An array is opened only when it is called for, so the others may hold anything."""
+
+    @contextmanager
+    def member(name: str) -> Iterator[IO[bytes]]:
+        with opened(path) as file, zipfile.ZipFile(file) as archive, archive.open(name) as content:
+            yield content
+
+    with _undamaged(str(path)), opened(path) as file, zipfile.ZipFile(file) as archive:
+        keys = {name.removesuffix(".npy"): name for name in archive.namelist()}
+    return {
+        key: functools.partial(_array, f"{path}: {key}", functools.partial(member, name)) for key, name in keys.items()
+    }
+
+
+def open_raw(path: Path, tensor: Tensor) -> Values:
+    with opened(path):
+        size = path.stat().st_size
+    if not size or not tensor.nbytes or size % tensor.nbytes:
+        raise UsageError(f"{path} has {size:,} bytes, and each frame of {tensor!r} needs {tensor.nbytes:,}.")
+    return _streamed(str(path), lambda: opened(path), 0, tensor.dtype.numpy, (size // tensor.nbytes, *tensor.shape))
+
+
+def _array(name: str, opener: Opener) -> Values:
+    with _undamaged(name), opener() as file:
+        read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+        shape, is_column_major, dtype = read_header(file)
+        offset = file.tell()
+        if min(shape, default=0) < 0 or not dtype.itemsize:
+            raise ValueError
+    if dtype.hasobject:
+        raise UsageError(
+            f"{name} holds Python objects. Save it as numbers or text, with .astype(float) or .astype(str)."
+        )
+    values = _streamed(name, opener, offset, dtype, shape)
+    return in_memory(name, replace(values, shape=shape[::-1]).whole().T) if is_column_major else values
+
+
+def _streamed(name: str, opener: Opener, offset: int, dtype: np.dtype[Any], shape: Shape) -> Values:
+    def pieces(size: int) -> Iterator[Array]:
+        with _undamaged(name), opener() as file:
+            file.seek(offset)
+            for left in range(math.prod(shape), 0, -size):
+                count = min(size, left)
+                yield np.frombuffer(file.read(count * dtype.itemsize), dtype, count)
+
+    return Values(name, dtype, shape, pieces)
+
+
+@contextmanager
+def _undamaged(name: str) -> Iterator[None]:
+    try:
+        yield
+    except DAMAGE:
+        raise UsageError(f"{name} is damaged, or is not NumPy's file of plain numeric arrays.") from None

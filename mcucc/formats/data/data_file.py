@@ -1,144 +1,245 @@
-"""`--data` as frames of the model's tensors: one .npz, or a .npy, .bin or .csv for each input."""
+"""`--data`: the one reader of samples, in whatever form a user has them."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
+import functools
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 import numpy as np
 
-from mcucc.formats.data.array_files import load_numpy, load_raw, load_table
-from mcucc.formats.data.frames import Frames, each_frame, frame_count, generate_inputs
-from mcucc.ir import Array, Tensor
+from mcucc.formats.data import archive_keys, images, sounds
+from mcucc.formats.data.array_files import open_npy, open_npz, open_raw
+from mcucc.formats.data.data import Data
+from mcucc.formats.data.feed import Feed, feed_of, frames_in
+from mcucc.formats.data.folders import list_folder
+from mcucc.formats.data.frames import each_frame, generate_inputs
+from mcucc.formats.data.options import DataOptions
+from mcucc.formats.data.tables import read_label_list, read_table
+from mcucc.formats.data.values import Values, in_memory, spooled
+from mcucc.ir import Array, Graph, Tensor
 from mcucc.ir.program import Program
 from mcucc.ir.tensor import without_ones
 from mcucc.util.errors import UsageError
+from mcucc.util.progress import OnProgress, reported, unreported
+
+InputSource: TypeAlias = str | os.PathLike[str] | Array
+DataSource: TypeAlias = InputSource | Sequence[InputSource] | Mapping[str, Array]
+"""A file, a folder or an array; one of those for each input; or arrays by the keys that an .npz file would have."""
+Use: TypeAlias = Literal["inputs", "outputs", "labels"]
+"""What is wanted besides the inputs: nothing, the expected outputs, or the labels."""
+
+KINDS = {
+    **dict.fromkeys((".npy", ".bin"), "array"),
+    **dict.fromkeys((".csv", ".tsv", ".txt"), "table"),
+    **dict.fromkeys(images.SUFFIXES, "image"),
+    **dict.fromkeys(sounds.SUFFIXES, "sound"),
+}
+FORMS = "--data takes one .npz, or for each input a .npy, .bin or .csv file, an image, a sound or a folder of them."
+NAMED_NOTES = 3
 
 
-@dataclass(frozen=True)
-class Data:
-    inputs: Frames
-    outputs: Frames | None = None
-    tolerances: tuple[float, ...] | None = None
-    notes: tuple[str, ...] = ()
+def read_data(
+    source: DataSource,
+    model: Graph | Program,
+    options: DataOptions | None = None,
+    use: Use = "inputs",
+    *,
+    file_graph: Graph | None = None,
+    report: OnProgress = unreported,
+) -> Data:
+    """Checks the data against the model's inputs, whose shapes must be known. Raises UsageError, naming the file.
 
-    def first(self, count: int | None) -> Data:
-        outputs = self.outputs and [each[:count] for each in self.outputs]
-        return replace(self, inputs=[each[:count] for each in self.inputs], outputs=outputs)
+    If a float input is quantised at once, the `file_graph` tells what range of pixels it expects.
+    """
+    reader = _Reader(model, options or DataOptions(), use, file_graph, report)
+    sources = [source] if isinstance(source, str | os.PathLike | np.ndarray | Mapping) else list(source)
+    match sources:
+        case [Mapping() as arrays]:
+            named = {key: functools.partial(in_memory, key, np.asarray(array)) for key, array in arrays.items()}
+            data = reader.archive(named, "The data")
+        case [str() | os.PathLike() as path] if Path(path).suffix.lower() == ".npz":
+            data = reader.archive(open_npz(Path(path)), os.fspath(path))
+        case _ if len(sources) == len(model.inputs):
+            data = _joined(list(map(reader.one_input, sources, model.inputs)))  # type: ignore[arg-type]
+        case _:
+            count = len(model.inputs)
+            raise UsageError(f"The model has {count} input(s). Give --data once for each, or once with an .npz file.")
+    return reader.finished(data)
 
 
 def first_frame(paths: Sequence[Path], program: Program) -> list[Array]:
     """Of these files, or a seeded one if there are none."""
-    frames = load_data(paths, program.inputs, program.outputs).inputs if paths else generate_inputs(program.inputs, 1)
-    return next(each_frame(frames))
+    if not paths:
+        return next(each_frame(generate_inputs(program.inputs, 1)))
+    return next(iter(read_data(paths, program, DataOptions(frames=1)))).inputs
 
 
-def load_data(paths: Sequence[Path], inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> Data:
-    reader = _Reader()
-    if len(paths) == 1 and paths[0].suffix.lower() == ".npz":
-        data = reader.archive(paths[0], inputs, outputs)
-    elif len(paths) == len(inputs):
-        data = Data([reader.single(path, tensor) for path, tensor in zip(paths, inputs, strict=True)])
-    else:
-        raise UsageError(f"The model has {len(inputs)} input(s). Give --data once for each, or once with an .npz file.")
-    counts = [len(array) for array in [*data.inputs, *(data.outputs or ())]]
-    if set(counts) - {frame_count(data.inputs)}:
-        raise UsageError(f"Each array of --data needs the same number of frames, and they have {counts}.")
-    return replace(data, notes=tuple(reader.notes))
-
-
+@dataclass(frozen=True)
 class _Reader:
-    def __init__(self) -> None:
-        self.notes: list[str] = []
+    model: Graph | Program
+    options: DataOptions
+    use: Use
+    file_graph: Graph | None
+    report: OnProgress
 
-    def archive(self, path: Path, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> Data:
-        arrays = load_numpy(path)
-        found = ", ".join(map(repr, arrays)) or "nothing"
+    def archive(self, arrays: Mapping[str, Callable[[], Values]], name: str) -> Data:
+        model, unused = self.model, list(arrays)
 
-        def group(prefix: str, tensors: Sequence[Tensor]) -> Frames:
-            keys = [f"{prefix}{index}" for index in range(len(tensors))]
-            if {key for key in arrays if key.startswith(prefix) and key[len(prefix) :].isdigit()} != set(keys):
-                raise UsageError(f"{path} holds {found}, and the model needs {', '.join(keys)}.")
-            return [
-                self.frames(arrays[key], tensor, f"{path}: {key}") for key, tensor in zip(keys, tensors, strict=True)
+        def take(key: str) -> Values:
+            unused.remove(key)
+            return arrays[key]()
+
+        def feeds(side: str, tensors: Sequence[Tensor], signature: Mapping[str, int]) -> list[Feed]:
+            names = [
+                {each.name, *(key for key in signature if signature[key] == at)} for at, each in enumerate(tensors)
             ]
+            keys = archive_keys.tensor_keys(unused, side, names, name)
+            if side == "in" and not keys:  # np.savez calls arrays that are given no names arr_0, arr_1 and so on
+                keys = unused[: len(tensors)] if len(unused) == 1 or "arr_0" in unused else []
+                if len(keys) != len(tensors):
+                    raise archive_keys.missing(arrays, side, len(tensors), name)
+            meaning = self.options.values if side == "in" else None
+            return [feed_of(take(key), tensor, meaning) for key, tensor in zip(keys, tensors, strict=False)]
 
-        frames = group("in", inputs)
-        if not any(key.startswith("out") for key in arrays):
-            return Data(frames)
-        wanted = group("out", outputs)
-        if "tolerance" not in arrays:
-            return Data(frames, wanted)
-        given = arrays["tolerance"].ravel()
-        if (
-            given.dtype.kind not in "iuf"
-            or len(given) not in (1, len(outputs))
-            or not ((given >= 0) & (given < np.inf)).all()
-        ):
-            raise UsageError(f"{path}: tolerance must be one number from 0 up, or one for each output.")
-        return Data(frames, wanted, tuple(np.broadcast_to(given, len(outputs)).astype(float).tolist()))
+        input_keys, output_keys = (model.input_keys, model.output_keys) if isinstance(model, Program) else ({}, {})
+        inputs = feeds("in", model.inputs, input_keys)
+        outputs = feeds("out", model.outputs, output_keys) if self.use == "outputs" else []
+        data = Data(inputs=inputs, outputs=outputs, count=len(inputs[0]) if inputs else 1)
+        if outputs and (key := archive_keys.find(unused, archive_keys.TOLERANCE)):
+            data = replace(data, tolerances=_tolerances(take(key), len(outputs)))
+        if self.use == "labels" and (key := archive_keys.find(unused, (*archive_keys.LABELS, r"arr\d"))):
+            data = replace(data, labels=take(key).whole())
+        return replace(data, notes=(f"Of {name}, this is ignored: {', '.join(unused)}.",) if unused else ())
 
-    def single(self, path: Path, tensor: Tensor) -> Array:
-        match path.suffix.lower():
-            case ".npy":
-                array = next(iter(load_numpy(path).values()), np.empty(0))
-            case ".bin":
-                array = load_raw(path, tensor)
-            case ".csv" | ".tsv" | ".txt":
-                array = self.table(path, tensor)
-            case _:
-                raise UsageError(f"Cannot use {path}: --data takes one .npz, or a .npy, .bin or .csv for each input.")
-        return self.frames(array, tensor, str(path))
+    def one_input(self, source: InputSource, tensor: Tensor) -> Data:
+        if not isinstance(source, str | os.PathLike):
+            feed = feed_of(in_memory("The array", np.asarray(source)), tensor, self.options.values)
+            return Data(inputs=[feed], count=len(feed))
+        if (path := Path(source)).is_dir():
+            return self.folder(path, tensor)
+        kind = KINDS.get(path.suffix.lower())
+        if kind is None:
+            raise UsageError(f"Cannot use {path}: {FORMS}" if path.exists() else f"--data: {path} does not exist.")
+        if kind == "table":
+            table = read_table(path, tensor, self.options.label_column, self.classes)
+            feed = feed_of(table.values, tensor, self.options.values, is_text=True)
+            return Data(inputs=[feed], count=len(feed), labels=table.labels, notes=table.notes)
+        if kind == "array":
+            feed = feed_of(_array_file(path, tensor), tensor, self.options.values)
+            return Data(inputs=[feed], count=len(feed))
+        return self.files([path], tensor, path.parent)
 
-    def table(self, path: Path, tensor: Tensor) -> Array:
-        table, first_line = load_table(path)
-        if first_line > 1:
-            self.notes.append(f"The numbers of {path} start on line {first_line}.")
-        if tensor.dtype.numpy.kind in "iu" and tensor.scale and _fits(table, tensor):
-            self.notes.append(f"{path} holds only whole numbers that fit {tensor.dtype}, so they count as quantised.")
-            table = table.astype(tensor.dtype.numpy)
-        sizes = without_ones(tensor.shape)
-        row_sizes = {math.prod(sizes[axis:]) for axis in range(len(sizes) + 1)}
-        is_stack_of_frames = tensor.size and table.shape[1] in row_sizes and table.size % tensor.size == 0
-        return table.reshape(-1, *tensor.shape) if is_stack_of_frames else table
+    def folder(self, path: Path, tensor: Tensor) -> Data:
+        folder = list_folder(path, KINDS)
+        data = self.files(folder.files[: self.options.frames], tensor, path)
+        labels = np.array([Path(file).parts[0] for file in data.files]) if folder.classes else data.labels
+        return replace(data, labels=labels, classes=folder.classes, notes=(*folder.notes, *data.notes))
 
-    def frames(self, array: Array, tensor: Tensor, label: str) -> Array:
-        if array.dtype.kind not in ("biufc" if tensor.dtype.numpy.kind == "c" else "biuf"):
-            raise UsageError(f"{label} holds {array.dtype.name}, and the model needs {tensor.dtype}.")
-        sizes, one_frame = without_ones(array.shape), (without_ones(tensor.shape), (tensor.size,))
-        if tensor.size and (not array.size or sizes not in one_frame and sizes[1:] not in one_frame):
-            raise UsageError(
-                f"{label} has the shape {list(array.shape)}, and the model needs {list(tensor.shape)}, "
-                "or several such frames along a first axis."
+    def files(self, paths: Sequence[Path], tensor: Tensor, folder: Path) -> Data:
+        """Of one kind. Each holds one frame or several."""
+        kind, each_path = KINDS[paths[0].suffix.lower()], reported(paths, self.report)
+        counts: list[int] = []
+        labels: list[Array] = []
+        notes: list[str] = []
+
+        def arrays() -> Iterator[Array]:
+            types = set()
+            for path in each_path:
+                if kind == "table":
+                    table = read_table(path, tensor, self.options.label_column, self.classes, is_one_recording=True)
+                    labels.extend([] if table.labels is None else [table.labels])
+                    notes.extend(note.replace(str(path), "the tables") for note in table.notes)
+                values = table.values if kind == "table" else _array_file(path, tensor)
+                counts.append(frames_in(values, tensor))
+                array = values.whole().reshape(counts[-1], -1)
+                array = array.astype(np.float64) if array.dtype.kind == "f" else array
+                types.add(array.dtype)
+                if len(types) > 1:
+                    raise UsageError(f"{path} holds {values.dtype.name}, unlike the files before it.")
+                yield array
+
+        if kind == "image":
+            feed, counts = (
+                images.read_images(each_path, tensor, self.options, self.calibrated(tensor)),
+                [1] * len(paths),
             )
-        count = array.size // tensor.size if tensor.size else len(np.atleast_1d(array))
-        return np.ascontiguousarray(self.stored(array, tensor, label)).reshape(count, *tensor.shape)
+        elif kind == "sound":
+            feed = sounds.read_waveforms(each_path, tensor, counts)
+        else:
+            feed = feed_of(spooled(str(folder), arrays()), tensor, self.options.values, is_text=kind == "table")
+        names = [path.relative_to(folder).as_posix() for path in paths]
+        return Data(
+            inputs=[feed],
+            count=len(feed),
+            files=[name + f" #{at}" * (n > 1) for name, n in zip(names, counts, strict=True) for at in range(n)],
+            labels=np.concatenate(labels) if len(labels) == len(paths) else None,
+            notes=tuple(dict.fromkeys(notes))[:NAMED_NOTES],
+        )
 
-    def stored(self, array: Array, tensor: Tensor, label: str) -> Array:
-        dtype = tensor.dtype.numpy
-        if dtype.kind in "fc" or array.dtype == dtype:
-            return array.astype(dtype)
-        if not np.isfinite(array).all():
-            raise UsageError(f"{label} holds NaN or infinity, which {tensor.dtype} cannot.")
-        if array.dtype.kind == "f" and tensor.scale:
-            return self.quantised(array, tensor, label)
-        if not _fits(array, tensor):
-            cure = " Save real values as floats, to have them quantised." if tensor.scale else ""
-            raise UsageError(f"{label} holds values from {array.min()} to {array.max()}, not all {tensor.dtype}.{cure}")
-        return array.astype(dtype)
+    def finished(self, data: Data) -> Data:
+        feeds = [*data.inputs, *data.outputs]
+        if (counts := list(map(len, feeds))) != [data.count] * len(feeds):
+            raise UsageError(f"Each array of --data needs the same number of frames, and they have {counts}.")
+        labels, targets = data.labels if self.use == "labels" else None, self.options.targets
+        notes = [*data.notes, *(note for feed in feeds for note in feed.notes)]
+        if data.labels is not None and self.use == "outputs":
+            notes.append("The labels are ignored. `mcucc evaluate` compares the results with them.")
+        if targets is not None:
+            labels = _label_file(Path(targets)) if isinstance(targets, str | os.PathLike) else np.asarray(targets)
+        if labels is not None:
+            labels = _by_sample(labels, data.count)[: self.options.frames]
+        return replace(
+            data, count=min(data.count, self.options.frames or data.count), labels=labels, notes=tuple(notes)
+        )
 
-    def quantised(self, array: Array, tensor: Tensor, label: str) -> Array:
-        with np.errstate(over="ignore"):
-            steps = (array.astype(np.float32) / np.float32(tensor.scale)).astype(np.float64)
-        exact = np.trunc(steps + np.copysign(0.5, steps)) + tensor.zero_point
-        stored = np.clip(exact, *tensor.dtype.limits)
-        clipped = f", and {count:,} of them clipped" if (count := int((stored != exact).sum())) else ""
-        self.notes.append(f"{label} holds real values, which were quantised to {tensor.dtype}{clipped}.")
-        return np.asarray(stored, tensor.dtype.numpy)
+    @property
+    def classes(self) -> int:
+        """How many the model may tell apart, judging by the length of its outputs."""
+        return max((sizes[0] for each in self.model.outputs if len(sizes := without_ones(each.shape)) == 1), default=0)
+
+    def calibrated(self, tensor: Tensor) -> Tensor:
+        """The input, or what it is quantised to at once."""
+        if not (graph := self.file_graph) or tensor.scale:
+            return tensor
+        own = graph.inputs[self.model.inputs.index(tensor)]
+        return next((node.output for node in graph.nodes if node.op == "QUANTIZE" and own in node.inputs), tensor)
 
 
-def _fits(array: Array, tensor: Tensor) -> bool:
-    low, high = (0, 1) if tensor.dtype.numpy.kind == "b" else tensor.dtype.limits
-    return bool(((array >= low) & (array <= high) & (array == np.floor(array))).all())
+def _joined(parts: Sequence[Data]) -> Data:
+    """Each has one input."""
+    if not parts:
+        return Data(inputs=[], count=1)
+    return replace(
+        next((part for part in parts if part.labels is not None), parts[0]),
+        inputs=[part.inputs[0] for part in parts],
+        notes=tuple(note for part in parts for note in part.notes),
+    )
+
+
+def _array_file(path: Path, tensor: Tensor) -> Values:
+    return open_npy(path) if path.suffix.lower() == ".npy" else open_raw(path, tensor)
+
+
+def _label_file(path: Path) -> Array:
+    return open_npy(path).whole() if path.suffix.lower() == ".npy" else read_label_list(path)
+
+
+def _by_sample(labels: Array, count: int) -> Array:
+    if count == 1 or labels.size == count:
+        labels = labels.reshape(count, -1)
+    if labels.shape[:1] != (count,) or not labels.size:
+        raise UsageError(f"The data has {count:,} samples, and its labels have the shape {list(labels.shape)}.")
+    if labels.dtype.kind not in "biufUS":
+        raise UsageError(f"The labels are {labels.dtype.name}, and must be numbers or text.")
+    return labels.reshape(count, -1)
+
+
+def _tolerances(values: Values, outputs: int) -> tuple[float, ...]:
+    given = values.whole().ravel()
+    if given.dtype.kind not in "iuf" or len(given) not in (1, outputs) or not ((given >= 0) & (given < np.inf)).all():
+        raise UsageError(f"{values.name} must be one number from 0 up, or one for each output.")
+    return tuple(np.broadcast_to(given, outputs).astype(float).tolist())
