@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from mcucc.driver.options import Options
+from mcucc.emit.stack import wrapper_stack
 from mcucc.ir import Graph, Model, Signature
 from mcucc.ir.program import Program
 from mcucc.ir.workload import check_memory
@@ -16,9 +17,6 @@ from mcucc.plan.over_budget import OverBudget
 from mcucc.targets.target import Goal, Target
 from mcucc.util.errors import UsageError
 
-STEPWISE_STACK = 32
-"""NAME_run is then a loop around NAME_step, with a frame of its own."""
-
 
 def compile_model(model: Model, options: Options) -> Program:
     signature = choose_signature(model, options.signature)
@@ -28,7 +26,7 @@ def compile_model(model: Model, options: Options) -> Program:
     own_names = {key: graph.inputs[position].name for key, position in signature.inputs.items()}
     shapes = {own_names.get(name, name): shape for name, shape in options.input_shapes.items()}
     graph_notes = prepare(graph, input_shapes=shapes, rewrite=options.rewrite)
-    program = _planned(graph, options.target, options.max_ram, STEPWISE_STACK * options.stepwise)
+    program = _planned(graph, options.target, options.max_ram, wrapper_stack(options))
     check_memory(program)
     notes = [*model.notes, *graph_notes]
     if options.signature is None and any(each is not signature for each in model.signatures):

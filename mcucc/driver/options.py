@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypedDict, Unpack, get_args
 
@@ -88,6 +88,11 @@ class Options(CodeOptions):
             if values.get(key) is not None:
                 values[key] = parse_size(f"--{key.replace('_', '-')}", str(values[key]))
         return Options(**values)
+
+    def for_host(self) -> Options:
+        """Those that decide what the model computes, without those that are about a chip or its firmware."""
+        chip: dict[str, Any] = dict.fromkeys(("board", "max_ram", "max_flash", "weights_section", "package"))
+        return replace(self, **chip, cpu="host", optimize=Goal.SPEED, stepwise=False, self_test=False)
 
     def _follow(self, board: Board) -> None:
         if self.cpu != board.cpu:

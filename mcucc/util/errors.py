@@ -42,12 +42,8 @@ class ToolError(McuccError):
     exit_status = 3
 
 
-class ModelWarning(UserWarning):
-    """Something about a model that its user should know. A build collects these as its notes."""
-
-
 class Unsupported(Exception):
-    """A sentence for the user, with the offending value and the cure. Whoever catches it adds the layer."""
+    """A sentence for the user, with the offending value and the cure. Whoever catches it names the operator."""
 
 
 def require(condition: object, sentence: str) -> None:

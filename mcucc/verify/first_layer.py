@@ -44,7 +44,7 @@ class Trace:
         if not (wrong := self.wrong):
             return f"No layer differs from {self.expected.title}."
         text = (
-            f"The first layer that differs from {self.expected.title} is {wrong.name}, in frame {wrong.frame}: "
+            f"The first layer that differs from {self.expected.title} is that of {wrong.name}, in frame {wrong.frame}: "
             f"its {wrong.step.output} has {wrong.mismatch}."
         )
         if wrong.uncompared:

@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mcucc.device.connect import on_host
 from mcucc.driver.build import loaded
-from mcucc.driver.compiler import compile_model
+from mcucc.driver.host import start_on_host
 from mcucc.driver.options import Options
-from mcucc.emit import render
 from mcucc.formats import Source
 from mcucc.formats.data.frames import Frames, each_frame, stacked
 from mcucc.ir import Model, Tensor
 from mcucc.ir.program import Program
-from mcucc.toolchain.harness import ModelCode
 from mcucc.util.errors import ToolError
 from mcucc.verify.subject import Expected, NoInterpreter, Subject
 from mcucc.verify.tflite_subject import TfliteSubject
@@ -42,10 +39,10 @@ def expected_of(subject: Subject, inputs: Frames, inner: Sequence[Tensor] = ()) 
 
 
 def _portable_results(subject: Subject, inputs: Frames, inner: Sequence[Tensor]) -> Expected:
-    graph = subject.graph_with(inner)
-    plain = Options(rewrite=False, input_shapes=subject.options.input_shapes)
-    program = compile_model(Model([graph], [replace(subject.signature, graph=graph)]), plain)
-    with on_host(ModelCode(plain.name, program, render(program, plain)), subject.options.toolchain) as session:
-        outputs = stacked([session.infer(frame) for frame in each_frame(inputs)])
-    bounds = tolerances(graph, outputs, rounds_alike=True)
+    originals = subject.originals(inner)
+    with start_on_host(subject.model, replace(subject.options, rewrite=False), originals) as process:
+        outputs = stacked([process.infer(frame) for frame in each_frame(inputs)])
+    bounds = tolerances(
+        replace(subject.graph, outputs=[*subject.graph.outputs, *originals]), outputs, rounds_alike=True
+    )
     return Expected(outputs, bounds, "portable-c", "mcucc's portable C on this computer")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from mcucc.driver.compiler import choose_signature
@@ -70,9 +70,9 @@ class Subject(ABC):
     def subgraph_index(self) -> int:
         return self.model.graphs.index(self.graph)
 
-    def graph_with(self, inner: Sequence[Tensor]) -> Graph:
-        """`graph`, with the originals of these tensors of the program as further outputs."""
-        return replace(self.graph, outputs=[*self.graph.outputs, *(self._computed[t.source_index] for t in inner)])
+    def originals(self, inner: Sequence[Tensor]) -> list[Tensor]:
+        """The tensors of `graph` that these of the program stand for."""
+        return [self._computed[tensor.source_index] for tensor in inner]
 
     @cached_property
     def _computed(self) -> dict[int | None, Tensor]:

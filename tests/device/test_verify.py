@@ -59,7 +59,7 @@ def test_names_the_first_wrong_layer(verify, model, sabotage, monkeypatch, inter
     installed(monkeypatch, *interpreters)
     sabotage("if (layer == 1) ((uint8_t *)output)[11] ^= 0x80;")
     done, verdict = verify(model, "--board", "stm32", "--qemu")
-    assert done.status == 1 and "is layer 1 (DEPTHWISE_CONV_2D), in frame 0" in done.err, done.err
+    assert done.status == 1 and "is that of operator 1 (DEPTHWISE_CONV_2D), in frame 0" in done.err, done.err
     assert ("and not the compiler" in done.err) == (not interpreters)
     layer = verdict["difference"]["first_layer"]
     assert layer["position"] == [0, 0, 1, 3] and abs(layer["actual"] - layer["expected"]) == 128
@@ -76,7 +76,7 @@ def test_names_a_streamed_layer(verify, sabotage):
     )
     done, verdict = verify(net, "--board", "stm32", "--qemu", "--optimize", "ram")
     layer = verdict["difference"]["first_layer"]
-    assert (layer["name"], layer["position"]) == ("layer 1 (DEPTHWISE_CONV_2D)", [0, 13, 0, 5])
+    assert (layer["name"], layer["position"]) == ("operator 1 (DEPTHWISE_CONV_2D)", [0, 13, 0, 5])
 
 
 def test_litert_stands_in(verify, model, monkeypatch):
@@ -117,7 +117,7 @@ def test_mcucc_is_not_blamed_for_a_fault_of_tflm(verify):
     net.add("RELU6", net.input("int8", (1, 64), 0.1, -5), output=net.tensor("int8", (1, 64), 6 / 255, -128))
     done, verdict = verify(net)
     assert (done.status, verdict["reference"]) == (0, "litert")
-    assert "known to be wrong in layer 0 (RELU6)" in done.err
+    assert "known to be wrong in operator 0 (RELU6)" in done.err
 
 
 def test_an_input_that_the_model_rejects(verify, tmp_path):
@@ -125,7 +125,7 @@ def test_an_input_that_the_model_rejects(verify, tmp_path):
     net.add("GATHER", net.constant([1.0, 2.0]), net.input("int32", (1,)))
     np.savez(tmp_path / "data.npz", in0=[[2]], out0=[[0.0]])
     done, _ = verify(net, "--data", tmp_path / "data.npz")
-    assert done.status == 1 and "An index was out of range in layer 0 (GATHER)" in done.err
+    assert done.status == 1 and "An index was out of range in operator 0 (GATHER)" in done.err
 
 
 def test_signature_and_input_shape(verify):
