@@ -1,0 +1,1 @@
+"""Measures what compiled models cost on emulated chips. README.md describes the method."""

@@ -1,0 +1,1 @@
+"""Counts the cycles, flash and RAM of any C program on an emulated core."""
