@@ -5,6 +5,17 @@
 MCUCC_KERNEL void mcucc_copy(const void *source, void *target, int32_t bytes) {
     const mcucc_u8 *from = source;
     mcucc_u8 *to = target;
+#if defined(__GNUC__) && defined(__ARM_FEATURE_MVE)
+    /* Helium copies 16 bytes at a time at any alignment, and cuts the last vector short by itself. */
+    __asm__ volatile("wlstp.8 lr, %2, 2f\n"
+                     "1: vldrb.8 q0, [%0], #16\n"
+                     "vstrb.8 q0, [%1], #16\n"
+                     "letp lr, 1b\n"
+                     "2:"
+                     : "+r"(from), "+r"(to)
+                     : "r"(bytes)
+                     : "lr", "q0", "memory");
+#else
     if ((((uintptr_t)from | (uintptr_t)to) & 3) == 0) {
         const mcucc_u32 *words_from = source;
         mcucc_u32 *words_to = target;
@@ -24,4 +35,5 @@ MCUCC_KERNEL void mcucc_copy(const void *source, void *target, int32_t bytes) {
         to = (mcucc_u8 *)words_to;
     }
     while (bytes-- > 0) *to++ = *from++;
+#endif
 }
