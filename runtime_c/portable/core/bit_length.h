@@ -7,7 +7,7 @@ MCUCC_INLINE int32_t mcucc_bit_length(uint32_t x) {
     return 32 - __builtin_clz(x);
 #else
     int32_t bits = 0;
-    for (; x; x >>= 1) bits++;
+    for (; x != 0u; x >>= 1) bits++;
     return bits;
 #endif
 }

@@ -70,7 +70,7 @@ MCUCC_INLINE int32_t mcucc_float_rank(float x) {
     int32_t bits;
     __builtin_memcpy(&bits, &x, sizeof bits);
     __asm__("" : "+r"(bits));
-    return bits < 0 ? INT32_MIN - bits : bits;
+    return (bits < 0) ? INT32_MIN - bits : bits;
 }
 
 MCUCC_INLINE bool mcucc_is_nan(float x) { return (uint32_t)mcucc_float_rank(x) + 0x7F800000u > 0xFF000000u; }
@@ -125,8 +125,8 @@ typedef uint64_t MCUCC_ALIASING mcucc_u64;
 typedef float MCUCC_ALIASING mcucc_f32;
 typedef mcucc_u16 mcucc_f16; /* the bits of a float16 */
 
-MCUCC_INLINE int32_t mcucc_min(int32_t a, int32_t b) { return a < b ? a : b; }
+MCUCC_INLINE int32_t mcucc_min(int32_t a, int32_t b) { return (a < b) ? a : b; }
 
-MCUCC_INLINE int32_t mcucc_max(int32_t a, int32_t b) { return a > b ? a : b; }
+MCUCC_INLINE int32_t mcucc_max(int32_t a, int32_t b) { return (a > b) ? a : b; }
 
 MCUCC_INLINE int32_t mcucc_clamp(int32_t x, int32_t low, int32_t high) { return mcucc_min(mcucc_max(x, low), high); }

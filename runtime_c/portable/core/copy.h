@@ -16,7 +16,7 @@ MCUCC_KERNEL void mcucc_copy(const void *source, void *target, int32_t bytes) {
                      : "r"(bytes)
                      : "lr", "q0", "memory");
 #else
-    if ((((uintptr_t)from | (uintptr_t)to) & 3) == 0) {
+    if ((((uintptr_t)from | (uintptr_t)to) & 3u) == 0u) {
         const mcucc_u32 *words_from = source;
         mcucc_u32 *words_to = target;
         for (; bytes >= 16; bytes -= 16) {
@@ -34,6 +34,6 @@ MCUCC_KERNEL void mcucc_copy(const void *source, void *target, int32_t bytes) {
         from = (const mcucc_u8 *)words_from;
         to = (mcucc_u8 *)words_to;
     }
-    while (bytes-- > 0) *to++ = *from++;
+    for (int32_t i = 0; i < bytes; i++) to[i] = from[i];
 #endif
 }

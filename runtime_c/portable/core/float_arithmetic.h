@@ -19,6 +19,6 @@ MCUCC_INLINE float mcucc_weight_$variant(const struct $kernel *p, const void *we
 
 MCUCC_INLINE float mcucc_finish_$variant(const struct $kernel *p, float sum, const void *bias, int32_t channel) {
     if ($scaled) sum *= p->scales[channel & p->channel_mask];
-    if (bias) sum += ((const mcucc_f32 *)bias)[channel];
+    if (bias != NULL) sum += ((const mcucc_f32 *)bias)[channel];
     return MCUCC_COMPARE(sum, <, p->low) ? p->low : MCUCC_COMPARE(sum, >, p->high) ? p->high : sum;
 }

@@ -46,7 +46,7 @@ MCUCC_INLINE float mcucc_half_to_float(uint16_t half) {
     const uint32_t magnitude = half & 0x7fffu;
     const uint32_t sign = (uint32_t)(half & 0x8000u) << 16;
     if (magnitude < 0x400u) return mcucc_bits_float(mcucc_float_bits((float)magnitude * 0x1p-24f) | sign);
-    return mcucc_bits_float(((magnitude << 13) + (magnitude < 0x7c00u ? 112u << 23 : 224u << 23)) | sign);
+    return mcucc_bits_float(((magnitude << 13) + ((magnitude < 0x7c00u) ? 112u << 23 : 224u << 23)) | sign);
 }
 
 /* From 2^23 on, every float is whole. */
@@ -56,7 +56,7 @@ static inline float mcucc_truncf(float x) {
 
 static inline float mcucc_floorf(float x) {
     const float whole = mcucc_truncf(x);
-    return whole > x ? whole - 1.0f : whole;
+    return (whole > x) ? whole - 1.0f : whole;
 }
 
 static inline float mcucc_ceilf(float x) { return -mcucc_floorf(-x); }
@@ -110,7 +110,7 @@ static inline float mcucc_logf(float x) {
     if (magnitude >= MCUCC_INFINITY_BITS) return x;
     /* x = m * 2^n, with m within a factor of sqrt(2) of 1. */
     const int32_t boost = magnitude < mcucc_float_bits(0x1p-126f) ? 24 : 0;
-    const uint32_t bits = mcucc_float_bits(boost ? x * 0x1p24f : x);
+    const uint32_t bits = mcucc_float_bits((boost != 0) ? x * 0x1p24f : x);
     const uint32_t root_half = 0x3f3504f3u;
     const int32_t exponent = (int32_t)(bits - root_half) >> 23;
     const float m = mcucc_bits_float(bits - ((uint32_t)exponent << 23));
@@ -124,14 +124,14 @@ static inline float mcucc_powf(float x, float y) {
     const bool whole = MCUCC_COMPARE(mcucc_truncf(y), ==, y);
     if (whole && mcucc_fabsf(y) <= 32.0f) {
         float product = 1.0f;
-        float square = y < 0.0f ? 1.0f / x : x;
-        for (int32_t n = (int32_t)mcucc_fabsf(y); n; n >>= 1) {
-            if (n & 1) product *= square;
+        float square = (y < 0.0f) ? 1.0f / x : x;
+        for (int32_t n = (int32_t)mcucc_fabsf(y); n != 0; n >>= 1) {
+            if ((n & 1) != 0) product *= square;
             square *= square;
         }
         return product;
     }
-    if (x < 0.0f && !whole) return mcucc_nan();
+    if ((x < 0.0f) && !whole) return mcucc_nan();
     const float magnitude = MCUCC_COMPARE(mcucc_fabsf(x), ==, 1.0f) ? 1.0f : mcucc_expf(y * mcucc_logf(mcucc_fabsf(x)));
     return whole && mcucc_truncf(0.5f * y) != 0.5f * y ? mcucc_copysignf(magnitude, x) : magnitude;
 }
@@ -140,7 +140,7 @@ static inline float mcucc_atan2f(float y, float x) {
     const float run = mcucc_fabsf(x);
     const float rise = mcucc_fabsf(y);
     const float root_three = 1.73205081f;
-    float t = rise > run ? run / rise : MCUCC_COMPARE(rise, !=, run) ? rise / run : run > 0.0f ? 1.0f : 0.0f;
+    float t = (rise > run) ? run / rise : MCUCC_COMPARE(rise, !=, run) ? rise / run : (run > 0.0f) ? 1.0f : 0.0f;
     float angle = 0.0f;
     if (t > 2.0f - root_three) {
         t = (t * root_three - 1.0f) / (t + root_three);
@@ -156,7 +156,7 @@ static inline float mcucc_erfcf(float x) {
     const float t = 1.0f / (1.0f + 0.3275911f * mcucc_fabsf(x));
     const float sum = 0.254829592f + t * (-0.284496736f + t * (1.421413741f + t * (-1.453152027f + t * 1.061405429f)));
     const float tail = t * sum * mcucc_expf(-x * x);
-    return x < 0.0f ? 2.0f - tail : tail;
+    return (x < 0.0f) ? 2.0f - tail : tail;
 }
 
 /* A finite magnitude as digits * 2^(exponent - 150). The digits are below 2^24, and the exponent is at least 1. */
@@ -185,7 +185,7 @@ static inline float mcucc_sqrtf(float x) {
     if (magnitude >= MCUCC_INFINITY_BITS) return x;
     struct mcucc_float_parts parts = mcucc_float_parts(magnitude);
     /* Brings the digits to between 1 and 4 in Q23, with an exponent that can be halved. */
-    while (parts.digits < 1u << 23 || (parts.exponent & 1) == 0) {
+    while ((parts.digits < (1u << 23)) || ((parts.exponent & 1) == 0)) {
         parts.digits <<= 1;
         parts.exponent--;
     }
@@ -207,7 +207,7 @@ static inline float mcucc_sqrtf(float x) {
 static inline float mcucc_fmodf(float x, float y) {
     const uint32_t x_bits = mcucc_magnitude_bits(x);
     const uint32_t y_bits = mcucc_magnitude_bits(y);
-    if (y_bits == 0 || y_bits > MCUCC_INFINITY_BITS || x_bits >= MCUCC_INFINITY_BITS) return mcucc_nan();
+    if ((y_bits == 0) || (y_bits > MCUCC_INFINITY_BITS) || (x_bits >= MCUCC_INFINITY_BITS)) return mcucc_nan();
     if (x_bits < y_bits) return x;
     const struct mcucc_float_parts divisor = mcucc_float_parts(y_bits);
     struct mcucc_float_parts rest = mcucc_float_parts(x_bits);
@@ -217,7 +217,7 @@ static inline float mcucc_fmodf(float x, float y) {
         rest.exponent -= shift;
     } while (rest.exponent > divisor.exponent);
     if (rest.digits == 0) return mcucc_copysignf(0.0f, x);
-    while (rest.digits < 1u << 23 && rest.exponent > 1) {
+    while ((rest.digits < (1u << 23)) && (rest.exponent > 1)) {
         rest.digits <<= 1;
         rest.exponent--;
     }
@@ -238,7 +238,7 @@ static inline uint64_t mcucc_part_of_turn(uint32_t magnitude) {
     for (int32_t i = 0; i < 3; i++) {
         const uint32_t factor = (words[i] << shift) | (words[i + 1] >> 1 >> (31 - shift));
         const uint64_t product = (uint64_t)parts.digits * factor;
-        sum = i < 2 ? (sum << 32) + product : sum + (product >> 32);
+        sum = (i < 2) ? (sum << 32) + product : sum + (product >> 32);
     }
     return sum;
 }
@@ -251,7 +251,7 @@ static inline float mcucc_shifted_sine(float x, uint32_t quarters) {
     if (magnitude > mcucc_float_bits(MCUCC_PI / 4)) {
         const uint64_t turn = mcucc_part_of_turn(magnitude);
         const uint32_t is_before = (uint32_t)(turn >> 61) & 1u;
-        const uint64_t distance = is_before != 0 ? 0 - (turn << 2) : turn << 2;
+        const uint64_t distance = (is_before != 0) ? 0 - (turn << 2) : turn << 2;
         quarters += (uint32_t)(turn >> 62) + is_before;
         angle = ((float)(uint32_t)(distance >> 32) + (float)(uint32_t)distance * 0x1p-32f) * (MCUCC_PI * 0x1p-33f);
         if (is_before != 0) angle = -angle;

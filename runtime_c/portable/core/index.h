@@ -9,7 +9,7 @@ struct mcucc_bounds {
 
 /* Extends a row-major position by the index along the next axis. Returns false if that index is out of range. */
 MCUCC_INLINE bool mcucc_descend(const struct mcucc_bounds *bounds, int32_t axis, int64_t index, int32_t *position) {
-    if (index < 0 || index >= bounds->sizes[axis]) return false;
+    if ((index < 0) || (index >= bounds->sizes[axis])) return false;
     *position = *position * bounds->sizes[axis] + (int32_t)index;
     return true;
 }

@@ -20,7 +20,7 @@ MCUCC_INLINE int32_t mcucc_weight_$variant(const struct $kernel *p, const void *
 
 MCUCC_INLINE $Out mcucc_finish_$variant(const struct $kernel *p, $Sum sum, const void *bias, int32_t channel) {
     $Total total = ($Total)sum;
-    if (bias) total += ((const $Total *)bias)[channel];
+    if (bias != NULL) total += ((const $Total *)bias)[channel];
     const int32_t i = channel & p->channel_mask;
     const int32_t scaled = $requantize(($Signed)total, p->multipliers[i], p->shifts[i]);
     return ($Out)(mcucc_clamp(scaled, p->low, p->high) + p->output_zero_point);

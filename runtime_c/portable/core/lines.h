@@ -10,11 +10,11 @@ MCUCC_INLINE bool mcucc_find_lines(const struct mcucc_axis *rows, int32_t y, con
     const int32_t dilation = rows->dilation;
     const mcucc_line *end = lines + rows->kernel;
     int32_t row = mcucc_tap(rows, y, 0);
-    int32_t slot = row < 0 ? row : mcucc_ring_slot(row, ring);
-    const bool inside = row >= 0 && row + (rows->kernel - 1) * dilation < height;
+    int32_t slot = (row < 0) ? row : mcucc_ring_slot(row, ring);
+    const bool inside = (row >= 0) && (row + (rows->kernel - 1) * dilation < height);
     do {
-        while (slot >= ring && row < height) slot -= ring;
-        *lines++ = (uint32_t)row < (uint32_t)height ? input + slot * line_bytes : NULL;
+        while ((slot >= ring) && (row < height)) slot -= ring;
+        *lines++ = ((uint32_t)row < (uint32_t)height) ? input + slot * line_bytes : NULL;
         row += dilation;
         slot += dilation;
     } while (lines != end);

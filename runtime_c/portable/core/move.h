@@ -6,7 +6,7 @@ MCUCC_KERNEL void mcucc_move(const void *source, void *target, int32_t bytes) {
         mcucc_copy(source, target, bytes);
         return;
     }
-    for (; bytes & 31; bytes--) ((mcucc_u8 *)target)[bytes - 1] = ((const mcucc_u8 *)source)[bytes - 1];
+    for (; (bytes & 31) != 0; bytes--) ((mcucc_u8 *)target)[bytes - 1] = ((const mcucc_u8 *)source)[bytes - 1];
     const mcucc_u32 *from = (const mcucc_u32 *)source + (bytes >> 2);
     mcucc_u32 *to = (mcucc_u32 *)target + (bytes >> 2);
     while (to != target) {

@@ -29,7 +29,7 @@ MCUCC_INLINE int32_t mcucc_rescale(const struct mcucc_rescaling *s, int32_t x) {
 MCUCC_INLINE int32_t mcucc_rescale_sum(const struct mcucc_rescaling *s, int32_t sum) {
     const int64_t fine = ((int64_t)sum * s->multiplier + (1 << 11)) >> 12;
     const int64_t steps = (((fine - (fine < 0)) >> (18 - s->shift)) + 1) >> 1;
-    return (int32_t)(steps < s->low ? s->low : steps > s->high ? s->high : steps) + s->zero_point;
+    return (int32_t)((steps < s->low) ? s->low : (steps > s->high) ? s->high : steps) + s->zero_point;
 }
 
 MCUCC_INLINE int32_t mcucc_square(int32_t x) { return (int32_t)((uint32_t)x * (uint32_t)x); }

@@ -5,8 +5,8 @@
 MCUCC_INLINE float $kernel__magnitude(float re, float im) {
     const float a = mcucc_fabsf(re);
     const float b = mcucc_fabsf(im);
-    const float large = a > b ? a : b;
-    const float ratio = a == b ? 1.0f : (a > b ? b : a) / large;
+    const float large = (a > b) ? a : b;
+    const float ratio = (a == b) ? 1.0f : ((a > b) ? b : a) / large;
     return large * mcucc_sqrtf(1.0f + ratio * ratio);
 }
 

@@ -9,8 +9,8 @@ static inline int32_t mcucc_divide(const struct mcucc_rescaling *s, int32_t divi
         divisor = -divisor;
     }
     int32_t shift = s->shift - 30;
-    for (; divisor < 1 << 30; divisor *= 2) shift++;
-    for (; dividend && dividend >= -(1 << 30) && dividend < 1 << 30; dividend *= 2) shift--;
+    for (; divisor < (1 << 30); divisor *= 2) shift++;
+    for (; (dividend != 0) && (dividend >= -(1 << 30)) && (dividend < (1 << 30)); dividend *= 2) shift--;
     const int32_t quotient = mcucc_high_multiply(dividend, mcucc_reciprocal(divisor));
-    return mcucc_store(s, shift < -31 ? 0 : mcucc_requantize(quotient, s->multiplier, mcucc_min(shift, 0)));
+    return mcucc_store(s, (shift < -31) ? 0 : mcucc_requantize(quotient, s->multiplier, mcucc_min(shift, 0)));
 }

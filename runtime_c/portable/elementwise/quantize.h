@@ -26,6 +26,6 @@ MCUCC_INLINE int32_t mcucc_quantize(const struct mcucc_quantizer *q, float x, in
     const int32_t fraction = 21 - bits;
     const int32_t origin = ((129 + bits) << (23 - fraction)) + (2 << bits);
     const uint32_t sum = mcucc_float_bits(mcucc_opaque(x * q->inverse + q->offset));
-    if (MCUCC_UNLIKELY(sum << (32 - fraction) == 0)) return mcucc_quantize_by_division(q, x);
+    if (MCUCC_UNLIKELY((sum << (32 - fraction)) == 0u)) return mcucc_quantize_by_division(q, x);
     return ((int32_t)sum >> fraction) - origin;
 }

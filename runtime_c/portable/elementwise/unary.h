@@ -11,7 +11,7 @@ MCUCC_INLINE $Out mcucc_apply_$variant(const struct $kernel *p, $A a) {
 }
 
 MCUCC_KERNEL void $kernel(const struct $kernel *restrict p, const $A *input, $Out *output, int32_t count) {
-    for (; $unrolled && count >= 4; count -= 4) {
+    for (; $unrolled && (count >= 4); count -= 4) {
         const $A a = input[0];
         const $A b = input[1];
         const $A c = input[2];

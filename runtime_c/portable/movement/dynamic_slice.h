@@ -13,8 +13,8 @@ MCUCC_KERNEL bool $kernel(const struct $kernel *restrict p, const $T *input, con
     for (int32_t axis = 0; axis < p->rank; axis++) {
         int64_t start = starts[axis];
         if (p->limits[axis] < 0) continue;
-        if (p->wraps && start < 0) start += p->limits[axis] + 1;
-        if (start < 0 || start > p->limits[axis]) return false;
+        if (p->wraps && (start < 0)) start += p->limits[axis] + 1;
+        if ((start < 0) || (start > p->limits[axis])) return false;
         origin += (int32_t)start * p->strides[axis];
     }
     for (int32_t run = 0; run < p->runs; run++) {

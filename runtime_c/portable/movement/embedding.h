@@ -12,7 +12,7 @@ MCUCC_KERNEL bool $kernel(const struct $kernel *restrict p, const void *table, c
                           mcucc_f32 *output) {
     for (int32_t pick = 0; pick < p->picks; pick++) {
         const int64_t index = indices[pick];
-        if (index < 0 || index >= p->rows) return false;
+        if ((index < 0) || (index >= p->rows)) return false;
         const float scale = p->scales[index & p->row_mask];
         for (int32_t i = (int32_t)index * p->depth, end = i + p->depth; i < end; i++) {
             *output++ = (float)mcucc_stored_$stored(table, i) * scale;

@@ -16,7 +16,7 @@ MCUCC_KERNEL void $kernel(const struct $kernel *restrict p, const $T *input, int
                           int32_t first, int32_t count) {
     const $T value = *filler;
     for (int32_t row = first - p->top; row < first - p->top + count; row++) {
-        if (row < 0 || row >= p->height) {
+        if ((row < 0) || (row >= p->height)) {
             output = mcucc_fill_$variant(output, p->output_row, value);
             continue;
         }

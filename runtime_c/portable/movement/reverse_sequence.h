@@ -10,8 +10,8 @@ MCUCC_KERNEL bool $kernel(const struct $kernel *restrict p, const $T *input, con
     for (int32_t run = 0; run < p->runs; run++) {
         const int64_t length = lengths[mcucc_walk(p->batch_walk, run)];
         const int32_t step = mcucc_walk(p->step_walk, run);
-        if (length < 0 || length > p->steps) return false;
-        const $T *mirrored = input + (step < length ? (int32_t)length - 1 - 2 * step : 0) * p->step_stride;
+        if ((length < 0) || (length > p->steps)) return false;
+        const $T *mirrored = input + ((step < length) ? (int32_t)length - 1 - 2 * step : 0) * p->step_stride;
         for (int32_t i = 0; i < p->run; i++) *output++ = mirrored[i];
         input += p->run;
     }

@@ -14,7 +14,7 @@ MCUCC_KERNEL bool $kernel(const struct $kernel *restrict p, const $Index *indice
     for (int32_t pick = 0; pick < p->picks; pick++) {
         const $Index *index = indices + pick * p->bounds.rank;
         const int64_t first = index[0];
-        if (p->skips_negative && first < 0) continue;
+        if (p->skips_negative && (first < 0)) continue;
         int32_t position = 0;
         for (int32_t axis = 0; axis < p->bounds.rank; axis++) {
             if (!mcucc_descend(&p->bounds, axis, index[axis], &position)) return false;

@@ -14,7 +14,7 @@ MCUCC_KERNEL void $kernel(const struct $kernel *restrict p, const $T *input, con
     }
     for (int32_t axis = 0; axis < p->rank; axis++) {
         const int64_t start = starts[axis];
-        output += (start < 0 ? 0 : start > p->limits[axis] ? p->limits[axis] : (int32_t)start) * p->strides[axis];
+        output += ((start < 0) ? 0 : (start > p->limits[axis]) ? p->limits[axis] : (int32_t)start) * p->strides[axis];
     }
     for (int32_t run = 0; run < p->runs; run++) {
         for ($T *next = output + mcucc_walk(p->walk, run), *end = next + p->run; next != end;) *next++ = *update++;

@@ -30,7 +30,7 @@ static void mcucc_gather_$variant(const struct $kernel *p, const mcucc_f32 *inpu
             for (int32_t kx = 0; kx < columns->kernel; kx++) {
                 const int32_t tap = ((kz * rows->kernel + ky) * columns->kernel + kx) * inputs * outputs;
                 const int32_t column = mcucc_voxel_$variant(columns, x, kx);
-                if (plane < 0 || row < 0 || column < 0) continue;
+                if ((plane < 0) || (row < 0) || (column < 0)) continue;
                 const mcucc_f32 *voxel = input + ((plane * rows->input + row) * columns->input + column) * inputs;
                 for (int32_t o = 0; o < outputs; o++) {
                     float sum = sums[o];

@@ -25,8 +25,9 @@ static int32_t $kernel__next_class(const struct $kernel *p, const $Score *scores
     const $Score *row = scores + ((box + 1) * p->score_columns - p->classes);
     int32_t best = -1;
     for (int32_t i = 0; i < p->classes; i++) {
-        const bool follows = previous < 0 || row[i] < row[previous] || (row[i] == row[previous] && i > previous);
-        if (follows && (best < 0 || row[i] > row[best])) best = i;
+        const bool follows =
+            (previous < 0) || (row[i] < row[previous]) || ((row[i] == row[previous]) && (i > previous));
+        if (follows && ((best < 0) || (row[i] > row[best]))) best = i;
     }
     return mcucc_max(best, 0);
 }
@@ -50,7 +51,7 @@ static int32_t $kernel__pick(const struct $kernel *p, const $Box *codes, const $
             box[axis + 2] = centre + half;
         }
         int32_t other = 0;
-        while (other < count && mcucc_box_overlap(box, kept + 4 * other) <= p->most_overlap) other++;
+        while ((other < count) && (mcucc_box_overlap(box, kept + 4 * other) <= p->most_overlap)) other++;
         if (other == count) return best;
     }
 }
@@ -76,7 +77,7 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const $Box *codes, const $Sco
             int32_t slot = taken * p->classes_per_box;
             if (p->by_class) { /* Worse boxes of earlier classes move down, and the last may fall out. */
                 const float score = $kernel__score(p, scores, box, pass);
-                for (slot = taken; slot > 0 && best_scores[slot - 1] < score; slot--) {
+                for (slot = taken; (slot > 0) && (best_scores[slot - 1] < score); slot--) {
                     if (slot == p->most) continue;
                     labels[slot] = labels[slot - 1];
                     best_scores[slot] = best_scores[slot - 1];

@@ -7,15 +7,15 @@
 
 static uint64_t mcucc_farm_bytes(const mcucc_u8 *at, int32_t count) {
     uint64_t word = 0;
-    while (count-- > 0) word = word << 8 | at[count];
+    while (count-- > 0) word = (word << 8) | at[count];
     return word;
 }
 
 MCUCC_INLINE uint64_t mcucc_farm_word(const mcucc_u8 *at, int32_t index) { return mcucc_farm_bytes(at + 8 * index, 8); }
 
-MCUCC_INLINE uint64_t mcucc_farm_rotate(uint64_t x, int32_t bits) { return x >> bits | x << (64 - bits); }
+MCUCC_INLINE uint64_t mcucc_farm_rotate(uint64_t x, int32_t bits) { return (x >> bits) | (x << (64 - bits)); }
 
-MCUCC_INLINE uint64_t mcucc_farm_fold(uint64_t x) { return x ^ x >> 47; }
+MCUCC_INLINE uint64_t mcucc_farm_fold(uint64_t x) { return x ^ (x >> 47); }
 
 static uint64_t mcucc_farm_pair(uint64_t a, uint64_t b, uint64_t factor) {
     return mcucc_farm_fold((b ^ mcucc_farm_fold((a ^ b) * factor)) * factor) * factor;
@@ -74,7 +74,7 @@ static uint64_t mcucc_fingerprint(const mcucc_u8 *key, int32_t bytes) {
         return mcucc_farm_pair(mcucc_farm_rotate(last, 37) * factor + first,
                                (mcucc_farm_rotate(first, 25) + last) * factor, factor);
     }
-    const uint64_t a = mcucc_farm_word(key, 0) * (bytes <= 32 ? MCUCC_FARM_1 : MCUCC_FARM_2);
+    const uint64_t a = mcucc_farm_word(key, 0) * ((bytes <= 32) ? MCUCC_FARM_1 : MCUCC_FARM_2);
     const uint64_t b = mcucc_farm_word(key, 1);
     const uint64_t c = mcucc_farm_word(end, -1) * factor;
     const uint64_t mixed =

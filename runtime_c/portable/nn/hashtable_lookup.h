@@ -22,6 +22,6 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s32 *wanted, cons
             }
         }
         hits[i] = low < high;
-        for (int32_t j = 0; j < bytes; j++) *output++ = low < high ? rows[row * bytes + j] : 0;
+        for (int32_t j = 0; j < bytes; j++) *output++ = (low < high) ? rows[row * bytes + j] : 0;
     }
 }

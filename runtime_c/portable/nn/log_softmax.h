@@ -16,12 +16,12 @@ static int32_t mcucc_logarithm_$variant(int32_t value) {
     int32_t exponent = 11;
     int32_t scaled = mcucc_high_multiply(value, root_half);
     int32_t headroom = 0;
-    for (; normal < 1 << 30; normal <<= 1) exponent--;
-    for (; scaled < 1 << 30; scaled <<= 1) headroom++;
+    for (; normal < (1 << 30); normal <<= 1) exponent--;
+    for (; scaled < (1 << 30); scaled <<= 1) headroom++;
     const int64_t whole = (int64_t)value << headroom;
     const int64_t half = 2 * (int64_t)mcucc_high_multiply(normal, root_half);
-    const int64_t least = whole < half ? whole : half;
-    const int32_t rest = least < INT32_MAX ? (int32_t)least : INT32_MAX;
+    const int64_t least = (whole < half) ? whole : half;
+    const int32_t rest = (least < INT32_MAX) ? (int32_t)least : INT32_MAX;
     const int32_t power = mcucc_max(4 * exponent + 1, 4 * (12 - headroom) - 1) * (1 << 23);
 
     const int32_t middle = 1805811301;
@@ -45,7 +45,7 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const $T *input, $T *output, 
 
         uint64_t sum = 0;
         for (int32_t i = 0; i < depth; i++) {
-            if (greatest - input[i] < p->entries) sum += ((uint32_t)p->exponentials[greatest - input[i]] + 2048) >> 12;
+            if (greatest - input[i] < p->entries) sum += ((uint32_t)p->exponentials[greatest - input[i]] + 2048u) >> 12;
         }
         int32_t logarithm = 0;
         for (; sum > INT32_MAX; sum >>= 1) logarithm += 46516320; /* ln 2 */

@@ -19,7 +19,7 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_f32 *seeds, const
                 mcucc_copy(items + i * p->bytes, key + 4, p->bytes);
                 sum += (double)(int64_t)mcucc_fingerprint(key, 4 + p->bytes) * (double)(weights ? weights[i] : 1.0f);
             }
-            word = word << 1 | (sum > 0);
+            word = (word << 1) | (sum > 0);
         }
         output[index] = word;
     }

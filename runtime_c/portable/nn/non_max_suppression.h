@@ -18,7 +18,7 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_f32 *boxes, const
         const int32_t best = mcucc_best_box(candidates, p->count);
         if (best < 0) break;
         chosen[taken] = best;
-        if (sigma) chosen_scores[taken] = candidates[best];
+        if (sigma != NULL) chosen_scores[taken] = candidates[best];
         candidates[best] = MCUCC_DROPPED;
         for (int32_t i = 0; i < p->count; i++) {
             if (candidates[i] == MCUCC_DROPPED) continue;
@@ -30,6 +30,6 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_f32 *boxes, const
     *found = taken;
     for (; taken < p->most; taken++) {
         chosen[taken] = 0;
-        if (sigma) chosen_scores[taken] = 0.0f;
+        if (sigma != NULL) chosen_scores[taken] = 0.0f;
     }
 }

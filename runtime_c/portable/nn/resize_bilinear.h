@@ -23,7 +23,7 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const $T *input, int32_t ring
         for (int32_t x = 0; x < p->width; x++) {
             const $Sum across = p->columns.weights[x];
             const int32_t left = p->columns.before[x] * channels;
-            const int32_t next = across > 0 ? channels : 0;
+            const int32_t next = (across > 0) ? channels : 0;
             for (int32_t i = left; i < left + channels; i++) {
                 const $Sum top = upper[i] * ($whole - across) + upper[i + next] * across;
                 const $Sum bottom = lower[i] * ($whole - across) + lower[i + next] * across;

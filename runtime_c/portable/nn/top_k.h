@@ -6,7 +6,7 @@ MCUCC_KERNEL void $kernel(const $T *input, $T *values, $Index *indices, int32_t 
         for (int32_t i = 0; i < depth; i++) {
             const $T value = *input++;
             int32_t place = mcucc_min(i, k);
-            for (; place > 0 && MCUCC_COMPARE(value, >, values[place - 1]); place--) {
+            for (; (place > 0) && MCUCC_COMPARE(value, >, values[place - 1]); place--) {
                 if (place < k) {
                     values[place] = values[place - 1];
                     indices[place] = indices[place - 1];

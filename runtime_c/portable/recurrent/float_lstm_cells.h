@@ -16,7 +16,7 @@ static mcucc_f32 *mcucc_gate_sum_$variant(const struct $kernel *p, int32_t k, mc
     for (int32_t i = 0; i < p->units; i++) {
         gate[i] += from_hidden[k * p->stride + i] + (p->peepholes[k] ? p->peepholes[k][i] * cell[i] : 0.0f);
     }
-    if (p->gains[k]) {
+    if (p->gains[k] != NULL) {
         const struct mcucc_moments moments = mcucc_moments(gate, p->units, 1, 1e-8f);
         for (int32_t i = 0; i < p->units; i++) {
             gate[i] = (gate[i] - moments.mean) * moments.inverse_deviation * p->gains[k][i] +
@@ -39,7 +39,7 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, mcucc_f32 *from_input, mcucc_
 
     mcucc_f32 *output = mcucc_gate_sum_$variant(p, 2, from_input, from_hidden, cell);
     for (int32_t i = 0; i < p->units; i++) output[i] = mcucc_logisticf(output[i]) * $activation(cell[i]);
-    if (p->projection.count) {
+    if (p->projection.count != 0) {
         $projection(&p->projection, output, from_hidden, NULL);
         output = from_hidden;
     }

@@ -31,7 +31,7 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const $T *input, $T *output, 
             read += p->reads.step;
             write += p->writes.step;
         }
-        if (memory) memory += p->memory_size;
+        if (memory != NULL) memory += p->memory_size;
         hidden += p->hidden_size;
     }
 }

@@ -19,7 +19,7 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const $In *input, const void 
             for (int32_t left = p->rank; left > 0; left--) {
                 const $Gate feature = features[filter++];
                 for (int32_t age = memory; age > 0; age--) {
-                    const $T value = age > 1 ? state[1] : ($T)($stored_feature);
+                    const $T value = (age > 1) ? state[1] : ($T)($stored_feature);
                     *state++ = value;
                     sum += ($Sum)(mcucc_centre_$math(&p->arithmetic, value) *
                                   mcucc_weight_$math(&p->arithmetic, weights, at++));

@@ -15,14 +15,14 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s16 *input, mcucc
     int32_t wait = 0;
     *valid = 1;
     for (int32_t line = 0; line < p->lines; line++) {
-        for (int32_t i = 0; counters[1] && i < kept; i++) history[i] = i < step ? input[i] : history[i - step];
+        for (int32_t i = 0; counters[1] && (i < kept); i++) history[i] = (i < step) ? input[i] : history[i - step];
         wait = counters[0];
         for (int32_t frame = 0; frame < p->steps; frame++) {
             for (int32_t i = 0; i < size; i++) {
-                output[i] = (int16_t)(wait ? 0 : i < kept ? history[i] : input[i - kept]);
+                output[i] = (int16_t)(wait ? 0 : (i < kept) ? history[i] : input[i - kept]);
             }
-            for (int32_t i = step; i < kept + step; i++) history[i - step] = i < kept ? history[i] : input[i - kept];
-            if (wait) *valid = 0;
+            for (int32_t i = step; i < kept + step; i++) history[i - step] = (i < kept) ? history[i] : input[i - kept];
+            if (wait != 0) *valid = 0;
             wait = (wait ? wait : p->period) - 1;
             input += step;
             output += size;

@@ -13,8 +13,8 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const $T *input, $T *output, 
         for (int32_t frame = 0; frame < p->frames; frame++) {
             for (int32_t i = 0; i < size; i++) {
                 const $T a = *input++;
-                const $T b = i < kept ? tail[i] : 0;
-                *(i < step ? output++ : tail + (i - step)) = $sum;
+                const $T b = (i < kept) ? tail[i] : 0;
+                *((i < step) ? output++ : tail + (i - step)) = $sum;
             }
         }
         tail += kept;

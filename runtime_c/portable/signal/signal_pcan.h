@@ -20,6 +20,6 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_u32 *input, const
     for (int32_t i = 0; i < p->channels; i++) {
         const uint32_t gain = (uint32_t)$kernel__gain(noise[i], table);
         const uint32_t x = (uint32_t)(((uint64_t)input[i] * gain) >> p->shift);
-        output[i] = x < 8192 ? (x * x) >> 20 : (x >> 6) - 64; /* from 12 fractional bits to 6 */
+        output[i] = (x < 8192) ? (x * x) >> 20 : (x >> 6) - 64; /* from 12 fractional bits to 6 */
     }
 }

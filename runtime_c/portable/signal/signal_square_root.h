@@ -9,7 +9,7 @@ MCUCC_KERNEL void $kernel(const mcucc_u64 *input, const mcucc_s32 *shift, mcucc_
         const uint32_t greatest = rest >> 32 ? UINT32_MAX : UINT16_MAX;
         uint64_t digit = rest >> 32 ? UINT64_C(1) << 62 : UINT64_C(1) << 30;
         while (digit > rest) digit >>= 2;
-        for (; digit; digit >>= 2) {
+        for (; digit != 0u; digit >>= 2) {
             const uint64_t trial = root | digit;
             root >>= 1;
             if (trial <= rest) {
@@ -17,6 +17,6 @@ MCUCC_KERNEL void $kernel(const mcucc_u64 *input, const mcucc_s32 *shift, mcucc_
                 root |= digit;
             }
         }
-        output[i] = ((uint32_t)root + (rest > root && root < greatest)) >> bits;
+        output[i] = ((uint32_t)root + ((rest > root) && (root < greatest))) >> bits;
     }
 }
