@@ -11,6 +11,8 @@
 #define MCUCC_LN2_TAIL (-2.12194440e-4f)
 #define MCUCC_INFINITY_BITS 0x7f800000u
 #define MCUCC_NAN_BITS 0x7fc00000u
+/* The bit of a normal float's significand that is not stored. */
+#define MCUCC_LEADING_ONE 0x800000u
 
 union mcucc_float_word {
     float value;
@@ -185,7 +187,7 @@ static inline float mcucc_sqrtf(float x) {
     if (magnitude >= MCUCC_INFINITY_BITS) return x;
     struct mcucc_float_parts parts = mcucc_float_parts(magnitude);
     /* Brings the digits to between 1 and 4 in Q23, with an exponent that can be halved. */
-    while ((parts.digits < (1u << 23)) || ((parts.exponent & 1) == 0)) {
+    while ((parts.digits < MCUCC_LEADING_ONE) || ((parts.exponent & 1) == 0)) {
         parts.digits <<= 1;
         parts.exponent--;
     }
@@ -217,7 +219,7 @@ static inline float mcucc_fmodf(float x, float y) {
         rest.exponent -= shift;
     } while (rest.exponent > divisor.exponent);
     if (rest.digits == 0) return mcucc_copysignf(0.0f, x);
-    while ((rest.digits < (1u << 23)) && (rest.exponent > 1)) {
+    while ((rest.digits < MCUCC_LEADING_ONE) && (rest.exponent > 1)) {
         rest.digits <<= 1;
         rest.exponent--;
     }

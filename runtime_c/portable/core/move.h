@@ -2,11 +2,13 @@
 #include "portable/core/copy.h"
 
 MCUCC_KERNEL void mcucc_move(const void *source, void *target, int32_t bytes) {
-    if ((uintptr_t)target <= (uintptr_t)source) {
+    const mcucc_u8 *source_bytes = source;
+    mcucc_u8 *target_bytes = target;
+    if ((uintptr_t)target_bytes <= (uintptr_t)source_bytes) {
         mcucc_copy(source, target, bytes);
         return;
     }
-    for (; (bytes & 31) != 0; bytes--) ((mcucc_u8 *)target)[bytes - 1] = ((const mcucc_u8 *)source)[bytes - 1];
+    for (; (bytes & 31) != 0; bytes--) target_bytes[bytes - 1] = source_bytes[bytes - 1];
     const mcucc_u32 *from = (const mcucc_u32 *)source + (bytes >> 2);
     mcucc_u32 *to = (mcucc_u32 *)target + (bytes >> 2);
     while (to != target) {

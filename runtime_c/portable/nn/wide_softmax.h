@@ -23,7 +23,7 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s16 *input, mcucc
         }
 
         int32_t shift = 30;
-        for (; sum < (1u << 30); sum <<= 1) shift--;
+        for (; sum < 0x40000000u; sum <<= 1) shift--;
         const int32_t position = (int32_t)((sum + (1 << 13)) >> 14) - (3 << 15);
         const int32_t reciprocal = mcucc_interpolate(p->reciprocals, mcucc_min(position, INT16_MAX));
         for (int32_t i = 0; i < depth; i++) {
