@@ -27,7 +27,7 @@ def float_ports():
     x = net.add("QUANTIZE", net.input("float32", (1, 8)), like=net.tensor("int8"))
     x = net.filtered("FULLY_CONNECTED", x, (4, 8), per_channel=False)
     x = net.add("DEQUANTIZE", x, like=net.tensor("float32"))
-    net.add("LESS", x, net.input("float32", (1, 4)), like=net.tensor("bool"))
+    net.add("LESS", x, net.add("MUL", x, net.input("float32", (1, 4))), like=net.tensor("bool"))
     return net
 
 
