@@ -43,7 +43,7 @@ def check_operands(source: Tensor, weights: Tensor, bias: Tensor | None, output:
         yield f"its weights need one scale, or one for each of the {channels} output channels"
     elif len(set(quantization.zero_points)) > 1 or not -128 <= weights.zero_point <= 255:
         yield "its weights need the same zero point in every channel"
-    yield from check_symmetric(weights, output)
+    yield from check_symmetric(weights)
     if not weights.is_constant or (bias and not bias.is_constant):  # Only constants can take in the zero point.
         yield from check_symmetric(source)
     if bias and bias.dtype is not DType.INT32 and (source.dtype, bias.dtype) != (DType.INT16, DType.INT64):
