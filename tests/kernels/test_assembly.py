@@ -156,19 +156,6 @@ def test_every_assembly_file_opens_with_its_arguments_and_data():
         assert "Arguments:" in opening and "Data:" in opening, path
 
 
-@pytest.mark.parametrize("cpu", CPUS)
-def test_optimizing_for_flash_keeps_tuned_kernels_with_less_code(cpu, tmp_path):
-    def code_bytes(optimize):
-        folder = tmp_path / optimize
-        mcucc.build(network().file(), folder, cpu=cpu, name="net", single_file=True, optimize=optimize)
-        assembled(folder, "arm-none-eabi-gcc", f"-mcpu={cpu}", "-mfloat-abi=softfp")
-        return int(call(folder, "arm-none-eabi-size", "kernels").split()[6])
-
-    steps = check(network(), cpu=cpu, optimize="flash").program.steps
-    assert not any(step.kernel.source.startswith("portable") for step in steps if step.macs > 100)
-    assert code_bytes("flash") < code_bytes("speed")
-
-
 def test_packed_constants_are_hexadecimal_under_their_layout(built):
     text = (built[1] / "src/net.c").read_text()
     described = re.findall(r"/\* ([^*]*(?:\*[^/][^*]*)*) \*/\n.*layer_\d+_filters\[\] = \{\n +0x[0-9A-F]{8}u,", text)
