@@ -24,21 +24,26 @@ def test_random_networks_give_tflms_bits(cpu, compiler, level):
     check(net, cpu=cpu, compiler=compiler, flags=[level, *unsanitized], optimize=["speed", "ram", "ram"][seed % 3])
 
 
-@pytest.mark.parametrize("flags", ["-O2", "-Ofast -flto", "-O1 -ftree-vectorize"])
-def test_windows_of_four_and_eight_rows_over_one_output_row(flags):
+def tall_windows():
+    """Windows of four and eight rows over one output row, whose addresses GCC 12 works out wrongly with Helium."""
     net = Net()
     for rows in (4, 8):
         image = net.input("int8", (1, 2, 6, 4))
         net.filtered("CONV_2D", image, (4, rows, 4, 4), stride_h=2)
         net.filtered("DEPTHWISE_CONV_2D", image, (1, rows, 3, 4), stride_h=2)
         net.pooled("MAX_POOL_2D", image, (rows, 2), stride=2, padding="SAME")
-    check(net, cpu="cortex-m55", flags=flags.split())
+    return net
+
+
+@pytest.mark.parametrize("flags", ["-O2", "-Ofast -flto", "-O1 -ftree-vectorize"])
+def test_tall_windows_on_helium(flags):
+    check(tall_windows(), cpu="cortex-m55", flags=flags.split())
 
 
 @pytest.mark.parametrize("cpu", ["cortex-m55", "host"])
 def test_gcc_vectorises_none_of_our_loops(tmp_path, cpu):
     """Code that was generated for no particular CPU may be compiled for Helium too."""
-    mcucc.build(DIGITS, tmp_path, cpu=cpu, name="net", self_test=True)
+    mcucc.build(tall_windows().file(), tmp_path, cpu=cpu, name="net", self_test=True)
     flags = ["-Ofast", "-ftree-loop-vectorize", "-ftree-slp-vectorize", "-fopt-info-vec-optimized"]
     assert call(tmp_path, *HELIUM_GCC, *flags, "-c", *tmp_path.glob("src/*.c")) == ""
 
