@@ -31,7 +31,7 @@ class Cost:
     by_function: dict[str, int]
 
 
-def measure(model: Path, chip: str, optimize: str) -> Cost:
+def measure(model: Path, chip: str, optimize: str, **more: Any) -> Cost:
     """`optimize` is as for a build, or `rows` for the least RAM with --input-rows. A wrong result raises MeterError."""
     core, by_rows = meter.CORES[chip], optimize == "rows"
     options: dict[str, Any] = {"optimize": "ram", "input_rows": True} if by_rows else {"optimize": optimize}
@@ -39,7 +39,7 @@ def measure(model: Path, chip: str, optimize: str) -> Cost:
         options["tune"] = core.board
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        build = mcucc.build(model, folder, cpu=core.cpu, name="net", **options)
+        build = mcucc.build(model, folder, cpu=core.cpu, name="net", **options, **more)
         program = build.program
         inputs = generate_inputs(program.inputs, FRAMES)
         counts = {"inputs": len(program.inputs), "outputs": len(program.outputs)}
