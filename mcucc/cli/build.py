@@ -22,7 +22,7 @@ def build(
     output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="Where the files go.")] = Path("build"),
 ) -> None:
     """Compile a model to C."""
-    if "cpu" not in options and "board" not in options:
+    if not options.keys() & {"cpu", "board", "tune"}:
         raise UsageError("Say what to build for, with --board NAME or --cpu CPU.")
     result = mcucc.build(model, output, **options)
     program = result.program

@@ -18,12 +18,13 @@ ModelPath: TypeAlias = Annotated[
 ]
 DataFiles: TypeAlias = Annotated[
     list[Path] | None,
-    Option("--data", metavar="FILE", readable=False, help="An .npz file, or a .npy, .bin or .csv for each input."),
+    Option("--data", metavar="PATH", readable=False, help="An .npz file, or a file or folder for each input."),
 ]
 AsJson: TypeAlias = Annotated[bool, Option("--json", help="Print JSON.")]
 KeptOutput: TypeAlias = Annotated[
     Path | None, Option("-o", "--output", metavar="DIR", help="Also write what `build` would, to this folder.")
 ]
+Command: TypeAlias = Callable[..., None]
 Chosen: TypeAlias = dict[str, Any]
 """Keyword arguments for `mcucc.build`. What the user did not give is left out."""
 
@@ -32,6 +33,10 @@ def _chosen(
     cpu: Annotated[str | None, Option("--cpu", metavar="CPU", help=f"One of {', '.join(CPUS)}.")] = None,
     board: Annotated[
         str | None, Option("--board", metavar="NAME", help="One of `mcucc boards`, or a TOML file of your own.")
+    ] = None,
+    tune: Annotated[
+        str | None,
+        Option(metavar="BOARD", help="Plan and estimate for this board's clock and flash, with no firmware or budget."),
     ] = None,
     toolchain: Annotated[
         str | None, Option(metavar="gcc|zig", help="The C compiler for firmware. By default GCC, if it is on PATH.")
@@ -45,6 +50,9 @@ def _chosen(
     input_shape: Annotated[
         list[str] | None, Option(metavar="NAME=1,49,10", help="Fix an input's shape. May be repeated.")
     ] = None,
+    channels_last: Annotated[
+        bool, Option("--channels-last", help="Take and give images channels last, where the file has them first.")
+    ] = False,
     signature: Annotated[str | None, Option(metavar="KEY", help="Compile this signature.")] = None,
     labels: Annotated[
         Path | None, Option(metavar="FILE", readable=False, help="Class names, one on each line or as JSON.")
@@ -74,12 +82,14 @@ def _chosen(
     values = {
         "cpu": cpu,
         "board": board,
+        "tune": tune,
         "toolchain": toolchain,
         "name": name,
         "optimize": optimize,
         "max_ram": max_ram,
         "max_flash": max_flash,
         "input_shapes": dict(map(parse_input_shape, input_shape or ())),
+        "channels_last": channels_last,
         "signature": signature,
         "labels": labels,
         "stepwise": stepwise,
@@ -93,17 +103,24 @@ def _chosen(
     return {key: value for key, value in values.items() if value is not None}
 
 
-def with_build_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the options above, gathered in its parameter `options`."""
-    shared = inspect.signature(_chosen).parameters
-    own = [each for each in inspect.signature(command, eval_str=True).parameters.values() if each.name != "options"]
+def option_group(name: str, gather: Callable[..., Chosen]) -> Callable[[Command], Command]:
+    """A decorator that replaces a command's parameter `name` by those of `gather`, and passes on their result."""
+    shared = inspect.signature(gather).parameters
 
-    @functools.wraps(command)
-    def gathered(**arguments: Any) -> None:
-        options = _chosen(**{key: arguments.pop(key) for key in shared})
-        command(options=options, **arguments)
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gathered(**arguments: Any) -> None:
+            chosen = gather(**{key: arguments.pop(key) for key in shared})
+            command(**{name: chosen}, **arguments)
 
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (own[0], *shared.values(), *own[1:])]
-    gathered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    gathered.__annotations__ = {each.name: each.annotation for each in parameters}
-    return gathered
+        own = inspect.signature(command, eval_str=True).parameters.values()
+        listed = (each for parameter in own for each in (shared.values() if parameter.name == name else [parameter]))
+        parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in listed]
+        gathered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        gathered.__annotations__ = {each.name: each.annotation for each in parameters}
+        return gathered
+
+    return decorate
+
+
+with_build_options = option_group("options", _chosen)

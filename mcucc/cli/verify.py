@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Annotated
-
-from typer import Option
-
 import mcucc
 from mcucc.cli.build import kept
+from mcucc.cli.data_options import with_data_options
 from mcucc.cli.options import AsJson, Chosen, DataFiles, KeptOutput, ModelPath, with_build_options
 from mcucc.cli.place import InQemu, Place, Port, Reflash, Timeout
 from mcucc.cli.programming import ProbeId, Via
@@ -18,14 +15,15 @@ from mcucc.util.errors import UsageError, VerificationError
 
 
 @with_build_options
+@with_data_options
 def verify(
     model: ModelPath,
     options: Chosen,
+    reading: Chosen,
     output: KeptOutput = None,
     qemu: InQemu = False,
     port: Port = None,
     data: DataFiles = None,
-    frames: Annotated[int | None, Option(metavar="N", min=1, help="How many frames to run.")] = None,
     flash: Reflash = False,
     via: Via = None,
     probe: ProbeId = None,
@@ -35,11 +33,11 @@ def verify(
     """Run a model on a board, in QEMU or on this computer, and compare its results with a reference."""
     from mcucc.verify.verdict import Trial
 
-    if "board" not in options and options.get("cpu", "").lower() != "host":
-        raise UsageError("Say where to run, with --board NAME and --qemu or --port DEVICE, or with --cpu host.")
+    if not options.keys() & {"cpu", "board", "tune"}:
+        raise UsageError("Say where to run, with --cpu host, or with --board NAME and --qemu or --port DEVICE.")
     place = Place(Options.of(**options), qemu, port, flash, via, probe, timeout)
     build = mcucc.generate(model, place.options)
-    trial = Trial.of(model, build, data or (), DataOptions(frames=frames))
+    trial = Trial.of(model, build, data or (), DataOptions(**reading))
     notes = [*build.notes, *trial.data_notes, *trial.expected.notes]
     say_notes(*notes)
     with place.connect(kept(build, output)) as session, progress("Verifying") as report:

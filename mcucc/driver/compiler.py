@@ -25,7 +25,7 @@ def compile_model(model: Model, options: Options) -> Program:
     # Users know an input by its signature's name as well as by its own.
     own_names = {key: graph.inputs[position].name for key, position in signature.inputs.items()}
     shapes = {own_names.get(name, name): shape for name, shape in options.input_shapes.items()}
-    graph_notes = prepare(graph, input_shapes=shapes, rewrite=options.rewrite)
+    graph_notes = prepare(graph, input_shapes=shapes, rewrite=options.rewrite, channels_last=options.channels_last)
     program = _planned(graph, options.target, options.max_ram, wrapper_stack(options))
     check_memory(program)
     notes = [*model.notes, *graph_notes]

@@ -13,7 +13,7 @@ from mcucc.formats.data.labels import Labels
 from mcucc.ir import Shape
 from mcucc.targets import Board, load_board
 from mcucc.targets.cpu import CPUS
-from mcucc.targets.target import Goal
+from mcucc.targets.target import Goal, Target
 from mcucc.toolchain.compilers import TOOLCHAINS
 from mcucc.util.c_names import check_function, check_name, check_section
 from mcucc.util.choices import choose
@@ -33,12 +33,14 @@ class BuildOptions(TypedDict, total=False):
 
     cpu: str
     board: str | os.PathLike[str] | None
+    tune: str | os.PathLike[str] | None
     toolchain: Literal["gcc", "zig"] | None
     name: str
     optimize: Literal["speed", "ram", "flash"]
     max_ram: int | str | None
     max_flash: int | str | None
     input_shapes: Mapping[str, Shape]
+    channels_last: bool
     signature: str | None
     labels: Labels | None
     stepwise: bool
@@ -57,10 +59,13 @@ class Options(CodeOptions):
 
     board: str | os.PathLike[str] | None = None
     """A built-in board's name, or a TOML file. It adds firmware, and its RAM bounds `max_ram`."""
+    tune: str | os.PathLike[str] | None = None
+    """Likewise a board, but only its clock and the speed of its flash count."""
     toolchain: str | None = None
     max_ram: int | None = None
     max_flash: int | None = None
     input_shapes: Mapping[str, Shape] = field(default_factory=dict)
+    channels_last: bool = False
     signature: str | None = None
     labels: Labels | None = None
     rewrite: bool = True
@@ -72,14 +77,15 @@ class Options(CodeOptions):
             check_function(function)
         if self.weights_section is not None:
             check_section(self.weights_section)
-        board = self.hardware
-        object.__setattr__(self, "cpu", self.cpu or (board.cpu if board else "host"))
+        if self.board is not None and self.tune is not None:
+            raise UsageError("Give --board or --tune, not both: a build for a board is tuned for it.")
+        object.__setattr__(self, "cpu", self.cpu or (self.tuned_for.cpu if self.tuned_for else "host"))
         for key, choices in CHOICES.items():
             if (word := getattr(self, key)) is not None:
                 # Arm writes Cortex-M0+.
                 object.__setattr__(self, key, choose(f"--{key}", word.replace("+", "plus"), choices))
-        if board:
-            self._follow(board)
+        if self.hardware:
+            self._follow(self.hardware)
 
     @staticmethod
     def of(**given: Unpack[BuildOptions]) -> Options:
@@ -91,7 +97,7 @@ class Options(CodeOptions):
 
     def for_host(self) -> Options:
         """Those that decide what the model computes, without those that are about a chip or its firmware."""
-        chip: dict[str, Any] = dict.fromkeys(("board", "max_ram", "max_flash", "weights_section", "package"))
+        chip: dict[str, Any] = dict.fromkeys(("board", "tune", "max_ram", "max_flash", "weights_section", "package"))
         return replace(self, **chip, cpu="host", optimize=Goal.SPEED, stepwise=False, self_test=False)
 
     def _follow(self, board: Board) -> None:
@@ -103,3 +109,12 @@ class Options(CodeOptions):
     @cached_property
     def hardware(self) -> Board | None:
         return None if self.board is None else load_board(self.board)
+
+    @cached_property
+    def tuned_for(self) -> Board | None:
+        return self.hardware if self.tune is None else load_board(self.tune)
+
+    @property
+    def target(self) -> Target:
+        board = self.tuned_for
+        return replace(super().target, clock_mhz=board.clock_mhz, flash=board.flash_timing) if board else super().target

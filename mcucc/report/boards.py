@@ -28,7 +28,7 @@ def board_fits(model: Model, program: Program, options: Options) -> tuple[BoardF
         if not _lacks(board, program, DOUBT) or _lacks(board, program, 1 / DOUBT) == "flash":
             return program
         if CPUS[board.cpu].kernels not in smallest:
-            frugal = replace(options, board=None, cpu=board.cpu, optimize=Goal.RAM, max_ram=None)
+            frugal = replace(options, board=None, tune=None, cpu=board.cpu, optimize=Goal.RAM, max_ram=None)
             smallest[CPUS[board.cpu].kernels] = compile_model(model, frugal)
         return smallest[CPUS[board.cpu].kernels]
 

@@ -13,6 +13,7 @@ from mcucc.ir import Graph, Origin, Signature, Tensor
 from mcucc.ir.program import Buffer, Program
 from mcucc.ir.repeats import Repeats, repeats_of
 from mcucc.ir.step import Step, steps_in
+from mcucc.report.float_layers import float_operators_note
 from mcucc.report.value import Layer, Port
 from mcucc.report.views import Report
 
@@ -48,7 +49,7 @@ def with_program(report: Report, graph: Graph, program: Program) -> Report:
     peak = max(live, default=0)
     return replace(
         report,
-        notes=program.notes,
+        notes=(*program.notes, *filter(None, [float_operators_note(program)])),
         arena_bytes=program.arena_bytes,
         state_bytes=program.state_bytes,
         stack_bytes=program.stack_bytes,

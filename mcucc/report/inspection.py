@@ -24,7 +24,7 @@ ASSUMED_CPU = "cortex-m4"
 
 def inspect(model: Source | Model, **options: Unpack[BuildOptions]) -> Report:
     """Needs no C compiler. A model that is refused or over budget gives a report too, with `reasons`."""
-    is_assumed = not (options.get("cpu") or options.get("board"))
+    is_assumed = not (options.get("cpu") or options.get("board") or options.get("tune"))
     chosen = Options.of(**options | {"cpu": ASSUMED_CPU} if is_assumed else options)
     title = (
         os.fsencode(Path(model).name).decode(errors="replace") if isinstance(model, str | os.PathLike) else chosen.name
@@ -39,7 +39,9 @@ def inspect(model: Source | Model, **options: Unpack[BuildOptions]) -> Report:
         return replace(report, reasons=refusal.reasons, notes=model.notes)
     except BudgetError as failure:
         reasons.append(str(failure))
-        program = compile_within_budget(model, replace(chosen, board=None, optimize=Goal.RAM, max_ram=None))
+        program = compile_within_budget(
+            model, replace(chosen, board=None, tune=chosen.tune or chosen.board, optimize=Goal.RAM, max_ram=None)
+        )
     try:
         check_flash(program, chosen, {}, is_firmware=False)
     except BudgetError as failure:

@@ -25,6 +25,14 @@ def subject_of(source: Source | Model, program: Program, options: Options) -> Su
 
 def expected_of(subject: Subject, inputs: Frames, inner: Sequence[Tensor] = ()) -> Expected:
     """As `Subject.interpret`, with the portable C as the last resort. Raises ToolError if that is the build itself."""
+    program = subject.program
+    inputs = [tensor.to_file_layout(each) for tensor, each in zip(program.inputs, inputs, strict=True)]
+    expected = _in_file_layout(subject, inputs, inner)
+    pairs = zip((*program.outputs, *inner), expected.outputs, strict=True)
+    return replace(expected, outputs=[tensor.from_file_layout(each) for tensor, each in pairs])
+
+
+def _in_file_layout(subject: Subject, inputs: Frames, inner: Sequence[Tensor]) -> Expected:
     if subject.options.custom_ops:
         raise ToolError("No interpreter has your custom operators. Give --data with the expected outputs.")
     try:
@@ -40,7 +48,9 @@ def expected_of(subject: Subject, inputs: Frames, inner: Sequence[Tensor] = ()) 
 
 def _portable_results(subject: Subject, inputs: Frames, inner: Sequence[Tensor]) -> Expected:
     originals = subject.originals(inner)
-    with start_on_host(subject.model, replace(subject.options, rewrite=False), originals) as process:
+    with start_on_host(
+        subject.model, replace(subject.options, rewrite=False, channels_last=False), originals
+    ) as process:
         outputs = stacked([process.infer(frame) for frame in each_frame(inputs)])
     bounds = tolerances(
         replace(subject.graph, outputs=[*subject.graph.outputs, *originals]), outputs, rounds_alike=True

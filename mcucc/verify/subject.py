@@ -46,7 +46,7 @@ class Subject(ABC):
         """Runs the frames in order in the format's best interpreter, or raises NoInterpreter.
 
         The result has the program's outputs and then `inner`, which are tensors of the program that `original` knows.
-        Each has the type and layout that it has in the program.
+        Each has the type that it has in the program. Like the inputs, each has its tensor's `file_shape`.
         """
 
     def original(self, step: Step) -> Tensor | None:

@@ -16,7 +16,7 @@ from mcucc.ir import DType, Graph, Model, Shape, Tensor
 from mcucc.util.errors import ModelError
 from mcucc.verify.detections import with_unused_results_cleared
 from mcucc.verify.interpreters import LITERT, LITERT_OPTIMISED, TFLM, CannotRun
-from mcucc.verify.known_faults import is_hybrid, known_faults
+from mcucc.verify.known_faults import is_hybrid, known_faults, litert_for
 from mcucc.verify.subject import Expected, NoInterpreter, Subject
 from mcucc.verify.tolerance import has_hybrid_operators, tolerances
 
@@ -28,9 +28,9 @@ class TfliteSubject(Subject):
     def interpret(self, inputs: Frames, inner: Sequence[Tensor]) -> Expected:
         file = self._file_with(inner)
         graph = read_model(file.document, file.schema).graphs[0]
-        shapes = [tensor.shape for tensor in (*self.program.outputs, *inner)]
+        shapes = [tensor.file_shape for tensor in (*self.program.outputs, *inner)]
         faults, passed_over = known_faults(graph), []
-        for interpreter in (TFLM, LITERT):
+        for interpreter in (TFLM, litert_for(graph)):
             try:
                 if interpreter in faults:
                     raise CannotRun(faults[interpreter])
@@ -57,10 +57,10 @@ class TfliteSubject(Subject):
         subgraphs = file.document["subgraphs"]
         main = subgraphs[self.subgraph_index]
         tensors, outputs = list(main.get("tensors", ())), list(main.get("outputs", ()))
-        shapes = dict(zip(main.get("inputs", ()), (tensor.shape for tensor in self.program.inputs), strict=True))
+        shapes = dict(zip(main.get("inputs", ()), (tensor.file_shape for tensor in self.program.inputs), strict=True))
         for at, tensor in zip(outputs, self.program.outputs, strict=True):
             if not len(tensors[at].get("shape", ())):  # Converters give a detector's outputs none, and TFLM needs it.
-                shapes[at] = tensor.shape
+                shapes[at] = tensor.file_shape
         for at, shape in shapes.items():
             tensors[at] = tensors[at] | {"shape": shape, "shape_signature": shape}
         main = main | {"tensors": tensors, "outputs": outputs + [tensor.source_index for tensor in inner]}

@@ -2,11 +2,13 @@ import json
 import re
 import shutil
 
+import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 
 import mcucc
 from support import Net
+from support.graphs import less, loop
 from support.models import stateful, streamed
 from support.programs import DIGITS
 
@@ -52,6 +54,21 @@ def test_what_became_of_each_operator():
     net.outputs = [net.add("RESHAPE", image, [48])]
     report = mcucc.inspect(net.file())
     assert (report.fused, report.removed, report.views) == ((("CONV_2D #0", "RELU #1"),), ("TANH #2",), ("RESHAPE #3",))
+
+
+@pytest.mark.parametrize("is_known", [True, False])
+def test_a_loop_counts_for_each_trip(is_known):
+    def body(net, count, values):
+        one_more = net.add("ADD", count, np.int32(1))
+        return one_more, net.filtered("FULLY_CONNECTED", values, (8, 8))
+
+    net = Net()
+    start = net.constant(0) if is_known else net.input("int32", ())
+    loop(net, [start, net.input("float32", (1, 8))], lambda net, count, _: less(net, count, net.constant(50)), body)
+    report = mcucc.inspect(net.file())
+    (product,) = [layer for layer in report.layers if layer.macs]
+    assert (report.macs, product.calls) == ((50 * 64, 50) if is_known else (64, None))
+    assert ("counted 50 times" if is_known else "Counted once") in str(report)
 
 
 def test_which_boards_fit():

@@ -14,7 +14,7 @@ import numpy as np
 from mcucc.formats.data import archive_keys, images, sounds
 from mcucc.formats.data.array_files import open_npy, open_npz, open_raw
 from mcucc.formats.data.data import Data
-from mcucc.formats.data.feed import Feed, feed_of, frames_in
+from mcucc.formats.data.feed import Feed, feed_of, frames_in, in_tensor_layout
 from mcucc.formats.data.folders import list_folder
 from mcucc.formats.data.frames import each_frame, generate_inputs
 from mcucc.formats.data.options import DataOptions
@@ -153,7 +153,7 @@ class _Reader:
                     table = read_table(path, tensor, self.options.label_column, self.classes, is_one_recording=True)
                     labels.extend([] if table.labels is None else [table.labels])
                     notes.extend(note.replace(str(path), "the tables") for note in table.notes)
-                values = table.values if kind == "table" else _array_file(path, tensor)
+                values = table.values if kind == "table" else in_tensor_layout(_array_file(path, tensor), tensor)
                 counts.append(frames_in(values, tensor))
                 array = values.whole().reshape(counts[-1], -1)
                 array = array.astype(np.float64) if array.dtype.kind == "f" else array

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcucc.formats.data.scaling import is_quantised, real_range, to_real, to_steps, to_stored
-from mcucc.formats.data.values import Values
+from mcucc.formats.data.values import Values, spooled
 from mcucc.ir import Array, Tensor
 from mcucc.ir.tensor import without_ones
 from mcucc.util.errors import UsageError
@@ -59,8 +59,18 @@ def frames_in(values: Values, tensor: Tensor) -> int:
     return values.size // tensor.size
 
 
+def in_tensor_layout(values: Values, tensor: Tensor) -> Values:
+    """Under --channels-last, frames may still have the shape that the model's file gives the tensor."""
+    sizes, in_file = without_ones(values.shape), without_ones(tensor.file_shape)
+    if in_file == without_ones(tensor.shape) or in_file not in (sizes, sizes[1:]) or not values.size:
+        return values
+    frames = (piece.reshape(1, *tensor.file_shape) for piece in values.pieces(tensor.size))
+    return spooled(values.name, map(tensor.from_file_layout, frames))
+
+
 def feed_of(values: Values, tensor: Tensor, meaning: str | None, *, is_text: bool = False) -> Feed:
     """`meaning` is `real` or `stored` if the user has said which. Text has no type that could tell."""
+    values = in_tensor_layout(values, tensor)
     frames_in(values, tensor)
     name, dtype = values.name, tensor.dtype.numpy
 
