@@ -158,6 +158,13 @@ def test_a_folder_of_recordings_for_each_class(tmp_path):
         assert data.files == ["up/1.csv", "up/2.csv"] and frames_of(data)[0].ravel().tolist() == first
 
 
+def test_recordings_must_agree_on_the_order_of_their_columns(tmp_path):
+    (tmp_path / "1.csv").write_text("x,y\n1,2\n3,4")
+    (tmp_path / "2.csv").write_text("y,x\n2,1\n4,3")
+    with pytest.raises(UsageError, match="2.csv has its columns in another order"):
+        read(tmp_path, TENSOR)
+
+
 def test_sounds(tmp_path):
     pcm = np.int16([0, 1000, -32768, 32767])
     soundfile.write(tmp_path / "a.wav", pcm, 16_000)
@@ -195,6 +202,7 @@ def test_a_large_set_is_streamed(tmp_path):
         ("a.csv", "1,2,3,4\n\n1,2,x,4\n", "line 3 holds 'x'"),
         ("a.csv", "1,2,3,4\n1,2,3\n", "line 2 has 3 values"),
         ("a.csv", "#N/A,2,3,4\n1,2,3,4\n", "line 1 holds '#N/A'"),
+        ("a.csv", "1,5;2;3;12.000", "'12.000'.*decimal comma"),
         ("a.csv", "", "no numbers"),
         ("a.csv", "1,2,3,4,1\n0,2,3,4,2", "--label-column"),
         ("a.csv", "x,y,label\n1,2,a\n3,4,b", "same label"),

@@ -148,9 +148,12 @@ class _Reader:
 
         def arrays() -> Iterator[Array]:
             types = set()
+            orders: dict[frozenset[str], list[str]] = {}
             for path in each_path:
                 if kind == "table":
                     table = read_table(path, tensor, self.options.label_column, self.classes, is_one_recording=True)
+                    if orders.setdefault(frozenset(table.headings), table.headings) != table.headings:
+                        raise UsageError(f"{path} has its columns in another order than the files before it.")
                     labels.extend([] if table.labels is None else [table.labels])
                     notes.extend(note.replace(str(path), "the tables") for note in table.notes)
                 values = table.values if kind == "table" else in_tensor_layout(_array_file(path, tensor), tensor)

@@ -56,7 +56,7 @@ def _from_file(path: Path) -> list[str]:
 
 def _from_lines(text: str) -> list[str]:
     """A name on each line, with or without its number, or all of them on one line."""
-    lines = [line.strip() for line in re.split(r"\r\n?|\n", re.sub(r"\Asep=.[\r\n]+", "", text))] if text else []
+    lines = [line.strip() for line in re.split(r"\r\n?|\n", text) if text and not re.match("sep=.$|```", line)]
     if len(lines) == 1:
         delimiter = next((each for each in DELIMITERS if each in text), ",")
         return [
@@ -76,7 +76,9 @@ def _from_lines(text: str) -> list[str]:
 def _from_numbered_rows(rows: list[list[str]], delimiter: str) -> list[str] | None:
     """The names in the order of their numbers, if the first or last column counts the rows from 0 or from 1."""
     for number_at, name_at in ((0, slice(1, None)), (-1, slice(None, -1))):
-        is_numbered = [len(row) > 1 and re.fullmatch(r"\d{1,9}", _unquoted(row[number_at].strip())) for row in rows]
+        is_numbered = [
+            len(row) > 1 and re.fullmatch(r"\d{1,9}(\.0)?", _unquoted(row[number_at].strip())) for row in rows
+        ]
         start = next((at for at, found in enumerate(is_numbered) if found), len(rows))
         if len(rows) - start < 2 or not all(is_numbered[start:]):
             continue
@@ -88,7 +90,7 @@ def _from_numbered_rows(rows: list[list[str]], delimiter: str) -> list[str] | No
             if columns and len(headings) > 2:
                 name_at = slice(columns[-1], columns[-1] + 1)
         by_number = {
-            int(_unquoted(row[number_at].strip())): _unquoted(delimiter.join(row[name_at]).strip())
+            int(float(_unquoted(row[number_at].strip()))): _unquoted(delimiter.join(row[name_at]).strip())
             for row in rows[start:]
         }
         numbers, count = sorted(by_number), len(rows) - start

@@ -22,7 +22,7 @@ SUFFIXES = (".wav", ".flac")
 def read_sound(path: Path) -> tuple[Array, int]:
     """Samples from -1 to 1 with a column for each channel, and their rate in Hz."""
     try:
-        import soundfile  # type: ignore[import-untyped]
+        import soundfile
     except OSError:
         raise ToolError("Reading sound needs the library libsndfile. Install it with your package manager.") from None
     try:

@@ -66,7 +66,8 @@ class TableText:
         if None in numbers:
             cell = cells[numbers.index(None)]
             what = f"holds {cell[:40]!r}, which is not a number" if cell else "has an empty cell"
-            raise UsageError(f"{self.name}: line {row.line} {what}.")
+            why = ", since others have a decimal comma" * (self.decimal_mark == "," and "." in cell)
+            raise UsageError(f"{self.name}: line {row.line} {what}{why}.")
         return np.array(numbers, np.float64)
 
 
@@ -81,8 +82,9 @@ def open_table(path: Path, *, has_numbers: bool = True) -> Iterator[TableText]:
         first_lines = list(itertools.islice(lines, HEAD_LINES))
         unquoted = re.sub('"[^"]*"', "", first_lines[-1][1] if first_lines else "")
         delimiter = next((mark for mark in ";\t,|" if mark in unquoted), " " if has_numbers else ";")
-        decimal_mark = "." if delimiter == "," else ","
         rows = list(_rows(first_lines, delimiter, path))
+        has_commas = any(re.fullmatch(r"\W?\d+,\d+([eE].?\d+)?", cell) for row in rows for cell in row.cells)
+        decimal_mark = "," if has_commas and delimiter != "," else "."
         above = list(itertools.takewhile(lambda row: _is_heading(row.cells, decimal_mark, has_numbers), rows))
         if len(above) == len(rows):
             raise UsageError(f"{path} holds no {'numbers' if has_numbers else 'labels'}.")
@@ -94,7 +96,7 @@ def _filled_lines(text: io.TextIOBase, path: Path) -> Iterator[tuple[int, str]]:
         if len(line) == MAX_LINE_CHARACTERS:
             raise UsageError(f"{path}: line {number} is past the limit of {MAX_LINE_CHARACTERS >> 20} MiB.")
         # NumPy's comments have a space after the mark, which a spreadsheet's #N/A has not.
-        if line.strip(' \t,;\n"\x1a') and not line.startswith("# "):
+        if line.strip(' \t,;\n"\x1a') and not line.startswith(("# ", "```")):
             yield number, line.rstrip().lstrip(" ")
 
 
@@ -114,6 +116,8 @@ def _is_heading(cells: Sequence[str], decimal_mark: str, has_numbers: bool) -> b
 
 
 def _number(cell: str, decimal_mark: str) -> float | None:
+    if decimal_mark == "," and "." in cell:  # One of the two marks groups thousands, and there is no telling which.
+        return None
     try:
         return float(cell.replace(decimal_mark, ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:

@@ -31,6 +31,8 @@ class Table:
     values: Values
     labels: Array | None
     """As text, one for each frame."""
+    headings: list[str]
+    """Those of the values, if they have any."""
     notes: tuple[str, ...]
 
 
@@ -60,8 +62,10 @@ def read_table(
                 yield text.numbers(row, kept)[None]
 
         values = spooled(str(path), rows())
+    headings = [text.headings[at] for at in kept] if text.headings else []
     if text.above:
-        notes.insert(0, f"The numbers of {path} start on line {text.head[0].line}.")
+        order = f", and go to the model in their order, from {headings[0]!r} to {headings[-1]!r}" if headings else ""
+        notes.insert(0, f"The numbers of {path} start on line {text.head[0].line}{order}.")
     lines, width = values.shape
     if is_one_recording and len(sizes) == 2 and values.shape == sizes[::-1] != sizes:
         values = in_memory(values.name, values.whole().T)
@@ -71,7 +75,8 @@ def read_table(
         cure = " If one column holds labels, name it with --label-column." * (label_at is None and fits(width - 1))
         needed = f"the model needs {list(tensor.shape)}, or several such frames"
         raise UsageError(f"{path} has {lines:,} line(s) of {width:,} numbers, and {needed}.{cure}")
-    return Table(values, _frame_labels(labels, values.size // tensor.size, path) if labels else None, tuple(notes))
+    frame_labels = _frame_labels(labels, values.size // tensor.size, path) if labels else None
+    return Table(values, frame_labels, headings, tuple(notes))
 
 
 def read_label_list(path: Path) -> Array:
