@@ -2,25 +2,42 @@
 
 from __future__ import annotations
 
+import importlib.util
 from dataclasses import replace
 
+from mcucc.formats.source import Contents, Source, read_source
 from mcucc.formats.tflite.attachments import labels
 from mcucc.formats.tflite.binary_writer import write_binary
 from mcucc.formats.tflite.conversion import as_json, as_tflite
-from mcucc.formats.tflite.model_file import Source, open_model
+from mcucc.formats.tflite.model_file import open_model
 from mcucc.formats.tflite.model_reader import read_model
 from mcucc.formats.tflite.model_writer import model_document
 from mcucc.formats.tflite.schema import load_schema
 from mcucc.ir import Model
+from mcucc.util.errors import ToolError
 
 __all__ = ["Source", "as_json", "as_tflite", "load", "open_model", "write_circle", "write_tflite"]
 
 
 def load(source: Source) -> Model:
     """Reads a model of any format, from a path or from a file's bytes."""
+    contents = read_source(source)
+    if contents.is_onnx:
+        return _load_onnx(contents)
     file = open_model(source)
     model = read_model(file.document, file.schema)
-    return replace(model, labels=labels(file.document, file.attachments), notes=file.notes, sha256=file.sha256)
+    notes = (*file.notes, *model.notes)
+    return replace(model, labels=labels(file.document, file.attachments), notes=notes, sha256=file.sha256)
+
+
+def _load_onnx(contents: Contents) -> Model:
+    """The `onnx` package is an extra, and takes long to import."""
+    if not importlib.util.find_spec("onnx"):
+        cure = "Run `pip install 'mcucc[onnx]'`."
+        raise ToolError(f"{contents.subject} is an ONNX model, and reading one needs the onnx package. {cure}")
+    from mcucc.formats.onnx.model_file import read_onnx
+
+    return read_onnx(contents)
 
 
 def write_tflite(model: Model) -> bytes:

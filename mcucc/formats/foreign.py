@@ -19,20 +19,23 @@ _SAVED_MODEL = (
     "is a TensorFlow SavedModel, which must be converted first: "
     "tf.lite.TFLiteConverter.from_saved_model(folder).convert() gives the .tflite file."
 )
-_FROM_PYTORCH = "Convert the PyTorch module to .tflite with litert-torch (once ai-edge-torch), or to Circle with TICO."
-_PYTORCH = f"is a PyTorch file. {_FROM_PYTORCH}"
-_ONNX = "is an ONNX model. Convert it to .tflite with onnx2tf, or to Circle with ONE's one-import-onnx."
+_FROM_PYTORCH = "In PyTorch, torch.onnx.export(model.eval(), (example_input,), 'model.onnx') gives the file to compile."
+_PYTORCH = f"is a PyTorch checkpoint or archive, which only PyTorch can read. {_FROM_PYTORCH}"
+_SUFFIXES = (".tflite", ".circle", ".onnx")
 _ARCHIVE = "Unpack it, and give the model that it holds."
-_NUMPY = "is a NumPy data file, not a model. Give the .tflite file as the model, and inputs with --data."
-_ACCEPTED = "mcucc reads .tflite and .circle files, flatc's JSON of either, and C arrays that hold either."
+_NUMPY = "is a NumPy data file, not a model. Give the .tflite or .onnx file as the model, and inputs with --data."
+_ACCEPTED = "mcucc reads .onnx, .tflite and .circle files, and the last two also as flatc's JSON or as C arrays."
 
 # Patterns for the start of a file. The first that matches wins.
 _SIGNATURES = {
     rb"\x89HDF\r\n": _KERAS.replace("Keras model", "Keras model in HDF5 form"),
     rb"..\0\0ET\d\d": f"is an ExecuTorch program. {_FROM_PYTORCH}",
-    rb"..\0\0ORTM": _ONNX,
+    rb"..\0\0ORTM": "is in ONNX Runtime's own ORT format. Give the .onnx file that it was made from.",
     rb"\x80\x02\x8a\x0a": _PYTORCH,
-    rb"\x80[\x02-\x05]": "is a Python pickle. Load the model in its own framework, and convert it to .tflite.",
+    rb"\x80[\x02-\x05]": (
+        "is a Python pickle. Load the model in its own framework, and export it to .onnx or .tflite: "
+        "skl2onnx does that for scikit-learn."
+    ),
     rb'....\0\0\0\0\{"': f"is a safetensors file, which has weights and no layers. {_FROM_PYTORCH}",
     rb"GGUF": f"is a GGUF model. {_ACCEPTED}",
     rb"\x93NUMPY": _NUMPY,
@@ -40,7 +43,6 @@ _SIGNATURES = {
     rb"\x1f\x8b|BZh\d|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd|.{257}ustar": f"is an archive. {_ARCHIVE}",
     # Protocol buffers have no signature, so these go by their first fields.
     rb"\x08\x01\x12": _SAVED_MODEL,
-    rb"\x08[\x02-\x20][\x12\x1a\x22\x28\x32\x3a\x42]": _ONNX,
     rb"\x0a.{1,3}\x0a.{1,200}\x12(\x0bPlaceholder|\x05Const)": (
         "is a frozen TensorFlow graph, which must be converted first: "
         "tf.compat.v1.lite.TFLiteConverter.from_frozen_graph gives the .tflite file."
@@ -59,7 +61,7 @@ def _describe_zip(data: bytes) -> str:
         names = zipfile.ZipFile(io.BytesIO(data)).namelist()
     except ZIP_ERRORS:
         return "is a damaged zip archive. Download it again, unpack it, and give the model that it holds."
-    if models := [name for name in names if name.endswith((".tflite", ".circle"))]:
+    if models := [name for name in names if name.endswith(_SUFFIXES)]:
         return f"is a zip archive. {_ARCHIVE} It has {_some(models)}."
     if any(name.endswith(".weights.h5") for name in names):
         return _KERAS
@@ -70,7 +72,7 @@ def _describe_zip(data: bytes) -> str:
 
 def describe_folder(folder: Path) -> str:
     names = sorted(path.name for path in folder.iterdir())
-    if models := [name for name in names if name.endswith((".tflite", ".circle"))]:
+    if models := [name for name in names if name.endswith(_SUFFIXES)]:
         return f"is a folder. Give the model file in it: {_some(models)}."
     if "saved_model.pb" in names or "saved_model.pbtxt" in names:
         return _SAVED_MODEL

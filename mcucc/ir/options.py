@@ -5,6 +5,7 @@ Whatever follows from a node's tensors, such as its output's type or the number 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, TypeVar, dataclass_transform
@@ -33,6 +34,8 @@ class ActivationOptions(NodeOptions):
     """ADD, SUB, MUL, DIV and L2_NORMALIZATION, and the base for every other operator with a fused activation."""
 
     activation: Activation = "NONE"
+    clamp: tuple[float, float] = (-math.inf, math.inf)
+    """Further limits on the stored output, after the activation. Rewrites set it, and a TFLite file cannot hold it."""
 
 
 @options_class
