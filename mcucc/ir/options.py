@@ -244,6 +244,12 @@ class LshProjectionOptions(NodeOptions):
 
 
 @options_class
+class TreeOptions(NodeOptions):
+    scores: int
+    """How many the trees add up for each input."""
+
+
+@options_class
 class VariableOptions(NodeOptions):
     """Handles with the same container and name stand for the same variable."""
 

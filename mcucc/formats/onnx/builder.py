@@ -55,6 +55,8 @@ class Builder:
     notes: list[str] = field(default_factory=list)
     stored: dict[Tensor, Tensor] = field(default_factory=dict)
     """For a float32 tensor, the quantised or float16 one that it was widened from."""
+    has_named_classes: bool = False
+    """A classifier has given the index of a class, where the file gives its name."""
 
     def several(
         self, op: str, inputs: Sequence[Operand], outputs: list[Tensor], options: NodeOptions = PLAIN

@@ -67,7 +67,7 @@ def _output(b: Builder, value: ValueInfoProto, result: Value) -> Tensor:
     if isinstance(result, list):
         raise Unsupported("it is a sequence; stack its tensors, or make each an output")
     code = value.type.tensor_type.elem_type
-    if code == TensorProto.STRING and result.dtype is DType.INT64:
+    if code == TensorProto.STRING and b.has_named_classes and result.dtype is DType.INT64:
         b.notes.append(f"The output {quoted(value.name)} is the index of the class. The class's name is its label.")
     elif code:
         require(_passable_type(code) is result.dtype, f"it is declared as {type_name(code)}, and is {result.dtype}")

@@ -175,6 +175,8 @@ def where(b: Builder, condition: Tensor, chosen: Tensor, otherwise: Tensor) -> T
 @reads("Cast", note="float16 and float64 are computed as float32")
 def cast(b: Builder, x: Tensor, *, to: int, saturate: int = 1, round_mode: str = "up") -> Tensor:
     dtype = dtype_of(to)
+    if dtype is DType.STRING and b.has_named_classes:
+        return x
     require(dtype not in (DType.INT4, DType.STRING), f"it cannot give {type_name(to)}")
     if dtype not in OTHER_FLOATS:
         return b.cast(x, dtype)
