@@ -111,7 +111,11 @@ def label_encoder(
     values_int64s: Ints = (),
 ) -> Tensor:
     keys = keys_floats or keys_int64s
-    values = constant((*values_floats, default_float)) if values_floats else constant((*values_int64s, default_int64), DType.INT64)
+    values = (
+        constant((*values_floats, default_float))
+        if values_floats
+        else constant((*values_int64s, default_int64), DType.INT64)
+    )
     require(values.size == len(keys) + 1 and not np.isnan(keys).any(), "it needs a value for each key, and no NaN")
     matches = b.cast(b.test("EQUAL", b.reshape(x, (*x.shape, 1)), keys), DType.INT32)
     return b.gather(values, b.op("ARG_MAX", b.pad(matches, [*[(0, 0)] * x.rank, (0, 1)], 1), -1, dtype=DType.INT32))
@@ -125,12 +129,20 @@ def feature_vectorizer(b: Builder, *parts: Tensor, inputdimensions: Ints) -> Ten
 
 def _linear(b: Builder, x: Tensor, coefficients: Floats, intercepts: Floats) -> Tensor:
     x = _rows(b, x)
-    return dense(b, x, constant(np.reshape(coefficients, (-1, x.shape[1]))), constant(intercepts) if intercepts else None)
+    return dense(
+        b, x, constant(np.reshape(coefficients, (-1, x.shape[1]))), constant(intercepts) if intercepts else None
+    )
 
 
 @reads("LinearRegressor", domain=ML)
 def linear_regressor(
-    b: Builder, x: Tensor, *, coefficients: Floats, intercepts: Floats = (), post_transform: Literal["NONE"] = "NONE", targets: int = 1
+    b: Builder,
+    x: Tensor,
+    *,
+    coefficients: Floats,
+    intercepts: Floats = (),
+    post_transform: Literal["NONE"] = "NONE",
+    targets: int = 1,
 ) -> Tensor:
     return _linear(b, x, coefficients, intercepts)
 
