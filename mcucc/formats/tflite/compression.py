@@ -33,7 +33,7 @@ def compressed_tensors(metadata: Array) -> dict[tuple[int, int], Document]:
 def decoded_by_metadata(tensor: Tensor, packed: Array, entry: Document, tables: Array) -> Array:
     """Returns the value of a tensor that `compressed_tensors` lists. Each quantised channel has a table."""
     require(entry["version"] <= 1, f"its compression has version {entry['version']}, and mcucc knows version 1")
-    values, axis = _values(tables, tensor), _channel_axis(tensor)
+    values, axis = _values(tables, tensor), channel_axis(tensor)
     stride = len(values) // (1 if axis is None else tensor.shape[axis])
     return _looked_up(tensor, packed, entry["index_bitwidth"], values, stride, axis)
 
@@ -53,8 +53,7 @@ def decoded(tensor: Tensor, packed: Array, ancillary: Array) -> Array:
     values = _values(tables, tensor)
     if method == PRUNED:
         return _unpruned(tensor, packed, values)
-    axis = _table_axis(tensor, settings >> 4, len(values) // max(stride, 1))
-    return _looked_up(tensor, packed, settings & 7, values, stride, axis)
+    return _looked_up(tensor, packed, settings & 7, values, stride, table_axis(tensor, ancillary))
 
 
 def _values(raw: Array, tensor: Tensor) -> Array:
@@ -63,20 +62,25 @@ def _values(raw: Array, tensor: Tensor) -> Array:
     return raw != 0 if dtype is DType.BOOL else np.frombuffer(bytes(raw), dtype.numpy, len(raw) // dtype.itemsize)
 
 
-def _channel_axis(tensor: Tensor) -> int | None:
+def channel_axis(tensor: Tensor) -> int | None:
     return tensor.quantization.axis if tensor.quantization and tensor.is_per_channel else None
 
 
-def _table_axis(tensor: Tensor, stated: int, tables: int) -> int | None:
-    """Older tools always state axis 0, and mean the axis of quantisation. The number of tables tells them apart."""
+def table_axis(tensor: Tensor, ancillary: Array) -> int | None:
+    """Returns the axis along which each index has a look-up table of its own, or None if there is one table.
+
+    Older tools always state axis 0, and mean the axis of quantisation. The number of tables tells them apart.
+    """
+    settings, stride = ancillary[5:7].tolist()
+    stated, tables = settings >> 4, len(_values(ancillary[HEADER_BYTES:], tensor)) // max(stride, 1)
     if stated == ONE_TABLE:
         return None
     if stated == 0 and tensor.shape[:1] != (tables,):
-        return _channel_axis(tensor)
-    if stated == 0 and (axis := _channel_axis(tensor)) and tensor.shape[axis] == tables:
+        return channel_axis(tensor)
+    if stated == 0 and (axis := channel_axis(tensor)) and tensor.shape[axis] == tables:
         return axis
     require(stated < tensor.rank, f"it has a look-up table for each index of axis {stated} of {tensor}")
-    return stated
+    return int(stated)
 
 
 def _along(axis: int, values: Array, tensor: Tensor) -> Array:
@@ -106,7 +110,7 @@ def _unpruned(tensor: Tensor, packed: Array, values: Array) -> Array:
     require(count <= len(values), TOO_SHORT)
     dense = np.zeros(tensor.shape, values.dtype)
     if tensor.quantization:
-        zero_points, axis = np.array(tensor.quantization.zero_points), _channel_axis(tensor)
+        zero_points, axis = np.array(tensor.quantization.zero_points), channel_axis(tensor)
         dense[...] = zero_points[0] if axis is None else _along(axis, zero_points, tensor)
     dense[is_stored] = values[:count]
     return dense

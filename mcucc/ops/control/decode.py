@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mcucc.formats.tflite.compression import DECODE, decoded
-from mcucc.ir import Array, DType, Node
+from mcucc.formats.tflite.compression import DECODE, LOOK_UP, channel_axis, decoded, table_axis
+from mcucc.ir import Array, DType, Node, Tensor
 from mcucc.ops.core.operator import ANY_TYPE, MANY, Operator, register
 
 
@@ -22,9 +22,20 @@ def check(node: Node) -> Iterator[str]:
         yield "its inputs must be constant bytes; compress only the model's weights"
 
 
+def _bytes_of(tensors: list[Tensor]) -> list[Array]:
+    return [np.frombuffer(tensor.value.tobytes(), np.uint8) for tensor in tensors]
+
+
 def fold(node: Node) -> list[Array]:
-    raw = [np.frombuffer(tensor.value.tobytes(), np.uint8) for tensor in node.inputs]
-    return list(map(decoded, node.outputs, raw[::2], raw[1::2]))
+    return list(map(decoded, node.outputs, _bytes_of(node.inputs[::2]), _bytes_of(node.inputs[1::2])))
+
+
+def has_tables_unlike_scales(node: Node) -> bool:
+    """Whether the look-up tables go along another axis than the scales, in which case TFLM decodes wrongly."""
+    return any(
+        ancillary[0] == LOOK_UP and table_axis(tensor, ancillary) != channel_axis(tensor)
+        for tensor, ancillary in zip(node.outputs, _bytes_of(node.inputs[1::2]), strict=True)
+    )
 
 
 register(
@@ -41,5 +52,6 @@ register(
         fold=fold,
         lower=lambda *_: (),
         note="Look-up tables, Huffman codes and pruning. The weights are expanded at compile time",
+        difference="TFLM takes a look-up table for each scale, whatever axis the tool states. mcucc follows the tool",
     )
 )

@@ -1,36 +1,22 @@
-"""Lets a float layer read float16 or quantised weights as they are stored, in place of their folded DEQUANTIZE."""
+"""Keeps float16 and quantised weights small in flash, where the file has a DEQUANTIZE before a float layer.
+
+That DEQUANTIZE is first computed at compile time, like any operator on constants. Afterwards, each layer that can read
+the stored weights itself gets them back in place of the floats.
+"""
 
 from __future__ import annotations
 
 from mcucc.ir import DType, Graph, Node, Tensor
 from mcucc.ir.options import GatherOptions, NodeOptions
+from mcucc.ops import OPERATORS
 
 _NARROW = (DType.FLOAT16, DType.INT8, DType.INT4)
-
-# The inputs that each operator can take narrow.
-_WEIGHTS = {
-    "CONV_2D": (1,),
-    "DEPTHWISE_CONV_2D": (1,),
-    "FULLY_CONNECTED": (1,),
-    "TRANSPOSE_CONV": (1,),
-    "EMBEDDING_LOOKUP": (1,),
-    "CONV_3D": (1,),
-    "CONV_3D_TRANSPOSE": (1,),
-    "BATCH_MATMUL": (1,),
-    "SVDF": (1, 2),
-    "RNN": (1, 2),
-    "UNIDIRECTIONAL_SEQUENCE_RNN": (1, 2),
-    "BIDIRECTIONAL_SEQUENCE_RNN": (1, 2, 5, 6),
-    "LSTM": (*range(1, 9), 16),
-    "UNIDIRECTIONAL_SEQUENCE_LSTM": (*range(1, 9), 16),
-    "BIDIRECTIONAL_SEQUENCE_LSTM": (*range(1, 9), 16, *range(18, 26), 33),
-}
 
 
 class NarrowWeights:
     def __init__(self) -> None:
         self._folded: dict[int, Node] = {}
-        """By the identity of the float array, which stays the same when it is passed to a subgraph."""
+        """Each DEQUANTIZE, by the `id` of its float array. That stays the same when it is passed to a subgraph."""
 
     def note_folded(self, node: Node) -> None:
         if node.op == "DEQUANTIZE" and node.inputs[0].dtype in _NARROW:
@@ -40,7 +26,7 @@ class NarrowWeights:
         for node in (node for each in graph.walk() for node in each.nodes if not node.is_custom):
             if _gathers_rows(node) and self._stored(node.inputs[0]).dtype in _NARROW:
                 node.op, node.inputs, node.options = "EMBEDDING_LOOKUP", node.inputs[::-1], NodeOptions()
-            weights = _WEIGHTS.get(node.op, ())
+            weights = OPERATORS[node.op].narrow_weights
             node.inputs = [self._stored(each) if index in weights else each for index, each in enumerate(node.inputs)]
 
     def _stored(self, weights: Tensor) -> Tensor:

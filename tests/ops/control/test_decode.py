@@ -9,6 +9,7 @@ import mcucc
 from mcucc.formats import load, open_model
 from mcucc.formats.tflite.binary_writer import write_binary
 from mcucc.formats.tflite.schema import load_schema
+from mcucc.ops.control.decode import has_tables_unlike_scales
 from support import Net, check, random_frames, tflm
 from support.graphs import prepared, refusal
 
@@ -30,6 +31,13 @@ def decode(net, data, method, tables, output, settings=0, stride=0):
 
 def decoded(net):
     return [node.inputs[0].value for node in prepared(net).nodes]
+
+
+def assert_tflm_agrees(net):
+    ours = decoded(net)
+    net.input("float32", (1,))  # The frames of an input say how often to run.
+    for got, (wanted,) in zip(ours, tflm(net.file(), [np.float32([[0]])]), strict=True):
+        np.testing.assert_array_equal(got, wanted)
 
 
 def quantised(net, shape, axis, zero_points=None):
@@ -78,6 +86,9 @@ def test_look_up_tables_of_every_width(dtype):
             decode(net, packed(indices, bits), LOOK_UP, tables.astype(dtype), output, axis << 4 | bits, stride)
             expected.append(tables.astype(dtype)[0 if axis == 15 else np.indices(shape)[axis], indices])
     np.testing.assert_array_equal(decoded(net), expected)
+    assert [has_tables_unlike_scales(node) for node in load(net.file()).graphs[0].nodes] == [False, True, True] * 7
+    net.nodes = net.nodes[::3]
+    assert_tflm_agrees(net)
 
 
 def test_an_older_tool_states_no_axis_and_leaves_the_packed_tensor_its_type_shape_and_scales():
@@ -94,6 +105,7 @@ def test_pruned_elements_are_the_zero_point():
     decode(net, bits_of("100101"), PRUNED, np.int8([7, 8, 9]), quantised(net, (2, 3), 1, (-1, -2, -3)))
     decode(net, bits_of("010"), PRUNED, np.float32([1.5]), net.tensor("float32", (3,)))
     assert [each.tolist() for each in decoded(net)] == [[[7, -2, -3], [8, -2, 9]], [0, 1.5, 0]]
+    assert_tflm_agrees(net)
 
 
 @pytest.mark.parametrize(("dtype", "entry"), [("int8", np.uint16), ("int8", np.uint32), ("int16", np.uint32)])
@@ -108,9 +120,10 @@ def test_huffman_codes(dtype, entry):
     first = [symbol(5, 1), symbol(5, 1), symbol(-3, 2), 1 << shift | 1]
     tables = np.array([*first, symbol(100, 1), symbol(100, 1), symbol(-128, 2), symbol(0, 2)], entry)
     values = net.rng.choice(list(codes), 50)
-    data = bits_of("".join(codes[value] for value in values))
+    data = bits_of("".join(codes[value] for value in values).ljust(256, "0"))  # TFLM reads whole words.
     decode(net, data, HUFFMAN, tables, net.tensor(dtype, (50,)), 1 << 4 | (entry is np.uint32))
     np.testing.assert_array_equal(decoded(net), [values])
+    assert_tflm_agrees(net)
 
 
 @pytest.mark.parametrize(
