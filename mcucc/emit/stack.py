@@ -11,8 +11,9 @@ from typing import NamedTuple
 from mcucc.emit.options import CodeOptions
 from mcucc.ir.program import Program
 
-WRAPPER_FRAME = 32
-"""The frame of a generated function that only calls another: NAME_run around NAME_step, or NAME_self_test."""
+STEPWISE_FRAME = 32
+"""With --stepwise, NAME_run is a loop around NAME_step, with a frame of its own."""
+SELF_TEST_FRAME = 64
 CLANG_EXTRA = 192
 """Clang unrolls and vectorises more loops than GCC does, and then spills more registers."""
 UNOPTIMISED_FACTOR = 2
@@ -30,7 +31,7 @@ class StackSizes(NamedTuple):
 
 def wrapper_stack(options: CodeOptions) -> int:
     """What these options add to the stack that the planner counts."""
-    return WRAPPER_FRAME * (options.stepwise + options.self_test)
+    return STEPWISE_FRAME * options.stepwise + SELF_TEST_FRAME * options.self_test
 
 
 def stack_sizes(program: Program) -> StackSizes:

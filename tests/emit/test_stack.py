@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import mcucc
-from mcucc.emit.stack import WRAPPER_FRAME
+from mcucc.emit.stack import SELF_TEST_FRAME
 from mcucc.plan.layout import RUN_STACK
 from support import Net, random_frames, run
 from support.graphs import less, loop
@@ -90,5 +90,5 @@ def test_the_run_s_own_frame_does_not_grow_with_the_model(tmp_path, cpu):
 def test_the_self_test_s_frame_is_counted(tmp_path, level):
     plain = mcucc.build(stateful().file(), cpu="cortex-m0plus")
     tested = mcucc.build(stateful().file(), tmp_path, cpu="cortex-m0plus", name="net", self_test=True)
-    assert tested.ram_bytes == plain.ram_bytes + WRAPPER_FRAME
-    assert frame(tmp_path, "cortex-m0plus", level, "net_self_test", "net_self_test") <= WRAPPER_FRAME
+    assert tested.ram_bytes == plain.ram_bytes + SELF_TEST_FRAME
+    assert frame(tmp_path, "cortex-m0plus", level, "net_self_test", "net_self_test") <= SELF_TEST_FRAME
