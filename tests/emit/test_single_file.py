@@ -4,7 +4,7 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 import mcucc
-from support import check
+from support import Net, check
 from support.models import stateful, streamed
 from support.programs import DIGITS, WARNINGS, call, on_host, sources
 from support.random_graphs import random_cnn
@@ -59,6 +59,17 @@ def test_it_replaces_the_files_of_an_earlier_build(tmp_path):
     assert "src/net_kernels.S" in (tmp_path / "zephyr/CMakeLists.txt").read_text()
     call(tmp_path, "arm-none-eabi-gcc", "-mcpu=cortex-m4", *WARNINGS, "-c", *sources(tmp_path))
     assert "-mcpu=cortex-m4" in call(tmp_path, "gcc", "-E", "src/net.c", "-o", "out", status=1)
+
+
+def test_a_custom_operator_is_linked_from_the_user_s_own_file(tmp_path):
+    net = Net()
+    net.add("Mine", net.input("int8", (4,)), output=net.tensor("int8", (4,)))
+    mcucc.build(net.file(), tmp_path, name="net", single_file=True, custom_ops={"Mine": "mine"})
+    main = """int mine(const net_custom_t *layer, const void *const *inputs, void *const *outputs) {
+        return printf("%d", layer->inputs[0].shape[0]) < 0 || !inputs[0] || !outputs[0];
+    }
+    int main(void) { static net_arena_t arena; return net_run(&arena); }"""
+    assert on_host(tmp_path, main) == "4"
 
 
 def test_it_refuses_a_custom_source(tmp_path):
