@@ -51,7 +51,12 @@ def requantize(values: Array, multiplier: Array | int, shift: Array | int) -> Ar
 
 def activation_range(activation: str, output: Tensor) -> tuple[float, float]:
     """The least and greatest stored value after a fused activation. Both are ints for an integer output."""
-    low, high = ACTIVATION_BOUNDS[activation]
+    return bounds_as_stored(ACTIVATION_BOUNDS[activation], output)
+
+
+def bounds_as_stored(bounds: tuple[float, float], output: Tensor) -> tuple[float, float]:
+    """Returns the stored values for two real ones, within the limits of the output's type."""
+    low, high = bounds
     if output.dtype is DType.FLOAT32:
         return low, high
     least, greatest = output.dtype.limits

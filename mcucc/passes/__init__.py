@@ -16,7 +16,19 @@ from mcucc.passes.dead_nodes import drop_dead_nodes
 from mcucc.passes.resolve.outputs import separate_outputs
 from mcucc.passes.resolve.resolver import resolve
 from mcucc.passes.resolve.translation import translate
-from mcucc.passes.rewrites import activations, broadcasts, dilation, padding, reshapes, tables, time_rows, transposes
+from mcucc.passes.rewrites import (
+    activations,
+    affine,
+    broadcasts,
+    cropping,
+    dilation,
+    functions,
+    padding,
+    reshapes,
+    tables,
+    time_rows,
+    transposes,
+)
 from mcucc.passes.rewrites.channels import drop_unused_channels
 from mcucc.passes.rewrites.rules import apply_rules
 from mcucc.passes.rewrites.streaming import keep_windows_in_state
@@ -27,6 +39,7 @@ TFLITE_RULES = (
     reshapes.merge_reshapes,
     reshapes.skip_unchanged_reshapes,
     transposes.merge_transposes,
+    transposes.share_transpose,
     transposes.merge_across_reshape,
     transposes.sink_below_reshape,
     transposes.sink_transposes,
@@ -34,10 +47,14 @@ TFLITE_RULES = (
     transposes.reduce_before_transpose,
     transposes.transpose_weights_instead,
     broadcasts.shrink_operand,
+    affine.fold_into_weights,
     activations.fuse_activation,
 )
 RULES = (
     *TFLITE_RULES,
+    functions.fuse_layer_norm,
+    activations.fuse_clamp,
+    cropping.pad_less,
     dilation.dilate_convolution,
     padding.fold_padding,
     time_rows.make_window_vertical,
@@ -49,7 +66,13 @@ def simplify_for_tflite(graph: Graph) -> None:
     """Applies, to a resolved graph and all that it calls, the rewrites whose result a TFLite file can hold."""
     for each in graph.walk():
         drop_dead_nodes(each)
+        apply_rules(each, (functions.fuse_gelu_and_hard_swish,))
         apply_rules(each, TFLITE_RULES)
+
+
+def fuse_functions(graph: Graph) -> None:
+    """This comes before `simplify`, which may put a RESHAPE between the nodes of a function."""
+    apply_rules(graph, (functions.fuse_gelu_and_hard_swish, functions.fuse_silu))
 
 
 def simplify(graph: Graph) -> None:
@@ -60,7 +83,7 @@ def merge_tables(graph: Graph) -> None:
     apply_rules(graph, (tables.merge_into_table,))
 
 
-REWRITES: tuple[Callable[[Graph], None], ...] = (simplify, drop_unused_channels, merge_tables)
+REWRITES: tuple[Callable[[Graph], None], ...] = (fuse_functions, simplify, drop_unused_channels, merge_tables)
 
 
 def prepare(

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mcucc.ir import Array, Node, Origin, Quantization, Tensor
+from mcucc.ir import Array, Node, Origin, Quantization, Tensor, like
 from mcucc.ir.options import NodeOptions, ReshapeOptions
 from mcucc.ops import OPERATORS
 from mcucc.ops.core.operator import main_input
@@ -42,6 +42,14 @@ def with_tensors(
     """Returns a copy of the node with other inputs and output. It also stands for the `absorbed` nodes."""
     origins = merged_origins(node, *absorbed)
     return replace(node, inputs=inputs, outputs=[output], options=options or node.options, origins=origins)
+
+
+def merged_into(layer: Node, absorbed: Node) -> list[Node]:
+    """Returns the nodes with which `layer` writes the output of a later node, whose work it has taken over."""
+    if layer.output.shape == absorbed.output.shape:
+        return [with_tensors(layer, layer.inputs, absorbed.output, absorbed)]
+    output = like(layer.output)
+    return [with_tensors(layer, layer.inputs, output, absorbed), reshape(output, absorbed.output, absorbed.origins)]
 
 
 def with_data(tensor: Tensor, data: Array, quantization: Quantization | None = None) -> Tensor:

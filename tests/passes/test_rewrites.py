@@ -184,6 +184,63 @@ def activation_that_rescales(net):
     net.add("RELU", conv(net, image(net)))
 
 
+@leaves("CONV_2D", "AVERAGE_POOL_2D", "CONV_2D")
+def clips_with_any_bounds(net):
+    x = conv(net, image(net), fused_activation_function="RELU")
+    for op, bound in (("MAXIMUM", -20), ("MINIMUM", 60)):
+        x = moved(net, op, x, net.constant(np.int8(bound), x.scale, x.zero_point))
+    moved(net, "RELU", pool(net, "AVERAGE_POOL_2D", image(net, dtype="int16")))
+    moved(net, "RELU", moved(net, "MINIMUM", conv(net, image(net, dtype="float32")), 0.25))
+
+
+@leaves("CONV_2D")
+def clip_that_leaves_one_value(net):
+    x = conv(net, image(net), fused_activation_function="RELU")
+    moved(net, "MINIMUM", x, net.constant(np.int8(-5), x.scale, x.zero_point))
+
+
+@leaves("CONV_2D")
+def slice_that_undoes_padding(net):
+    x = conv(net, padded(net, image(net, (1, 1, 12, 4)), (0, 0), (4, 4)), (1, 3), dilation_w_factor=2)
+    moved(net, "SLICE", moved(net, "RESHAPE", x, [1, 16, 5]), [0, 1, 0], [1, 11, 5])
+
+
+@leaves("CONV_2D", "SLICE", "CONV_2D", "STRIDED_SLICE")
+def slices_that_take_more_than_padding(net):
+    moved(net, "SLICE", conv(net, image(net), padding="SAME"), [0, 0, 0, 0], [1, 5, 6, 5])
+    moved(net, "STRIDED_SLICE", conv(net, image(net), padding="SAME"), [0, 0, 0, 0], [1, 7, 6, 5], [1, 2, 1, 1])
+
+
+def channels_first(net, layer, x):
+    return moved(net, "TRANSPOSE", layer(moved(net, "TRANSPOSE", x, TO_NHWC)), TO_NCHW)
+
+
+def same_size_conv(net, x):
+    return channels_first(net, lambda each: conv(net, each, padding="SAME"), x)
+
+
+@leaves("TRANSPOSE", "CONV_2D", "ADD", "CONV_2D", "ADD", "TRANSPOSE")
+def residuals_from_a_channels_first_input(net):
+    x = image(net, (1, 5, 4, 3))
+    for _ in range(2):
+        x = net.add("ADD", x, same_size_conv(net, x), like=x)
+
+
+@leaves("TRANSPOSE", "CONV_2D", "MEAN", "MUL", "MIRROR_PAD", "CONV_2D", "ARG_MAX")
+def gate_for_each_channel_and_a_class_for_each_pixel(net):
+    x = same_size_conv(net, image(net, (1, 2, 4, 3)))
+    x = net.add("MUL", x, net.add("MEAN", x, [2, 3], keep_dims=True), like=x)
+    x = moved(net, "MIRROR_PAD", x, [(0, 0), (0, 0), (1, 1), (0, 2)])
+    net.add("ARG_MAX", same_size_conv(net, x), 1, like=net.tensor("int32"))
+
+
+@leaves("TRANSPOSE", "CONV_2D", "TRANSPOSE", "MUL", "CONV_2D", "TRANSPOSE")
+def branch_that_needs_the_channels_first(net):
+    x = same_size_conv(net, image(net, (1, 2, 4, 3)))
+    moved(net, "RESHAPE", x, [6, 10])
+    same_size_conv(net, net.add("MUL", x, x, like=x))
+
+
 @leaves("MUL")
 def broadcast_spelt_out(net):
     net.add("MUL", moved(net, "BROADCAST_TO", image(net, (1, 1, 4)), [1, 7, 6, 4]), image(net))

@@ -19,4 +19,7 @@ def check_fused(node: Node, supported: Container[str] = ACTIVATION_BOUNDS) -> It
 
 
 def fused_range(node: Node) -> tuple[float, float]:
-    return activation_range(fused_activation(node), node.output)
+    """Returns the least and greatest stored value that the node's activation and clamp let through."""
+    low, high = activation_range(fused_activation(node), node.output)
+    least, greatest = node.options.clamp if isinstance(node.options, ActivationOptions) else (low, high)
+    return max(low, least), min(high, greatest)

@@ -92,7 +92,7 @@ class Operator:
     # The traits. Each default is the safe answer, with which rewrites and the quantiser leave the operator alone.
     kind: Kind = Kind.OTHER
     weights: Weights | None = None
-    """Set if each output channel is a sum of products of the main input with weights."""
+    """Set if each output channel is a sum of products with weights of its own, plus perhaps a bias."""
     narrow_weights: tuple[int, ...] = ()
     """The inputs that a float layer can read as float16, int8 or int4, without a float copy."""
     fuses_activation: bool = False

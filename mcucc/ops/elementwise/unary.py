@@ -68,6 +68,7 @@ FLOAT = {
     "ELU": _function("elu", lambda a: np.where(a < 0, np.exp(a) - 1, a), 40, "a < 0.0f ? mcucc_expm1f(a) : a"),
     "ERF": _function("erf", lambda a: 1 - _erfc(a), 110, "1.0f - mcucc_erfcf(a)"),
     "GELU": _function("gelu", _gelu, 110, "0.5f * a * mcucc_erfcf(-0.707106781f * a)"),
+    "SILU": _function("silu", lambda a: a / (1 + np.exp(-a)), 77, "a * mcucc_logisticf(a)"),
     "HARD_SWISH": _function(
         "hard_swish", lambda a: a * np.clip(a + 3, 0, 6) / 6, 12, "a * mcucc_clampf(a + 3.0f, 0.0f, 6.0f) * (1.0f / 6)"
     ),
@@ -140,7 +141,7 @@ for _name in (*FLOAT, "LEAKY_RELU"):
         _name,
         _formula,
         types=(*(QUANTIZED if _has_int16 else BYTE_TYPES), DType.FLOAT32, *(SIGNED if _name in INTEGER else ())),
-        is_internal=_name == "ERF",
+        is_internal=_name in ("ERF", "SILU"),
         rescales=True,
         output_scale=OutputScale.FIXED if _name in FIXED_OUTPUTS else OutputScale.FREE,
         fixed_outputs=FIXED_OUTPUTS.get(_name, {}),

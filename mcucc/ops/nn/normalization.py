@@ -1,4 +1,4 @@
-"""L2_NORMALIZATION and LOCAL_RESPONSE_NORMALIZATION, and Circle's INSTANCE_NORM and RMS_NORM."""
+"""L2_NORMALIZATION, LOCAL_RESPONSE_NORMALIZATION, the internal LAYER_NORM, and Circle's INSTANCE_NORM and RMS_NORM."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from mcucc.kernels.common.c_types import c_type, suffix
 from mcucc.kernels.common.weights import operand
 from mcucc.ops.core.fused import check_fused, fused_range
 from mcucc.ops.core.operator import Operator, register, same_shape
-from mcucc.ops.core.traits import Kind, OutputScale
+from mcucc.ops.core.traits import Kind, OutputScale, Weights
 from mcucc.ops.core.vectors import check_output, require_last_axis, vector_step
 from mcucc.targets.target import Target
 from mcucc.util.errors import require
@@ -79,6 +79,11 @@ def lower_rms(node: Node, target: Target) -> Iterator[Step]:
     yield vector_step(node, RMS_NORM, affine_params(node), 25, operand(node.inputs[1]), operand(node.optional(2)))
 
 
+def lower_layer_norm(node: Node, target: Target) -> Iterator[Step]:
+    kernel, params = Kernel("portable/nn/layer_norm", stack=144), {"epsilon": node.options_as(NormOptions).epsilon}
+    yield vector_step(node, kernel, params, 32, operand(node.inputs[1]), operand(node.optional(2)))
+
+
 def lower_instance(node: Node, target: Target) -> Iterator[Step]:
     source, (low, high) = node.inputs[0], fused_range(node)
     channels, last = source.shape[channel_axis(node)], channel_axis(node) == -1
@@ -114,6 +119,17 @@ register(
         check=check_local,
         shape=same_shape,
         lower=lower_local,
+    ),
+    Operator(
+        name="LAYER_NORM",
+        is_internal=True,
+        types=(DType.FLOAT32,),
+        inputs=2,
+        optional_inputs=1,
+        kind=Kind.VECTOR,
+        weights=Weights(1, 2, lambda node: 0),
+        shape=same_shape,
+        lower=lower_layer_norm,
     ),
     *(
         Operator(

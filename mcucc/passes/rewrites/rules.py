@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import TypeAlias
 
 from mcucc.ir import Graph, Node, Tensor
@@ -45,6 +46,10 @@ class Links:
         self._readers: defaultdict[Tensor, dict[Node, None]] = defaultdict(dict)
         self._with_effects: set[Node] = set()
         self.removed: set[Node] = set()
+        self.finished: dict[Node, None] = {}
+        """The nodes that the sweep has passed, in order."""
+        self.original = set(graph.nodes)
+        """The nodes that were there before the sweep."""
         self._add(graph.nodes)
 
     def producer(self, tensor: Tensor, *ops: Pattern) -> Node | None:
@@ -69,6 +74,18 @@ class Links:
     def is_only_read_by(self, tensor: Tensor, ops: Iterable[Pattern], most: int = 8) -> bool:
         readers = self._readers[tensor]
         return tensor not in self._outputs and len(readers) <= most and all(matches(node, *ops) for node in readers)
+
+    def readers(self, tensor: Tensor, most: int = 8) -> list[Node]:
+        """Returns the first few nodes that read it. Without a bound, a rule could take time with the graph's square."""
+        return list(islice(self._readers[tensor], most))
+
+    def downstream(self, tensor: Tensor, through: Callable[[Node], bool], most: int = 64) -> list[Node]:
+        """Returns the nearest nodes that depend on the tensor, looking past only those for which `through` is true."""
+        found = self.readers(tensor)
+        for node in found:  # The list grows as the loop goes.
+            if len(found) < most and through(node):
+                found += [each for output in node.outputs[:8] for each in self.readers(output) if each not in found]
+        return found
 
     def before_reshape(self, tensor: Tensor) -> Tensor:
         """Returns the input of the RESHAPE that writes this tensor, if it has one reader. Otherwise the tensor."""
@@ -113,7 +130,7 @@ def rule(*ops: Pattern) -> Callable[[Callable[[Node, Links], Replacement]], Rule
 def apply_rules(graph: Graph, rules: Sequence[Rule]) -> None:
     by_op: dict[str, list[Rule]] = {}
     links = Links(graph)
-    pending, done = graph.nodes[::-1], []
+    pending = graph.nodes[::-1]
     while pending:
         node = pending.pop()
         may_change = not links.has_effects(node) and all(tensor.size for tensor in (*node.operands, *node.outputs))
@@ -124,5 +141,5 @@ def apply_rules(graph: Graph, rules: Sequence[Rule]) -> None:
             links.replace(node, replacement)
             pending.extend(reversed(replacement))
         else:
-            done.append(node)
-    graph.nodes = [node for node in done if node not in links.removed]
+            links.finished[node] = None
+    graph.nodes = [node for node in links.finished if node not in links.removed]

@@ -7,11 +7,10 @@ from mcucc.ops.core.operator import BYTE_TYPES
 from mcucc.ops.core.traits import Kind
 from mcucc.ops.elementwise.common import TABLE, every_value, is_scalar, tabulate
 from mcucc.passes.editing import merged_origins
+from mcucc.passes.rewrites.chains import chains_ending_in
 from mcucc.passes.rewrites.rules import Links, Replacement, rule
 
 _POINTWISE = (Kind.ELEMENTWISE, TABLE)
-_MAX_NODES = 16
-"""This only bounds the search. A longer chain still merges, a part at a time."""
 
 
 @rule(Kind.ELEMENTWISE)
@@ -19,24 +18,9 @@ def merge_into_table(last: Node, links: Links) -> Replacement:
     """Merges `last` with the longest chain of earlier nodes that only it needs, and that has one 8-bit source."""
     if last.output.dtype.itemsize != 1:
         return None
-    nodes, best = [last], None
-    while len(nodes) < _MAX_NODES:
-        made = {node.output for node in nodes}
-        sources = dict.fromkeys(tensor for node in nodes for tensor in _varying_inputs(node) if tensor not in made)
-        source = next(iter(sources), None)
-        if (
-            len(sources) == 1
-            and len(nodes) > 1
-            and source
-            and source.dtype in BYTE_TYPES
-            and source.shape == last.output.shape
-        ):
-            best = _table(source, nodes) or best
-        private = (links.producer(tensor, *_POINTWISE) for tensor in sources if links.is_private_to(tensor, nodes))
-        if not (producer := next(filter(None, private), None)):
-            break
-        nodes = [producer, *nodes]
-    return best
+    chains = list(chains_ending_in(last, links, _POINTWISE, _varying_inputs))
+    tables = (_table(source, nodes) for source, nodes in reversed(chains) if source.dtype in BYTE_TYPES)
+    return next(filter(None, tables), None)
 
 
 def _varying_inputs(node: Node) -> list[Tensor]:

@@ -19,6 +19,7 @@ from mcucc.ir.options import (
     ReductionOptions,
     StridedSliceOptions,
 )
+from mcucc.ops.core.axes import with_size
 from mcucc.ops.core.operator import main_input
 from mcucc.ops.core.traits import Kind
 from mcucc.ops.core.walks import Loop, dense_strides, loops
@@ -36,8 +37,9 @@ from mcucc.passes.editing import (
 from mcucc.passes.rewrites.rules import Links, Replacement, matches, rule
 from mcucc.util import limits
 
-_SINKING = (Kind.ELEMENTWISE, Kind.PAD, "CONCATENATION")
-_ABSORBING = (*_SINKING, Kind.SLICE, Kind.REDUCTION, "TRANSPOSE")
+_SINKING = (Kind.ELEMENTWISE, Kind.PAD, "MIRROR_PAD", "CONCATENATION")
+_REDUCING = (Kind.REDUCTION, "ARG_MAX", "ARG_MIN")
+_ABSORBING = (*_SINKING, Kind.SLICE, *_REDUCING, "TRANSPOSE")
 
 
 @rule("TRANSPOSE")
@@ -47,6 +49,15 @@ def merge_transposes(node: Node, links: Links) -> Replacement:
         return None
     both = [transpose_order(first)[axis] for axis in transpose_order(node)]
     return [transpose(first.inputs[0], both, node.output, merged_origins(first, node))]
+
+
+@rule("TRANSPOSE")
+def share_transpose(node: Node, links: Links) -> Replacement:
+    """Uses the result of an earlier TRANSPOSE of the same tensor in the same order."""
+    for other in links.readers(node.inputs[0]):
+        if other.op == "TRANSPOSE" and other in links.finished and transpose_order(other) == transpose_order(node):
+            return [reshape(other.output, node.output, node.origins)]
+    return None
 
 
 @rule("TRANSPOSE")
@@ -103,37 +114,81 @@ def _transpose_for_loops(source: Tensor, axes: list[Loop], target: Tensor, origi
 
 @rule(*_SINKING)
 def sink_transposes(node: Node, links: Links) -> Replacement:
-    count = 1 if matches(node, Kind.PAD) else len(node.inputs)
+    """Moves the TRANSPOSE of an operand below the node. Every operand gets its inverse, which mostly cancels."""
+    count = len(node.inputs) if matches(node, Kind.ELEMENTWISE, "CONCATENATION") else 1
     values, rest = node.inputs[:count], node.inputs[count:]
-    firsts = [_sinkable(tensor, links) for tensor in values if not tensor.is_constant]
-    if not firsts or firsts[0] is None or not all(tensor.is_constant for tensor in rest):
-        return None
-    order = transpose_order(firsts[0])
-    if len(order) != node.output.rank or any(first is None or transpose_order(first) != order for first in firsts):
+    firsts = (_sinkable(tensor, node, links) for tensor in values if tensor.rank == node.output.rank)
+    first = max(filter(None, firsts), key=lambda each: each.output.size, default=None)
+    if not first or not all(tensor.is_constant for tensor in rest):
         return None
     if any(tensor.is_per_channel for tensor in (*values, node.output)):
         return None
+    order = transpose_order(first)
+    computed = [tensor for tensor in dict.fromkeys(values) if not tensor.is_constant]
     grows = node.output.nbytes > sum(tensor.nbytes for tensor in values)
-    if grows and not links.is_only_read_by(node.output, ("RESHAPE", *_ABSORBING)):
+    is_no_worse = all(_is_free_to_undo(tensor, order, links) for tensor in computed) and (
+        not grows or links.is_only_read_by(node.output, ("RESHAPE", *_ABSORBING))
+    )
+    if not is_no_worse and not _is_undone_later(node, order, links):
         return None
-    sources = {first.output: first.inputs[0] for first in firsts if first}
-    inputs = [sources.get(tensor) or _constant_before(tensor, order) for tensor in values]
+
+    nodes, undone = [], {tensor: _constant_before(tensor, order) for tensor in values if tensor.is_constant}
+    for tensor in computed:
+        aligned = tensor if tensor.rank == len(order) else like(tensor, _with_rank(tensor.shape, len(order)))
+        undone[tensor] = like(tensor, _shape_before(aligned.shape, order))
+        nodes += [] if aligned is tensor else [reshape(tensor, aligned, first.origins)]
+        nodes.append(transpose(aligned, np.argsort(order).tolist(), undone[tensor], first.origins))
+    inputs = [undone[tensor] for tensor in values]
     if rest:
         inputs += [int32_constant(rest[0].value.reshape(-1, 2)[np.argsort(order)]), *rest[1:]]
     options = node.options
     if isinstance(options, ConcatenationOptions):
         options = replace(options, axis=order[options.axis])
     plain = like(node.output, _shape_before(node.output.shape, order))
-    return [
-        with_tensors(node, inputs, plain, options=options),
-        transpose(plain, order, node.output, firsts[0].origins),
-    ]
+    moved = with_tensors(node, inputs, plain, options=options)
+    return [*nodes, moved, transpose(plain, order, node.output, first.origins)]
+
+
+def _is_free_to_undo(tensor: Tensor, order: Sequence[int], links: Links) -> bool:
+    """Whether the inverse of `order` cancels the tensor's own TRANSPOSE, or leaves its bytes where they are."""
+    inverse, own = np.argsort(order).tolist(), links.producer(tensor, "TRANSPOSE")
+    if own and tensor.rank == len(order):
+        return _moves_nothing(own.inputs[0].shape, [transpose_order(own)[axis] for axis in inverse])
+    return _moves_nothing(_with_rank(tensor.shape, len(order)), inverse)
+
+
+def _is_undone_later(node: Node, order: Sequence[int], links: Links) -> bool:
+    """Whether a TRANSPOSE in this order, once it is below the node, can sink on until it meets its inverse.
+
+    Only the file's own TRANSPOSEs count. Otherwise one that had just sunk could be a reason to bring it back.
+    """
+    shape = node.output.shape
+
+    def keeps_axes(each: Node) -> bool:
+        return matches(each, *_SINKING, Kind.SLICE) and each.output.rank == len(order)
+
+    return len(shape) == len(order) and any(
+        later.op == "TRANSPOSE"
+        and later in links.original
+        and later.output.rank == len(order)
+        and _moves_nothing(_shape_before(later.inputs[0].shape, order), [order[at] for at in transpose_order(later)])
+        for later in links.downstream(node.output, through=keeps_axes)
+    )
+
+
+def _moves_nothing(shape: Shape, order: Sequence[int]) -> bool:
+    moved = [axis for axis in order if shape[axis] != 1]
+    return moved == sorted(moved)
+
+
+def _with_rank(shape: Shape, rank: int) -> Shape:
+    return (1,) * (rank - len(shape)) + shape
 
 
 @rule(Kind.SLICE)
 def cut_before_transpose(node: Node, links: Links) -> Replacement:
     whole = main_input(node)
-    first = _sinkable(whole, links)
+    first = _sinkable(whole, node, links)
     if not (first and keeps_values(node) and all(each is whole or each.is_constant for each in node.inputs)):
         return None
     if node.op == "GATHER" and (node.inputs[1].size > 1 or node.options_as(GatherOptions).batch_dims):
@@ -161,17 +216,23 @@ def cut_before_transpose(node: Node, links: Links) -> Replacement:
     return nodes
 
 
-@rule(Kind.REDUCTION)
+@rule(*_REDUCING)
 def reduce_before_transpose(node: Node, links: Links) -> Replacement:
-    first = _sinkable(node.inputs[0], links)
+    first = _sinkable(node.inputs[0], node, links)
     if first is None or not node.inputs[1].is_constant:
         return None
     source, order = first.inputs[0], transpose_order(first)
     reduced = sorted({order[axis] for axis in node.inputs[1].value.ravel().tolist()})
     kept = like(node.output, tuple(1 if axis in reduced else size for axis, size in enumerate(source.shape)))
     ordered = like(kept, tuple(kept.shape[axis] for axis in order))
+    inputs = [source, int32_constant(reduced)]
+    if matches(node, Kind.REDUCTION):
+        nodes = [with_tensors(node, inputs, kept, options=ReductionOptions(keeps_dims=True))]
+    else:
+        indices = like(kept, with_size(kept.shape, reduced[0]))
+        nodes = [with_tensors(node, inputs, indices), reshape(indices, kept, node.origins)]
     return [
-        with_tensors(node, [source, int32_constant(reduced)], kept, options=ReductionOptions(keeps_dims=True)),
+        *nodes,
         transpose(kept, order, ordered, first.origins),
         reshape(ordered, node.output, node.origins),
     ]
@@ -198,9 +259,13 @@ def transpose_weights_instead(node: Node, links: Links) -> Replacement:
     return [reshape(source, vectors, first.origins), with_tensors(node, inputs, node.output, first)]
 
 
-def _sinkable(tensor: Tensor, links: Links) -> Node | None:
+def _sinkable(tensor: Tensor, reader: Node, links: Links) -> Node | None:
+    """Returns the TRANSPOSE that writes the tensor, if all its readers can do without it, or if it cancels later."""
     node = links.producer(tensor, "TRANSPOSE")
-    return node if node and keeps_values(node) and links.is_only_read_by(tensor, _ABSORBING) else None
+    if not node or not keeps_values(node):
+        return None
+    pays = links.is_only_read_by(tensor, _ABSORBING) or _is_undone_later(reader, transpose_order(node), links)
+    return node if pays else None
 
 
 def _shape_before(shape: Shape, order: Sequence[int]) -> Shape:
@@ -209,5 +274,5 @@ def _shape_before(shape: Shape, order: Sequence[int]) -> Shape:
 
 
 def _constant_before(tensor: Tensor, order: Sequence[int]) -> Tensor:
-    aligned = tensor.value.reshape((1,) * (len(order) - tensor.rank) + tensor.shape)
+    aligned = tensor.value.reshape(_with_rank(tensor.shape, len(order)))
     return with_data(tensor, aligned.transpose(np.argsort(order)))
