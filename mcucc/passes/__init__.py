@@ -23,6 +23,7 @@ from mcucc.passes.rewrites import (
     cropping,
     dilation,
     functions,
+    gathers,
     padding,
     reshapes,
     tables,
@@ -52,6 +53,7 @@ TFLITE_RULES = (
 )
 RULES = (
     *TFLITE_RULES,
+    gathers.gather_first,
     functions.fuse_layer_norm,
     activations.fuse_clamp,
     cropping.pad_less,

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from mcucc.ir import DType, Graph, Node
 from mcucc.ir.options import CustomOptions, RecurrentOptions
 from mcucc.ir.tensor import without_ones
+from mcucc.ops.control.decode import has_tables_unlike_scales
 from mcucc.ops.core.fused import fused_activation
 from mcucc.ops.core.operands import has_int16_zero_point
 from mcucc.ops.elementwise.activations import has_usual_output
@@ -108,6 +109,7 @@ FAULTS = (
     ),
     Fault((TFLM,), ("CONV_2D", "DEPTHWISE_CONV_2D", "RELU6"), _has_int16_zero_points, "it ignores int16 zero points"),
     Fault((LITERT,), ("NEG",), _has_int16_zero_points, "it ignores int16 zero points"),
+    Fault((TFLM,), ("TFLM_DECODE",), has_tables_unlike_scales, "it ignores the axis of the look-up tables"),
     Fault((LITERT,), ("BIDIRECTIONAL_SEQUENCE_LSTM",), _merges_batches, "its result is unrepeatable above batch 1"),
 )
 
@@ -124,6 +126,10 @@ def known_faults(graph: Graph) -> dict[Interpreter, str]:
     """Returns one fault of each interpreter that has any in this graph, in words that can follow its name."""
     graph, litert = graph.copy(), litert_for(graph)
     in_file = _nodes(graph)
+    if flex := next((node for node in in_file if node.is_custom and node.op.startswith("Flex")), None):
+        return dict.fromkeys(
+            (TFLM, litert), f"cannot run {flex.origins[0]}, since Flex operators need TensorFlow itself"
+        )
     nested = set(in_file) - set(graph.nodes)
     stored_shapes = {tensor: tensor.shape for node in in_file for tensor in node.outputs}
     hybrid = list(filter(is_hybrid, in_file))
