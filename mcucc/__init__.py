@@ -14,8 +14,12 @@ if TYPE_CHECKING:
     from mcucc.api import build as build
     from mcucc.api import generate as generate
     from mcucc.driver.build import Build as Build
+    from mcucc.driver.job import RunOptions as RunOptions
     from mcucc.driver.options import BuildOptions as BuildOptions
     from mcucc.driver.options import Options as Options
+    from mcucc.driver.runner import Results as Results
+    from mcucc.driver.runner import Runner as Runner
+    from mcucc.driver.runner import run as run
     from mcucc.formats import load as load
     from mcucc.ir import Model as Model
     from mcucc.report.inspection import inspect as inspect
@@ -26,16 +30,22 @@ if TYPE_CHECKING:
     from mcucc.util.errors import ToolError as ToolError
     from mcucc.util.errors import UsageError as UsageError
     from mcucc.util.errors import VerificationError as VerificationError
+    from mcucc.verify.accuracy.evaluator import evaluate as evaluate
+    from mcucc.verify.accuracy.views import Evaluation as Evaluation
 
 _NAMES_BY_MODULE = {
     "api": "build generate",
     "driver.build": "Build",
+    "driver.job": "RunOptions",
     "driver.options": "BuildOptions Options",
+    "driver.runner": "Results Runner run",
     "formats": "load",
     "ir": "Model",
     "report.inspection": "inspect",
     "report.views": "Report",
     "util.errors": "BudgetError McuccError ModelError ToolError UsageError VerificationError",
+    "verify.accuracy.evaluator": "evaluate",
+    "verify.accuracy.views": "Evaluation",
 }
 _MODULES = {name: f"mcucc.{module}" for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 _IMPORTING = threading.RLock()

@@ -13,10 +13,12 @@ import typer
 from mcucc.cli.boards import boards
 from mcucc.cli.build import build
 from mcucc.cli.convert import convert
+from mcucc.cli.evaluate import evaluate
 from mcucc.cli.flash import flash
 from mcucc.cli.inspect import inspect
 from mcucc.cli.ops import ops
 from mcucc.cli.profile import profile
+from mcucc.cli.run import run
 from mcucc.cli.text import say
 from mcucc.cli.verify import verify
 from mcucc.util.errors import McuccError
@@ -34,11 +36,13 @@ def _print_version(wanted: bool) -> None:
 def _root(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
-    """Compile a TensorFlow Lite model to standalone C for Cortex-M."""
+    """Compile a trained model to standalone C for microcontrollers."""
 
 
 app.command()(build)
 app.command()(inspect)
+app.command()(run)
+app.command()(evaluate)
 app.command()(verify)
 app.command()(profile)
 app.command()(flash)

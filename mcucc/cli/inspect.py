@@ -8,10 +8,10 @@ from typing import Annotated
 from typer import Option
 
 import mcucc
-from mcucc.cli.options import AsJson, Chosen, ModelPath, with_build_options
+from mcucc.cli.options import AsJson, Chosen, ModelPath, check_is_no_input, with_build_options
 from mcucc.cli.text import say, say_json, say_notes
 from mcucc.driver.output import write_file
-from mcucc.util.errors import BudgetError, ModelError, UsageError
+from mcucc.util.errors import BudgetError, ModelError
 
 
 @with_build_options
@@ -28,10 +28,9 @@ def inspect(
     ] = None,
 ) -> None:
     """Show whether a model fits, and where its memory and time go. It needs no C compiler."""
+    check_is_no_input("--html", html, model)
     report = mcucc.inspect(model, **options)
     if html:
-        if html.exists() and html.samefile(model):
-            raise UsageError(f"--html {html} is the model itself. Name another file.")
         write_file(html, report.as_html())
     if as_json:
         say_json(report.as_json())

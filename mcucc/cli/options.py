@@ -103,6 +103,11 @@ def _chosen(
     return {key: value for key, value in values.items() if value is not None}
 
 
+def check_is_no_input(option: str, output: Path | None, *inputs: Path | None) -> None:
+    if output and output.exists() and any(each and each.exists() and output.samefile(each) for each in inputs):
+        raise UsageError(f"{option} {output} is a file that the command reads. Name another.")
+
+
 def option_group(name: str, gather: Callable[..., Chosen]) -> Callable[[Command], Command]:
     """A decorator that replaces a command's parameter `name` by those of `gather`, and passes on their result."""
     shared = inspect.signature(gather).parameters

@@ -21,3 +21,13 @@ def parse_custom_op(text: str) -> tuple[str, str]:
     if not equals:
         raise UsageError(f"--custom-op {text!r} must be an operator's name and a C function's, like MyOp=my_function.")
     return name, function
+
+
+def parse_percent(option: str, text: str) -> float:
+    """`0.9` is refused, since it may mean 90% and would then pass almost any model."""
+    found = re.fullmatch(r"(\d{1,3}(?:[.,]\d+)?) ?(%?)", text.strip())
+    if not found or (percent := float(found[1].replace(",", "."))) > 100:
+        raise UsageError(f"{option} {text!r} must be a percentage from 0 to 100, like 92.5.")
+    if 0 < percent < 1 and not found[2]:
+        raise UsageError(f"{option} is in percent. Write {100 * percent:g}, or {percent:g}% if you mean so little.")
+    return percent

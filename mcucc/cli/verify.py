@@ -6,8 +6,7 @@ import mcucc
 from mcucc.cli.build import kept
 from mcucc.cli.data_options import with_data_options
 from mcucc.cli.options import AsJson, Chosen, DataFiles, KeptOutput, ModelPath, with_build_options
-from mcucc.cli.place import InQemu, Place, Port, Reflash, Timeout
-from mcucc.cli.programming import ProbeId, Via
+from mcucc.cli.place import Place, with_place_options
 from mcucc.cli.text import progress, say, say_json, say_notes
 from mcucc.driver.options import Options
 from mcucc.formats.data.options import DataOptions
@@ -16,18 +15,14 @@ from mcucc.util.errors import UsageError, VerificationError
 
 @with_build_options
 @with_data_options
+@with_place_options
 def verify(
     model: ModelPath,
+    where: Chosen,
     options: Chosen,
     reading: Chosen,
     output: KeptOutput = None,
-    qemu: InQemu = False,
-    port: Port = None,
     data: DataFiles = None,
-    flash: Reflash = False,
-    via: Via = None,
-    probe: ProbeId = None,
-    timeout: Timeout = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a model on a board, in QEMU or on this computer, and compare its results with a reference."""
@@ -35,7 +30,7 @@ def verify(
 
     if not options.keys() & {"cpu", "board", "tune"}:
         raise UsageError("Say where to run, with --cpu host, or with --board NAME and --qemu or --port DEVICE.")
-    place = Place(Options.of(**options), qemu, port, flash, via, probe, timeout)
+    place = Place(Options.of(**options), **where)
     build = mcucc.generate(model, place.options)
     trial = Trial.of(model, build, data or (), DataOptions(**reading))
     notes = [*build.notes, *trial.data_notes, *trial.expected.notes]

@@ -100,6 +100,11 @@ def loaded(model: Source | Model) -> Model:
     return model if isinstance(model, Model) else load(model)
 
 
+def title_of(model: Source | Model, fallback: str) -> str:
+    """The name of its file, as text even if it is not UTF-8."""
+    return os.fsencode(Path(model).name).decode(errors="replace") if isinstance(model, str | os.PathLike) else fallback
+
+
 def compile_within_budget(model: Model, options: Options) -> Program:
     try:
         return with_labels(compile_model(model, options), options.labels)

@@ -13,11 +13,15 @@ import shutil
 import signal
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import IO, TypeAlias
 
 from mcucc.util.errors import McuccError
+
+Content: TypeAlias = str | bytes | Callable[[IO[bytes]], None]
+"""What a file holds, or a function that writes it."""
 
 MANIFEST = "mcucc-manifest.json"
 MANIFEST_VERSION = 1
@@ -47,14 +51,14 @@ def write_folder(folder: Path, files: Mapping[str, str | bytes]) -> None:
         raise McuccError(f"Cannot write to {folder}: {error.strerror}. Nothing in it was changed.") from None
 
 
-def write_file(path: Path, content: str | bytes) -> None:
+def write_file(path: Path, content: Content) -> None:
     """One file, whole or not at all. A link, a pipe or a device is written through, and never replaced."""
-    data = _encoded(content)
     try:
         if path.is_dir():
             raise McuccError(f"{path} is a folder. Give the path of a file.")
         if path.exists() and not path.is_file():
-            path.write_bytes(data)
+            with path.open("wb") as file:
+                _write(file, content)
             return
         real = Path(os.path.realpath(path))
         with (
@@ -62,7 +66,7 @@ def write_file(path: Path, content: str | bytes) -> None:
             _folders_made([real.parent]),
             tempfile.TemporaryDirectory(prefix=".mcucc-", dir=real.parent) as staging,
         ):
-            _stage(Path(staging, "new"), data).replace(real)
+            _stage(Path(staging, "new"), content).replace(real)
     except OSError as error:
         raise McuccError(f"Cannot write {path}: {error.strerror}. Nothing was changed.") from None
 
@@ -125,11 +129,19 @@ def _replace(folder: Path, changed: Mapping[str, bytes], stale: Sequence[str], i
         _remove_if_empty(folder / parent for path in stale for parent in Path(path).parents[:-1])
 
 
-def _stage(file: Path, content: bytes) -> Path:
-    file.write_bytes(content)
-    with file.open("r+b") as opened:
-        os.fsync(opened.fileno())
-    return file
+def _stage(path: Path, content: Content) -> Path:
+    with path.open("wb") as file:
+        _write(file, content)
+        file.flush()
+        os.fsync(file.fileno())
+    return path
+
+
+def _write(file: IO[bytes], content: Content) -> None:
+    if callable(content):
+        content(file)
+    else:
+        file.write(_encoded(content))
 
 
 def _sync_folders(folders: Iterable[Path]) -> None:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from typing import TypeAlias
 
 from mcucc.device import connect
+from mcucc.device.host_process import HostProcess
 from mcucc.device.qemu import find_qemu, machine_of
 from mcucc.device.session import Session
 from mcucc.driver.build import Build
@@ -13,15 +14,14 @@ from mcucc.driver.on_board import on_board
 from mcucc.driver.options import Options
 from mcucc.util.errors import UsageError
 
+Engine: TypeAlias = HostProcess | Session
+"""A model that is ready to run. Both kinds have `program`, `infer` and `reset_state`."""
 
-@dataclass(frozen=True)
+
 class Place:
-    options: Options
-    qemu: bool = False
-    port: str | None = None
-    """For a board that is not in QEMU, the default is the only USB serial port."""
-
-    def __post_init__(self) -> None:
+    def __init__(self, options: Options, qemu: bool = False, port: str | None = None, timeout: float | None = None):
+        """A board without `qemu` or `port` is on the only USB serial port. `timeout` is the seconds for a reply."""
+        self.options, self.qemu, self.port, self.timeout = options, qemu, port, timeout
         board = self.options.hardware
         if self.qemu and self.port:
             raise UsageError("Say where the board is, with either --qemu or --port DEVICE.")
@@ -46,10 +46,14 @@ class Place:
     def is_host(self) -> bool:
         return not (self.options.hardware or self.port)
 
-    def connect(self, build: Build, timeout: float | None = None) -> AbstractContextManager[Session]:
-        """`timeout` is how many seconds a reply may take."""
+    def start(self, build: Build) -> AbstractContextManager[Engine]:
+        """For running frames as fast as this place can."""
+        return HostProcess(build.code, self.options.toolchain) if self.is_host else self.connect(build)
+
+    def connect(self, build: Build) -> AbstractContextManager[Session]:
+        """To the harness, which can also time layers and pause between them."""
         if self.is_host:
-            return connect.on_host(build.code, self.options.toolchain, timeout)
+            return connect.on_host(build.code, self.options.toolchain, self.timeout)
         if self.qemu:
-            return connect.in_qemu(build.code, build.firmware or build.make_firmware(), timeout)
-        return on_board(build, self.port, timeout)
+            return connect.in_qemu(build.code, build.firmware or build.make_firmware(), self.timeout)
+        return on_board(build, self.port, self.timeout)

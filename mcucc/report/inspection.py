@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import replace
-from pathlib import Path
 from typing import Unpack
 
-from mcucc.driver.build import compile_within_budget, loaded
+from mcucc.driver.build import compile_within_budget, loaded, title_of
 from mcucc.driver.compiler import choose_signature
 from mcucc.driver.flash_budget import check_flash
 from mcucc.driver.options import BuildOptions, Options
@@ -26,9 +24,7 @@ def inspect(model: Source | Model, **options: Unpack[BuildOptions]) -> Report:
     """Needs no C compiler. A model that is refused or over budget gives a report too, with `reasons`."""
     is_assumed = not (options.get("cpu") or options.get("board") or options.get("tune"))
     chosen = Options.of(**options | {"cpu": ASSUMED_CPU} if is_assumed else options)
-    title = (
-        os.fsencode(Path(model).name).decode(errors="replace") if isinstance(model, str | os.PathLike) else chosen.name
-    )
+    title = title_of(model, chosen.name)
     model = loaded(model)
     signature = choose_signature(model, chosen.signature)
     report = as_in_file(title, signature, chosen, cpu_is_assumed=is_assumed)

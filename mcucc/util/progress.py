@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import TypeAlias, TypeVar
@@ -23,12 +24,14 @@ def reported(items: Collection[Item], report: OnProgress) -> Iterator[Item]:
 
 
 @contextmanager
-def progress(task: str) -> Iterator[OnProgress]:
+def progress(task: str, *, shown: bool = True) -> Iterator[OnProgress]:
     """A bar on standard error, if that is a terminal."""
+    if not (shown and sys.stderr and sys.stderr.isatty()):
+        yield unreported
+        return
     from rich.console import Console
     from rich.progress import Progress
 
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False) as bar:
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         identity = bar.add_task(task, total=None)
         yield lambda done, total: bar.update(identity, completed=done, total=total)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcucc.ir import Array
+from mcucc.util.json_values import plain_json
 
 
 @dataclass(frozen=True)
@@ -21,13 +22,8 @@ class Mismatch:
         return f"{self.actual!s} at {list(self.position)}, where {self.expected!s} is expected"
 
     def as_json(self) -> dict[str, object]:
-        values = {"actual": _json_number(self.actual), "expected": _json_number(self.expected)}
+        values = {"actual": plain_json(self.actual), "expected": plain_json(self.expected)}
         return {"position": self.position, **values, "count": self.count}
-
-
-def _json_number(value: np.generic) -> object:
-    """JSON has no complex numbers, infinity or NaN, so those are given as text."""
-    return str(value) if np.iscomplexobj(value) or not np.isfinite(value) else value.item()
 
 
 def distances(actual: Array, expected: Array) -> Array:

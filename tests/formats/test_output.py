@@ -49,7 +49,7 @@ def test_a_mishap_at_each_change_to_the_disk(tmp_path, monkeypatch, mishap, writ
     for moment in count():
         folder, calls = earlier_build(f"at {moment}"), count()
         with monkeypatch.context() as patch:
-            for name in ("mkdir", "replace", "write_bytes"):
+            for name in ("mkdir", "replace", "open"):
                 patch.setattr(type(folder), name, failing(getattr(type(folder), name), calls, moment))
             try:
                 write(folder)

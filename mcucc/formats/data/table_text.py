@@ -60,6 +60,10 @@ class TableText:
     def number(self, cell: str) -> float | None:
         return _number(cell, self.decimal_mark)
 
+    def is_word(self, cell: str) -> bool:
+        """Not empty, and no number, not even one with marks that cannot be read."""
+        return self.number(cell) is None and not re.fullmatch(r"\W?[\d.,\s]*", cell)
+
     def numbers(self, row: Row, columns: Sequence[int]) -> Array:
         cells = [row.cells[column] for column in columns]
         numbers = list(map(self.number, cells))

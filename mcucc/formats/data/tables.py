@@ -118,7 +118,7 @@ def _columns(
     def others() -> list[int]:
         return [at for at in everything if at != label_at and at not in left_out]
 
-    words = [at for at in everything if all(cell and text.number(cell) is None for cell in cells(at))]
+    words = [at for at in everything if all(text.is_word(cell) for cell in cells(at))]
     named = headed(LABEL_HEADING) or [at for at in words if at not in headed(BOOKKEEPING_HEADING)]
     label_at = next(iter(named), None) if label_column is None else _position(text, headings, str(label_column))
     left_out = {*words, *headed(LABEL_HEADING), *(at for at in headed(INDEX_HEADING) if at == 0)}

@@ -1,0 +1,85 @@
+"""mcucc run"""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from typer import Option
+
+from mcucc.cli.data_options import RequiredData, with_data_options
+from mcucc.cli.options import AsJson, Chosen, ModelPath, check_is_no_input, with_build_options
+from mcucc.cli.place import KeepState, Place, with_place_options
+from mcucc.cli.text import say, say_json, say_notes
+from mcucc.driver.job import Job
+from mcucc.driver.options import Options
+from mcucc.emit.interface import classifier, ports
+from mcucc.formats.data.options import DataOptions
+from mcucc.formats.data.scaling import to_real
+from mcucc.ir import Array
+from mcucc.util.json_values import plain_json
+
+SHOWN_VALUES = 32
+"""A longer output is abridged, except in JSON."""
+
+
+@with_build_options
+@with_data_options
+@with_place_options
+def run(
+    model: ModelPath,
+    data: RequiredData,
+    reading: Chosen,
+    where: Chosen,
+    options: Chosen,
+    output: Annotated[
+        Path | None,
+        Option("-o", "--output", metavar="FILE.npz", readable=False, help="Also write the inputs and outputs."),
+    ] = None,
+    top: Annotated[
+        int | None,
+        Option(metavar="N", min=0, help="Show the N best classes, or with 0 all values. With labels, 3 by default."),
+    ] = None,
+    keep_state: KeepState = True,
+    as_json: AsJson = False,
+) -> None:
+    """Run a model on your data and print its results: on this computer, in QEMU or on a board."""
+    check_is_no_input("-o", output, model, *data)
+    place = Place(Options.of(**options), **where)
+    job = Job.of(model, data, place, DataOptions(**reading), "inputs", keep_state)
+    say_notes(*job.notes)
+    program, frames = job.build.program, []
+    scores = classifier(ports(program))
+    top = (3 if program.labels or as_json else 0) if top is None else top
+    # On a terminal, the lines themselves show the progress.
+    with job.started(output, shows_progress=as_json or not (sys.stdout and sys.stdout.isatty())) as results:
+        for sample, stored in results:
+            outputs = list(map(to_real, stored, program.outputs))
+            best = _best_classes(outputs[scores.index].ravel(), top, program.labels) if scores else []
+            if as_json:
+                frames.append({"name": sample.name, "outputs": plain_json(outputs), "top": plain_json(best)})
+                continue
+            texts = list(map(_values, outputs))
+            if scores and best:
+                texts[scores.index] = ", ".join(f"{each['label']} ({each['score']:.3g})" for each in best)
+            say(f"{sample.name}: {'  '.join(texts)}")
+    if as_json:
+        say_json({"frames": frames, "notes": job.notes})
+    if output:
+        say(f"Wrote {output}.", to_error=True)
+
+
+def _best_classes(scores: Array, count: int, labels: tuple[str, ...]) -> list[dict[str, object]]:
+    names = labels if len(labels) == len(scores) else None
+    return [
+        {"class": at, "label": names[at] if names else f"class {at}", "score": float(scores[at])}
+        for at in np.argsort(-scores, kind="stable")[:count].tolist()
+    ]
+
+
+def _values(array: Array) -> str:
+    flat = array.ravel()
+    shown = " ".join(f"{value:.6g}" if flat.dtype.kind in "fc" else str(value) for value in flat[:SHOWN_VALUES])
+    return f"[{shown}{f' and {flat.size - SHOWN_VALUES:,} more' * (flat.size > SHOWN_VALUES)}]"

@@ -1,0 +1,58 @@
+"""The model of `--against`, which runs on this computer and gets the same real values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from mcucc.device.host_process import HostProcess
+from mcucc.driver.compiler import choose_signature
+from mcucc.driver.host import start_on_host
+from mcucc.driver.job import Job
+from mcucc.formats.data.data import Sample
+from mcucc.formats.data.scaling import to_real, to_stored
+from mcucc.ir import Array, Graph, Model, Shape, Tensor
+from mcucc.ir.tensor import without_ones
+from mcucc.util.errors import UsageError
+
+
+class OtherModel:
+    def __init__(self, model: Model, job: Job) -> None:
+        self._model, self._job = model, job
+        options, own = job.build.options, job.build.program.inputs
+        signature = options.signature if any(each.key == options.signature for each in model.signatures) else None
+        self.graph: Graph = choose_signature(model, signature).graph
+        if len(self.graph.inputs) != len(own):
+            raise UsageError(f"The model has {len(own)} input(s), and that of --against has {len(self.graph.inputs)}.")
+        pairs = zip(self.graph.inputs, own, strict=True)
+        shapes = {other.name: mine.file_shape for other, mine in pairs if options.input_shapes and other.dynamic_axes}
+        self._options = replace(options, signature=signature, input_shapes=shapes, channels_last=False)
+
+    def start(self, inner: Sequence[Tensor] = ()) -> HostProcess:
+        return start_on_host(self._model, self._options, inner)
+
+    def infer(self, process: HostProcess, sample: Sample) -> list[Array]:
+        """The real values of all that the process gives."""
+        program = process.program
+        triples = zip(sample.real, self._job.build.program.inputs, program.inputs, strict=True)
+        inputs = [
+            to_stored(rearranged(mine.to_file_layout(real[None])[0, ...], other.shape, "input"), other)
+            for real, mine, other in triples
+        ]
+        return list(map(to_real, self._job.infer(process, inputs, f"{sample.name}, in --against"), program.outputs))
+
+
+def rearranged(values: Array, shape: Shape, what: str) -> Array:
+    """The same frame in another model's shape, which may be flat, or have its channels at the other end."""
+    values, sizes = values.squeeze(), without_ones(shape)
+    is_flat = values.size == np.prod(shape) and 1 in (values.ndim, len(sizes))
+    if values.shape == sizes or is_flat:
+        return values.reshape(shape)
+    for moved in (np.moveaxis(values, 0, -1), np.moveaxis(values, -1, 0)) if values.ndim else ():
+        if moved.shape == sizes:
+            return moved.reshape(shape)
+    raise UsageError(
+        f"--against: one model's {what} has the sizes {list(values.shape)}, and the other's {list(sizes)}."
+    )

@@ -1,0 +1,69 @@
+"""What an evaluation finds. Its JSON form has the same names, and shares are in percent."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from mcucc.ir import Array
+
+
+@dataclass(frozen=True)
+class ClassScore:
+    name: str
+    samples: int
+    precision: float | None
+    """Of the samples that the model put in this class, the share that belong there. None if there are none."""
+    recall: float | None
+    """Of the samples that belong in this class, the share that the model put there."""
+
+
+@dataclass(frozen=True)
+class Mistake:
+    sample: str
+    expected: str
+    predicted: str
+
+
+@dataclass(frozen=True)
+class LayerLoss:
+    """An operator whose output both models have, and how near this model's values are to the other's there."""
+
+    operator: str
+    tensor: str
+    snr_db: float
+    input_snr_db: float | None
+    """The worst among the nearest earlier tensors that both have. None if those are equal, or there are none."""
+    added_noise: float
+    """By how much the ratio of noise to signal, as powers, has grown since those."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """What does not apply is None or empty."""
+
+    model: str
+    place: str
+    samples: int
+    output_index: int
+    notes: tuple[str, ...] = ()
+
+    accuracy: float | None = None
+    confusion: Array | None = None
+    """Counts, with a row for each true class and a column for each predicted one."""
+    classes: tuple[ClassScore, ...] = ()
+    mistakes: tuple[Mistake, ...] = ()
+    """The first few."""
+
+    mean_error: float | None = None
+    """Of a regression, as absolute differences in real values."""
+    max_error: float | None = None
+
+    against: str | None = None
+    against_accuracy: float | None = None
+    against_mean_error: float | None = None
+    agreement: float | None = None
+    """The share of samples that both models put in the same class."""
+    snr_db: float | None = None
+    """The power of the other model's output, over that of the difference."""
+    layers: tuple[LayerLoss, ...] = ()
+    """Those that lose most come first."""
