@@ -8,11 +8,12 @@ from mcucc.ir.step import Kernel, Step
 from mcucc.kernels import offers
 from mcucc.kernels.common import channelwise
 from mcucc.kernels.common.layers import Depthwise
+from mcucc.kernels.common.taps import Taps
 from mcucc.kernels.thumb.blocks import best_block
 from mcucc.kernels.thumb.scaling import channel_params, clamp_variant, scalable
-from mcucc.kernels.thumb.taps import taps_step
 from mcucc.targets.target import Isa, Target
 
+TAPS = Taps(Isa.THUMB, stack=200)
 MOST_UNROLLED = 23
 """The most taps in one pass of the loop. With five pixels that is 828 bytes of code."""
 
@@ -33,6 +34,6 @@ def depthwise(given: Depthwise, target: Target) -> Step | None:
         # A tap takes 4 cycles for its weight, and 5 for each pixel. Scaling an output takes 15.
         channel = 32 + 15 * pixels + taps * (4 + 5 * pixels + (pixels > 4)) + 7 * (taps // unrolled - 1)
         cycles = 90 + layer.output_channels * channel
-        return taps_step(layer, body, params, padding=layer.input.zero_point, pixels=pixels, block_cycles=cycles)
+        return TAPS.step(layer, body, params, padding=layer.input.zero_point, pixels=pixels, block_cycles=cycles)
 
     return best_block(step, target)

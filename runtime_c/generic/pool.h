@@ -7,11 +7,11 @@ struct $kernel {
     const int32_t *reciprocals; /* of each count, with 24 fraction bits and rounded up */
 };
 
-MCUCC_INLINE int32_t mcucc_thumb_combine_$variant(int32_t total, int32_t value) {
+MCUCC_INLINE int32_t $kernel__combine(int32_t total, int32_t value) {
     return $averages ? total + value : mcucc_max(total, value);
 }
 
-MCUCC_INLINE mcucc_s8 mcucc_thumb_result_$variant(const struct $kernel *p, int32_t total, int32_t size) {
+MCUCC_INLINE mcucc_s8 $kernel__result(const struct $kernel *p, int32_t total, int32_t size) {
     if ($averages) {
         const uint32_t magnitude = (uint32_t)((total < 0 ? -total : total) + (size >> 1));
         const int32_t mean = (int32_t)(magnitude * (uint32_t)p->reciprocals[size] >> 24);
@@ -38,16 +38,16 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_line *taps, mcucc
         int32_t d = pixel[3];
         while (++tap != end) {
             pixel = *tap + at;
-            a = mcucc_thumb_combine_$variant(a, pixel[0]);
-            b = mcucc_thumb_combine_$variant(b, pixel[1]);
-            c = mcucc_thumb_combine_$variant(c, pixel[2]);
-            d = mcucc_thumb_combine_$variant(d, pixel[3]);
+            a = $kernel__combine(a, pixel[0]);
+            b = $kernel__combine(b, pixel[1]);
+            c = $kernel__combine(c, pixel[2]);
+            d = $kernel__combine(d, pixel[3]);
         }
         mcucc_s8 *four = output + channel;
-        four[0] = mcucc_thumb_result_$variant(p, a, size);
-        four[1] = mcucc_thumb_result_$variant(p, b, size);
-        four[2] = mcucc_thumb_result_$variant(p, c, size);
-        four[3] = mcucc_thumb_result_$variant(p, d, size);
+        four[0] = $kernel__result(p, a, size);
+        four[1] = $kernel__result(p, b, size);
+        four[2] = $kernel__result(p, c, size);
+        four[3] = $kernel__result(p, d, size);
         if (channel == 0) return;
     }
 }

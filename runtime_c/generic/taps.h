@@ -10,8 +10,7 @@ struct $kernel {
 };
 
 /* The taps go by columns. The pixels take turns, from the last to the first. */
-MCUCC_KERNEL void mcucc_thumb_enter_$variant(const struct $kernel *p, const mcucc_line *lines, int32_t x,
-                                             mcucc_line *tap) {
+MCUCC_KERNEL void $kernel__enter(const struct $kernel *p, const mcucc_line *lines, int32_t x, mcucc_line *tap) {
     const mcucc_line *end = lines + p->rows.kernel;
     int32_t column = mcucc_tap(&p->columns, x, 0);
     for (int32_t left = p->columns.kernel; left > 0; left--) {
@@ -40,7 +39,7 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s8 *input, int32_
     for (int32_t y = first; y < first + count; y++) {
         const bool inside = mcucc_find_lines(&p->rows, y, input, ring, p->columns.input * p->channels, lines);
         for (int32_t x = 0; x < p->columns.output;) {
-            mcucc_thumb_enter_$variant(p, lines, x++, taps + $pixels - ++held);
+            $kernel__enter(p, lines, x++, taps + $pixels - ++held);
             if (held < $pixels) continue;
             held = 0;
             /* A table without padding serves the blocks to its right too, as far as they have none. */
@@ -54,6 +53,6 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s8 *input, int32_
         }
     }
     if (held == 0) return;
-    for (int32_t unused = 0; unused < $pixels - held; unused++) mcucc_thumb_enter_$variant(p, lines, 0, taps + unused);
+    for (int32_t unused = 0; unused < $pixels - held; unused++) $kernel__enter(p, lines, 0, taps + unused);
     $body(&p->body, taps, output, held, 0);
 }

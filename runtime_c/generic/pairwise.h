@@ -7,7 +7,7 @@ struct $kernel {
     int32_t zero_points[3], multipliers[3], shifts[3];
 };
 
-MCUCC_KERNEL mcucc_s8 mcucc_thumb_exact_$variant(const struct $kernel *p, int32_t a, int32_t b) {
+MCUCC_KERNEL mcucc_s8 $kernel__exact(const struct $kernel *p, int32_t a, int32_t b) {
     a -= p->zero_points[0];
     b -= p->zero_points[1];
     const int32_t value = $multiplies ? a * b
@@ -25,7 +25,7 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s8 *left, const m
         output += period;
         for (int32_t i = -period; i < 0; i++) {
             i = $estimate(&p->estimate, left, right, output, i);
-            if (i < 0) output[i] = mcucc_thumb_exact_$variant(p, left[i], right[i]);
+            if (i < 0) output[i] = $kernel__exact(p, left[i], right[i]);
         }
     }
 }
