@@ -5,12 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Numbered as in the protocol. */
 typedef enum { TIMER_SYSTICK, TIMER_CYCLE_COUNTER, TIMER_PERIPHERAL, TIMER_NONE } timer_kind_t;
 
 typedef struct {
     uint32_t stack_overflowed;
     uint32_t instruction; /* its address, or 0 if unknown */
-    uint32_t status;      /* CFSR, on cores that have it */
+    uint32_t status;      /* CFSR on a Cortex-M that has it, or mcause with bit 31 set on RISC-V */
     uint32_t address;     /* of the data, if `status` says that it is valid */
 } fault_t;
 

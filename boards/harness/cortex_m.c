@@ -1,6 +1,7 @@
 /* Start-up code, the stack and fault handling for every Cortex-M. */
 #include "board.h"
 #include "core.h"
+#include "memory.h"
 
 #define NVIC_ISER(word) REGISTER(0xE000E100 + 4 * (word))
 #define NVIC_ICER(word) REGISTER(0xE000E180 + 4 * (word))
@@ -17,11 +18,7 @@
 #define SCB_ICIALLU REGISTER(0xE000EF50)
 #define SCB_DCISW REGISTER(0xE000EF60)
 
-#define PAINT 0xC5A3E17Bu
 #define NVIC_WORDS 2
-
-/* From the linker script. The stack lies lowest in RAM, so that it cannot grow into any data. */
-extern uint32_t stack_bottom[], stack_top[], data_image[], data_start[], data_end[], bss_start[], bss_end[];
 
 void reset_handler(void);
 void systick_handler(void);
@@ -40,23 +37,6 @@ uintptr_t stack_paint(void) {
                      : [paint] "l"(PAINT)
                      : "cc", "memory");
     return (uintptr_t)top;
-}
-
-static const uint32_t *lowest_used(uintptr_t limit) {
-    const uint32_t *word = stack_bottom;
-    while ((uintptr_t)word < limit && *word == PAINT) word++;
-    return word;
-}
-
-uint32_t stack_used(uintptr_t top) { return top - (uintptr_t)lowest_used(top); }
-
-static bool guard_is_broken(void) {
-    uintptr_t guard_end = (uintptr_t)stack_bottom + STACK_GUARD_BYTES;
-    return (uintptr_t)lowest_used(guard_end) < guard_end;
-}
-
-void stack_check(void) {
-    if (guard_is_broken()) __builtin_trap();
 }
 
 /* `frame` is where the core pushed r0-r3, r12, lr, pc and xpsr, unless the stack had run out. */
@@ -127,9 +107,7 @@ static void start_caches(void) {
 
 /* Not inlined, because its prologue may already use the FPU. */
 __attribute__((noinline)) static void start(void) {
-    volatile uint32_t *to = data_start;
-    for (const uint32_t *from = data_image; to < data_end;) *to++ = *from++;
-    for (to = bss_start; to < bss_end;) *to++ = 0;
+    initialise_data();
     stack_paint();
 #if BOARD_MAY_HAVE_CACHES
     start_caches();

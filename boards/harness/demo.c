@@ -95,7 +95,7 @@ void demo_print_result(int status, uint64_t ticks, uint32_t clock_hz) {
 void demo_print_fault(const fault_t *fault, int layer) {
     print(fault->stack_overflowed ? "\r\nStack overflow at 0x" : "\r\nHardFault at 0x");
     print_digits(fault->instruction, 16, 8);
-    print(" in step ");
+    print(" in layer ");
     print_number(layer, 0);
     print("\r\n");
 }

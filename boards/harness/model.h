@@ -5,14 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef enum { KIND_SIGNED, KIND_UNSIGNED, KIND_FLOAT } element_kind_t;
-
-typedef struct {
-    uint8_t *data;
-    uint32_t bytes;
-    uint8_t element_bytes;
-    uint8_t element_kind;
-} tensor_t;
+#include "tensor.h"
 
 extern const uint8_t harness_fingerprint[16];
 

@@ -20,6 +20,11 @@ CAUSES = {
 }
 ADDRESS_IS_VALID = 1 << 15
 
+# By the value of a RISC-V core's mcause register, which the harness reports with this bit set.
+IS_RISCV = 1 << 31
+RISCV_CAUSES = {1: CAUSES[8], 2: CAUSES[16], 4: CAUSES[24], 5: CAUSES[9], 6: CAUSES[24], 7: CAUSES[10]}
+RISCV_DATA_FAULTS = range(4, 8)
+
 
 def layer_name(program: Program, layer: int) -> str:
     """A Step, under the names of the operators that it stands for."""
@@ -43,10 +48,14 @@ def describe_fault(report: bytes, program: Program) -> str:
             f"The stack overflowed, {place} or before it. The model is allowed {program.stack_bytes:,} bytes. "
             "Look for large local arrays in custom operators, or leave more RAM free with --optimize ram."
         )
-    cause = next((f", from {text}" for bit, text in CAUSES.items() if status >> bit & 1), "")
-    if status & ADDRESS_IS_VALID:
-        cause += f" ({address:#010x})"
+    if status & IS_RISCV:
+        fault, cause = "an exception", RISCV_CAUSES.get(status ^ IS_RISCV)
+        has_address = status ^ IS_RISCV in RISCV_DATA_FAULTS
+    else:
+        fault, cause = "a HardFault", next((text for bit, text in CAUSES.items() if status >> bit & 1), None)
+        has_address = bool(status & ADDRESS_IS_VALID)
+    detail = (f", from {cause}" if cause else "") + (f" ({address:#010x})" if has_address else "")
     return (
-        f"The CPU took a HardFault at {instruction:#010x}, {place}{cause}. Check that the board file's `cpu`, `fpu` "
+        f"The CPU took {fault} at {instruction:#010x}, {place}{detail}. Check that the board file's `cpu`, `fpu` "
         "and `ram` match the chip. If they do, look the address up in the .elf file that `mcucc build` writes."
     )

@@ -14,10 +14,10 @@ from contextlib import contextmanager
 from mcucc.device.line import SerialLine, open_port
 from mcucc.device.watchdog import killed_after
 from mcucc.targets.board import Board, Qemu
+from mcucc.targets.cpu import CPUS
 from mcucc.util.errors import ToolError, UsageError
 from mcucc.util.temporary import temporary_folder
 
-PROGRAM = "qemu-system-arm"
 START_SECONDS = 120
 
 # Each instruction takes 2^6 ns of emulated time, so that even a 16 MHz timer ticks once for each.
@@ -30,10 +30,13 @@ def machine_of(board: Board) -> Qemu:
     return board.qemu
 
 
-def find_qemu() -> str:
-    if program := shutil.which(PROGRAM):
+def find_qemu(board: Board | None = None) -> str:
+    architecture = CPUS[board.cpu if board else "cortex-m4"].architecture
+    if program := shutil.which(architecture.qemu):
         return program
-    raise ToolError(f"{PROGRAM} is not on PATH. Install QEMU (Debian and Ubuntu: apt install qemu-system-arm).")
+    raise ToolError(
+        f"{architecture.qemu} is not on PATH. Install QEMU (Debian and Ubuntu: apt install {architecture.qemu_package})."
+    )
 
 
 def instructions(board: Board, ticks: int) -> int:
@@ -44,7 +47,7 @@ def instructions(board: Board, ticks: int) -> int:
 def start_qemu(board: Board, image: bytes) -> Iterator[str]:
     """Yields the URL of the UART. `image` is the flash's contents, and starts once something connects."""
     machine = machine_of(board)
-    command = [find_qemu(), "-machine", machine.machine, "-display", "none", "-monitor", "none"]
+    command = [find_qemu(board), "-machine", machine.machine, "-display", "none", "-monitor", "none"]
     command += ["-icount", f"shift={ICOUNT_SHIFT}", "-device", f"loader,file=flash.bin,addr={board.flash_origin:#x}"]
     command += ["-serial", "null"] * machine.serial
     command += ["-serial", "tcp:127.0.0.1:0,server=on,wait=on,nodelay=on", *machine.options]

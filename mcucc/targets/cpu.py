@@ -27,6 +27,8 @@ class Architecture:
     title: str
     condition: str = ""
     """A preprocessor expression that is true on these CPUs. It is empty if any CPU will do."""
+    start_up: Sequence[str] = ()
+    """The files of boards/harness/ that start the core, count its cycles and catch its faults."""
     gcc: Sequence[str] = ()
     """The names that GCC goes by, the commonest first."""
     gcc_package: str = ""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import io
+import codecs
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,12 +13,13 @@ from mcucc.emit.literals import string
 from mcucc.emit.options import CodeOptions
 from mcucc.emit.templates import fill
 from mcucc.ir import Array, Tensor
-from mcucc.targets import BOARDS_FOLDER
 from mcucc.targets.board import HARNESS_STACK_BYTES, Board, Support
+from mcucc.targets.board_file import FAMILIES_FOLDER
 from mcucc.targets.cpu import CPUS
 from mcucc.targets.target import Goal
 from mcucc.toolchain.compilers import Compiler, cross_compiler, host_compiler
 from mcucc.toolchain.harness import ModelCode, write_sources
+from mcucc.toolchain.image import as_hex, as_uf2, read_image
 from mcucc.util.errors import BudgetError
 from mcucc.util.integers import round_up
 from mcucc.util.temporary import temporary_folder
@@ -55,15 +56,16 @@ class Firmware:
 
     @property
     def hex(self) -> bytes:
-        from intelhex import IntelHex
+        return as_hex(self.bin, self.board.flash_origin)
 
-        image, text = IntelHex(), io.StringIO()
-        image.frombytes(self.bin, self.board.flash_origin)
-        image.write_hex_file(text)
-        return text.getvalue().encode()
+    @property
+    def uf2(self) -> bytes | None:
+        family = self.board.support and self.board.support.uf2_family
+        return as_uf2(self.bin, self.board.flash_origin, family) if family else None
 
     def files(self, name: str) -> dict[str, bytes]:
-        return {f"firmware/{name}.elf": self.elf, f"firmware/{name}.bin": self.bin, f"firmware/{name}.hex": self.hex}
+        images = {"elf": self.elf, "bin": self.bin, "hex": self.hex, "uf2": self.uf2}
+        return {f"firmware/{name}.{suffix}": image for suffix, image in images.items() if image}
 
 
 def build_firmware(
@@ -74,26 +76,24 @@ def build_firmware(
     demo_inputs: Sequence[Array] | None = None,
 ) -> Firmware:
     """Raises BudgetError if the firmware does not fit the board."""
-    assert board.support
+    support = board.support
+    assert support
     compiler = cross_compiler(board, toolchain, "-Os" if options.optimize == Goal.FLASH else "-O2")
     program = code.program
     needed_stack = round_up(program.stack_bytes + HARNESS_STACK_BYTES, STACK_ALIGNMENT)
     unused_ram = board.model_ram_bytes - program.arena_bytes - program.state_bytes - program.stack_bytes
     spare_stack = min(max(unused_ram, 0), SPARE_STACK_BYTES) // STACK_ALIGNMENT * STACK_ALIGNMENT
     samples = [value.tobytes() for value in demo_inputs or map(_pattern, program.inputs)]
-    macros = _board_macros(board, board.support) | _build_macros(board.name, compiler)
+    macros = _board_macros(board, support) | _build_macros(board.name, compiler)
     macros["STACK_GUARD_BYTES"] = MIN_GUARD_BYTES + spare_stack // 2
     with temporary_folder() as folder:
         arguments = write_sources(folder, code, macros, samples)
-        stack_bytes = needed_stack + spare_stack
-        script = fill("firmware/link.ld", board=board, stack_bytes=stack_bytes, weights_section=options.weights_section)
-        (folder / "link.ld").write_text(script, encoding="utf-8")
-        arguments += ["-iquote", "harness", "-iquote", str(BOARDS_FOLDER / "families")]
-        arguments += ["harness/cortex_m.c", "harness/timer.c", *map(str, board.support.sources)]
-        compiler.run([*arguments, "-T", "link.ld", "-o", "firmware.elf"], folder)
-        elf = (folder / "firmware.elf").read_bytes()
-    image, ram_end = _contents(elf)
-    firmware = Firmware(board, compiler.name, elf, image, ram_end - board.ram_origin - spare_stack)
+        arguments += _linker_script(folder, board, support, needed_stack + spare_stack)
+        arguments += ["-iquote", "harness", "-iquote", str(FAMILIES_FOLDER)]
+        arguments += [f"harness/{source}" for source in CPUS[board.cpu].architecture.start_up]
+        compiler.run([*arguments, *map(str, support.sources), "-o", "firmware.elf"], folder)
+        image = read_image((folder / "firmware.elf").read_bytes(), board)
+    firmware = Firmware(board, compiler.name, image.elf, image.flash, image.static_bytes + needed_stack)
     _check_fit(firmware)
     return firmware
 
@@ -104,6 +104,14 @@ def build_host_program(code: ModelCode, folder: Path, toolchain: str | None = No
     arguments = write_sources(folder, code, _build_macros("host", compiler) | {"BOARD_WAKES_ON_RECEIVE": 0}, samples=[])
     compiler.run([*arguments, "harness/host.c", "-o", "model.exe"], folder)
     return folder / "model.exe"
+
+
+def _linker_script(folder: Path, board: Board, support: Support, stack_bytes: int) -> list[str]:
+    """Writes the board's own script or else the usual one, with the stack's size. Returns the compiler's arguments."""
+    own = support.linker_script
+    script = own.read_bytes() if own else fill("firmware/link.ld", board=board).encode()
+    (folder / "link.ld").write_bytes(b"stack_bytes = %d; %b" % (stack_bytes, script.removeprefix(codecs.BOM_UTF8)))
+    return [*(["-L", str(own.parent)] if own else []), "-T", "link.ld"]
 
 
 def _pattern(tensor: Tensor) -> Array:
@@ -118,8 +126,8 @@ def _pattern(tensor: Tensor) -> Array:
 
 
 def _build_macros(board_name: str, compiler: Compiler) -> dict[str, object]:
-    before, after = string(f"{compiler.name} "), string("\n" + " ".join(compiler.code_flags))
-    return {"BOARD_NAME": string(board_name[:40]), "COMPILER_DESCRIPTION": f"{before} __VERSION__ {after}"}
+    before, after = string(f"{board_name[:40]}\n{compiler.name} "), string("\n" + " ".join(compiler.code_flags))
+    return {"BOARD_NAME": string(board_name[:40]), "FIRMWARE_DESCRIPTION": f"{before} __VERSION__ {after}"}
 
 
 def _board_macros(board: Board, support: Support) -> dict[str, object]:
@@ -140,15 +148,6 @@ def _board_macros(board: Board, support: Support) -> dict[str, object]:
         if pin:
             macros |= {f"BOARD_{role}_PORT": pin.port, f"BOARD_{role}_PIN": pin.number}
     return {macro: value for macro, value in macros.items() if value is not None}
-
-
-def _contents(elf: bytes) -> tuple[bytes, int]:
-    """The flash image, and the address where static data ends."""
-    from elftools.elf.elffile import ELFFile
-
-    sections = {section.name: section for section in ELFFile(io.BytesIO(elf)).iter_sections()}
-    image = b"".join(sections[name].data() for name in (".text", ".data") if name in sections)
-    return image, sections[".bss"]["sh_addr"] + sections[".bss"]["sh_size"]
 
 
 def _check_fit(firmware: Firmware) -> None:

@@ -15,7 +15,7 @@ from mcucc.ir import Tensor
 from mcucc.ir.program import Program
 from mcucc.targets import BOARDS_FOLDER
 
-PORTABLE_SOURCES = ("harness.c", "frame.c", "demo.c", "model.c")
+PORTABLE_SOURCES = ("harness.c", "demo.c", "model.c")
 
 
 @dataclass(frozen=True)

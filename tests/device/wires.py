@@ -4,9 +4,11 @@ import os
 import random
 import select
 import socket
+import subprocess
 import threading
 import tty
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from mcucc.device.qemu import start_qemu
@@ -64,6 +66,26 @@ def emulated_board(board, image, to_board=bytes, to_host=bytes):
         uart.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         with serial_port(serve) as path:
             yield path
+
+
+@contextmanager
+def program_on_port(*command):
+    """The port of a program that takes its standard input and output for a serial line."""
+
+    def serve(far_end, stop):
+        with subprocess.Popen(command, stdin=far_end, stdout=far_end) as program:
+            select.select([stop], [], [])
+            program.kill()
+
+    with serial_port(serve) as path:
+        yield path
+
+
+def emulated_pico(uf2, line="usb"):
+    """The port of a Pico in rp2040js, which `npm install` fetches in tests/device/pico."""
+    script = Path(__file__).with_name("pico") / "pico.mjs"
+    assert (script.parent / "node_modules").is_dir(), f"run `npm install` in {script.parent}"
+    return program_on_port("node", script, uf2, line)
 
 
 class Noise:

@@ -1,4 +1,4 @@
-"""Programs a board by copying the firmware to the USB drive that its probe pretends to be."""
+"""Programs a board by copying the firmware to the USB drive that its probe or its bootloader pretends to be."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import glob
 import os
 import re
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from mcucc.device.flash.route import NotFound, Probe, Route, Selection
@@ -17,7 +17,7 @@ from mcucc.util.progress import OnProgress
 
 MOUNT_POINTS = ("/media/*", "/media/*/*", "/run/media/*/*", "/Volumes/*")
 # Every probe's drive has one of these, so that no other disk is taken for one.
-MARKERS = ("DETAILS.TXT", "MBED.HTM", "MICROBIT.HTM", "Segger.html")
+MARKERS = ("DETAILS.TXT", "MBED.HTM", "MICROBIT.HTM", "Segger.html", "INFO_UF2.TXT")
 CHUNK_BYTES = 16384
 VERDICT_SECONDS = 5.0
 
@@ -35,6 +35,8 @@ def find(board: Board, selection: Selection) -> list[Probe]:
     if drives := [_probe(path) for path in mounts if label.fullmatch(Path(path).name) and _is_probe_drive(path)]:
         return drives
     hint = f"and {selection.probe} is no folder" if selection.probe else "(--probe FOLDER names one)"
+    if board.programming.drive_format == "uf2" and not selection.probe:
+        hint += ". To make it appear, hold the board's BOOTSEL or BOOT button while you plug it in"
     raise NotFound(f"no drive named {' or '.join(board.programming.drive_labels)} is mounted {hint}")
 
 
@@ -56,16 +58,21 @@ def _text(path: Path) -> str:
 def program(firmware: Firmware, probe: Probe, report: OnProgress) -> None:
     programming = firmware.board.programming
     name, image = f"firmware.{programming.drive_format}", getattr(firmware, programming.drive_format)
+    is_bootloader = programming.drive_format == "uf2"
     try:
         with Path(probe.id, name).open("wb") as file:
             for offset in range(0, len(image), CHUNK_BYTES):
                 report(offset, len(image))
                 file.write(image[offset : offset + CHUNK_BYTES])
             file.flush()
-            os.fsync(file.fileno())
+            # A bootloader restarts its chip on the last block, and the drive may be gone before it has confirmed that.
+            with suppress(OSError) if is_bootloader else nullcontext():
+                os.fsync(file.fileno())
     except OSError as error:
         raise ToolError(f"Cannot write to {probe.id}: {error.strerror}. Plug the board in again.") from None
     report(len(image), len(image))
+    if is_bootloader:
+        return
 
     # The probe mounts its drive afresh, without the image, and leaves a note only if it failed.
     deadline = time.monotonic() + VERDICT_SECONDS
