@@ -11,7 +11,7 @@
 #define NOT_INLINED
 #endif
 
-/* docs/reference/protocol.md lists the payloads. */
+/* mcucc's manual lists the payloads, on its page about the serial protocol. */
 enum { HELLO = 1, RESET_STATE, WRITE, RUN, READ, GOODBYE };
 enum { OK = 0x80, PAUSED, FAULT, NO_SESSION, REFUSED };
 typedef enum { PLAIN, TIME_LAYERS, PAUSE_AFTER_LAYERS } run_mode_t;

@@ -15,7 +15,7 @@ def boards(as_json: AsJson = False) -> None:
         return
     rows = [
         (each.name, each.cpu, f"{each.flash_bytes >> 10}K", f"{each.ram_bytes >> 10}K", str(each.clock_mhz))
-        + ("yes" if each.qemu else "no", each.description)
+        + ("yes" if each.qemu else "no", each.kit.package if each.kit else "mcucc", each.description)
         for each in listed
     ]
-    say_table(("Board", "CPU", "Flash", "RAM", "MHz", "QEMU", "Description"), rows, right=range(2, 5))
+    say_table(("Board", "CPU", "Flash", "RAM", "MHz", "QEMU", "Built with", "Description"), rows, right=range(2, 5))

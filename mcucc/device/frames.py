@@ -1,4 +1,4 @@
-"""Frames on the serial line. docs/guides/verify.md describes them."""
+"""Frames on the serial line. docs/reference/protocol.md describes them."""
 
 from __future__ import annotations
 

@@ -7,8 +7,10 @@ from dataclasses import asdict, dataclass
 
 from mcucc.device import qemu
 from mcucc.device.faults import layer_name
-from mcucc.device.session import CYCLE_COUNTER, TIMED_LAYERS, Identity, Mode, Session
+from mcucc.device.session import CYCLE_COUNTER, TIMED_LAYERS, TIMERS, Identity, Mode, Session
+from mcucc.emit.harness import USER_TIMER
 from mcucc.ir import Array, Origin
+from mcucc.ir.repeats import repeats_of
 from mcucc.targets.board import Board
 from mcucc.util.errors import ToolError
 from mcucc.util.progress import OnProgress, unreported
@@ -19,6 +21,8 @@ class LayerTime:
     name: str
     operators: tuple[Origin, ...]
     macs: int
+    has_exact_macs: bool
+    """False in a branch, or in a loop whose length depends on the data. `macs` is then for one pass."""
     time: int
 
 
@@ -26,10 +30,11 @@ class LayerTime:
 class Profile:
     identity: Identity
     unit: str
-    """`cycles` on a board, and `instructions` in QEMU."""
+    """`cycles` in mcucc's firmware, `instructions` in QEMU, and `microseconds` or `ticks` of the user's own timer."""
     total: int
     """Of a run in which the layers are not timed."""
-    stack_bytes: int
+    stack_bytes: int | None
+    """Only mcucc's own firmware can measure it."""
     layers: tuple[LayerTime, ...]
 
     @property
@@ -38,7 +43,7 @@ class Profile:
 
     @property
     def clock_hz(self) -> int | None:
-        return self.identity.clock_hz if self.unit == "cycles" else None
+        return None if self.unit == "instructions" else self.identity.clock_hz
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -76,9 +81,22 @@ def measure(
         raise ToolError(
             "The board's cycle counter has stopped, as it does when a debugger disconnects. Press its reset button."
         )
+    repeats = repeats_of(session.program.instructions)
     layers = tuple(
-        LayerTime(layer_name(session.program, layer), step.origins, step.macs, time(ticks[layer]))
+        LayerTime(
+            name=layer_name(session.program, layer),
+            operators=step.origins,
+            macs=step.macs * repeats[step].times,
+            has_exact_macs=repeats[step].is_exact,
+            time=time(ticks[layer]),
+        )
         for layer, step in enumerate(steps)
     )
-    unit = "instructions" if emulated else "cycles"
-    return Profile(session.identity, unit, time(whole.ticks), whole.stack_bytes, layers)
+    unit = "instructions" if emulated else _unit(session.identity)
+    return Profile(session.identity, unit, time(whole.ticks), whole.stack_bytes or None, layers)
+
+
+def _unit(identity: Identity) -> str:
+    if identity.timer != TIMERS[USER_TIMER]:
+        return "cycles"
+    return "microseconds" if identity.clock_hz == 1_000_000 else "ticks"

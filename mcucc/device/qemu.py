@@ -34,9 +34,8 @@ def find_qemu(board: Board | None = None) -> str:
     architecture = CPUS[board.cpu if board else "cortex-m4"].architecture
     if program := shutil.which(architecture.qemu):
         return program
-    raise ToolError(
-        f"{architecture.qemu} is not on PATH. Install QEMU (Debian and Ubuntu: apt install {architecture.qemu_package})."
-    )
+    cure = f"Install QEMU (Debian and Ubuntu: apt install {architecture.qemu_package})."
+    raise ToolError(f"{architecture.qemu} is not on PATH. {cure}")
 
 
 def instructions(board: Board, ticks: int) -> int:

@@ -16,6 +16,7 @@ from mcucc.device.line import Line
 from mcucc.device.link import Link
 from mcucc.emit.fingerprint import TAG
 from mcucc.ir import Array
+from mcucc.ir.repeats import repeats_of
 from mcucc.toolchain.harness import ModelCode
 from mcucc.util.errors import McuccError, ToolError, VerificationError
 
@@ -23,7 +24,7 @@ TIMED_LAYERS = 32
 """The harness times this many layers in one run."""
 LAYER_TIMES, LAYER_OUTPUT = -2, -1
 CYCLE_COUNTER = "the cycle counter"
-TIMERS = ("SysTick", CYCLE_COUNTER, "a timer peripheral", "no timer")
+TIMERS = ("SysTick", CYCLE_COUNTER, "a timer peripheral", "no timer", "the firmware's own timer")
 
 GOODBYE_SECONDS = 0.5
 ESTIMATE_MARGIN = 30
@@ -82,7 +83,7 @@ class Session:
         self.link = link
         self.program = code.program
         self._patience = patience
-        cycles = sum(step.cycles * step.batches for step in code.program.steps)
+        cycles = sum(step.cycles * each.times for step, each in repeats_of(code.program.instructions).items())
         self._run_patience = patience + ESTIMATE_MARGIN * cycles / (clock_mhz * 1e6)
         # The demo may be in the middle of a run.
         self.identity = _identity(self._ask(Request.HELLO, _words(may_sleep), self._run_patience).payload)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -42,7 +41,7 @@ def _try_out(session: Session, build: Build) -> None:
     It must run the same layers in the same order as the build, and give the results that the model gives here.
     """
     frames = list(each_frame(generate_inputs(build.program.inputs, TRIAL_FRAMES)))
-    options = replace(build.options, board=None, cpu="host", max_ram=None)
+    options = build.options.for_host()
     program = compile_model(build.model, options)
     with on_host(ModelCode(options.name, program, render(program, options)), options.toolchain) as host:
         expected = _results(host, frames)

@@ -6,6 +6,7 @@ from mcucc.emit import provenance
 from mcucc.emit.calls import Calls
 from mcucc.emit.constants import Constants
 from mcucc.emit.custom import custom_sources
+from mcucc.emit.harness import harness_sources
 from mcucc.emit.interface import classifier, ports
 from mcucc.emit.library import Library
 from mcucc.emit.options import CodeOptions
@@ -41,6 +42,8 @@ def render(program: Program, options: CodeOptions, self_test: SelfTest | None = 
     generated = _sources(program, options, self_test, values)
     if options.single_file:
         generated = joined(name, generated)
+    if options.harness:
+        generated |= harness_sources(program, options, custom, values)
     sources = {f"src/{file}": _finished(file, text) for file, text in generated.items()} | custom
     return {**sources, **project_files(sources, options, values)}
 

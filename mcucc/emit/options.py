@@ -7,9 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from mcucc.targets import Board
 from mcucc.targets.target import Goal, Target
 
-Package: TypeAlias = Literal["arduino", "platformio", "zephyr", "cmsis-pack"]
+Package: TypeAlias = Literal["arduino", "platformio", "zephyr", "cmsis-pack", "esp-idf", "pico-sdk"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,12 +22,19 @@ class CodeOptions:
     stepwise: bool = False
     self_test: bool = False
     single_file: bool = False
+    harness: bool = False
+    """Adds the serial harness as source."""
     weights_section: str | None = None
     package: Package | None = None
     custom_ops: Mapping[str, str] = field(default_factory=dict)
     """The name of a C function for each custom operator."""
     custom_sources: Sequence[str | os.PathLike[str]] = ()
     """C files that define them, which are copied to `src/`."""
+
+    @property
+    def hardware(self) -> Board | None:
+        """The board that the code is for. Only the driver's `Options` can name one."""
+        return None
 
     @property
     def target(self) -> Target:

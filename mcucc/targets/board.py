@@ -30,10 +30,15 @@ class Kit:
 
     package: str
     board: str
-    """The name that the package's own tools give the board or its chip."""
+    """The name that Zephyr, ESP-IDF or the Pico SDK gives the board or its chip, if the package is for one of those."""
     arduino_board: str
     platformio_platform: str
     platformio_board: str
+
+    def board_for(self, package: str | None) -> str:
+        """What that package's tools call the board, or nothing if the board file does not say."""
+        names = {self.package: self.board, "arduino": self.arduino_board, "platformio": self.platformio_board}
+        return names.get(package or "", "")
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,11 @@ def sabotage(monkeypatch):
         def write_sources(folder, *arguments, **keywords):
             result = original(folder, *arguments, **keywords)
             glue, call = folder / "harness/model.c", "harness_after_layer("
-            glue.write_text(glue.read_text().replace(call, f"\n#ifdef __thumb__\n{statement}\n#endif\n{call}"))
+            glue.write_text(
+                glue.read_text().replace(
+                    call, f"\n#if defined(__thumb__) || defined(__riscv)\n{statement}\n#endif\n{call}"
+                )
+            )
             return result
 
         monkeypatch.setattr(firmware, "write_sources", write_sources)

@@ -9,15 +9,17 @@ import pytest
 
 import mcucc
 from device.models import small_network
+from mcucc.driver.options import Options
 from mcucc.targets import BOARDS_FOLDER, builtin_boards, load_board
 from mcucc.targets.board import HARNESS_STACK_BYTES, HARNESS_STATIC_BYTES
 
 IN_QEMU = ["stm32", "microbit", "mps2-an385", "mps2-an386", "mps2-an500", "mps2-an505", "mps3-an547"]
+IN_QEMU += ["riscv-virt"]
 
 
 def test_listing(command):
     listed = {board["name"]: board for board in json.loads(command("boards", "--json").out)}
-    assert len(listed) == 16 and all(listed[name]["qemu"] for name in IN_QEMU)
+    assert len(listed) == len(builtin_boards()) and all(listed[name]["qemu"] for name in IN_QEMU)
     wanted = {"cpu": "cortex-m0plus", "flash_bytes": 512 << 10, "ram_bytes": 144 << 10, "qemu": False}
     assert listed["nucleo-g0b1re"].items() >= wanted.items()
     assert re.search(r"^microbit +cortex-m0 +256K +16K +16 +yes", command("boards").out, re.MULTILINE)
@@ -30,7 +32,7 @@ def test_verifies_in_qemu(command, model, board):
 
 
 @pytest.mark.parametrize("toolchain", ["gcc", "zig"])
-@pytest.mark.parametrize("board", ["stm32", "microbit"])
+@pytest.mark.parametrize("board", ["stm32", "microbit", "riscv-virt"])
 def test_float_model(command, tmp_path, board, toolchain):
     net = small_network(dtype="float32")
     net.add("TANH", net.nodes[-1].output)
@@ -39,11 +41,12 @@ def test_float_model(command, tmp_path, board, toolchain):
     assert done.status == 0 and toolchain in json.loads(done.out)["compiler"], done.err
 
 
-@pytest.mark.parametrize("board", ["nrf52840-dk", "microbit-v2"])
+@pytest.mark.parametrize("board", ["nrf52840-dk", "microbit-v2", "pico"])
 def test_builds(model, board):
     """The boards that no other test runs."""
     build = mcucc.build(model, board=board)
-    assert build.firmware.ram_bytes <= build.program.ram_bytes + HARNESS_STATIC_BYTES + HARNESS_STACK_BYTES
+    board = build.firmware.board
+    assert build.firmware.ram_bytes <= build.program.ram_bytes + board.ram_bytes - board.model_ram_bytes
 
 
 def test_build_writes_firmware(command, model, tmp_path):
@@ -127,6 +130,62 @@ def test_another_chip_is_not_suggested(command, model, name, advice):
     assert f"There is no board {name!r}. {advice}" in command("build", model, "--board", name).err
 
 
+OWN_SCRIPT = """
+MEMORY { ROM : ORIGIN = 0, LENGTH = 256K  RAM : ORIGIN = 0x20008000, LENGTH = 32K }
+SECTIONS {
+    .text : { KEEP(*(.vectors)) *(.text* .rodata*) } > ROM
+    .serial_number 0x20000 : { KEEP(*(.serial_number)) } > ROM
+    .bss (NOLOAD) : { bss_start = .; *(.bss*) . = ALIGN(8); bss_end = .; } > RAM
+    .data : { data_start = .; *(.data*) . = ALIGN(4); data_end = .; } > RAM AT > ROM
+    /DISCARD/ : { *(.ARM.exidx*) }
+}
+data_image = LOADADDR(.data);
+stack_top = ORIGIN(RAM);
+stack_bottom = stack_top - stack_bytes;
+"""
+
+
+def own_board(folder, source, keys=""):
+    (folder / "extra.c").write_text(source)
+    (folder / "mine.toml").write_text(f'extends = "mps2-an385"\n[firmware]\nsources = ["extra.c"]\n{keys}')
+    return folder / "mine.toml"
+
+
+def test_own_linker_script_sources_and_uf2(command, model, tmp_path):
+    (tmp_path / "own.ld").write_text(OWN_SCRIPT)
+    source = '__attribute__((section(".serial_number"), used)) const char number[] = "SN 42";'
+    board = own_board(tmp_path, source, 'linker_script = "own.ld"\nuf2_family = 0x1234')
+    done = command("verify", model, "--board", board, "--qemu", "--frames", 1, "-o", tmp_path / "out")
+    assert done.status == 0, done.err
+    image, uf2 = ((tmp_path / f"out/firmware/model.{suffix}").read_bytes() for suffix in ("bin", "uf2"))
+    assert image[0x20000:0x20005] == b"SN 42" and uf2[28:32] == (0x1234).to_bytes(4, "little")
+    assert b"".join(uf2[at + 32 : at + 288] for at in range(0, len(uf2), 512)).startswith(image)
+
+    (tmp_path / "own.ld").write_text(
+        OWN_SCRIPT.replace("0x20000 :", "0x60000000 :").replace(")) } > ROM\n    .b", ")) }\n    .b")
+    )
+    done = command("build", model, "--board", board, "-o", tmp_path / "out")
+    assert done.status == 2 and "loads .serial_number at 0x60000000" in done.err, done.err
+
+
+def test_a_boot2_section_comes_first(model, tmp_path):
+    board = own_board(tmp_path, '__attribute__((section(".boot2"), used)) const char loader[] = "first";')
+    image = mcucc.build(model, board=board).firmware.bin
+    assert image.startswith(b"first") and image[256:260][3] == 0x20  # the vector table starts with the stack's top
+
+
+def test_tune_takes_the_clock_and_the_flash(model):
+    target = mcucc.build(model, cpu="cortex-m0plus", tune="pico").options.target
+    assert (target.clock_mhz, target.flash.wait_cycles, target.flash.shared_cache_bytes) == (125, 56, 16 << 10)
+    flash = Options(board="nucleo-f446re").target.flash
+    assert (flash.wait_cycles, flash.prefetched_wait_cycles, flash.line_bytes, flash.data_cache_bytes) == (
+        5,
+        2,
+        16,
+        128,
+    )
+
+
 def test_own_board_with_own_start_up_code(command, model, tmp_path):
     (tmp_path / "chip.c").write_text((BOARDS_FOLDER / "families/cmsdk.c").read_text())
     (tmp_path / "base.toml").write_text('format = 1\nextends = "MPS2-AN385"\nfamily = "chip.c"\n')
@@ -173,8 +232,8 @@ def test_a_mistake_names_the_key(command, model, tmp_path, text, words):
         ("verify", "--board NAME"),
         ("verify --cpu cortex-m4", "--cpu host"),
         ("verify --cpu host --qemu", "need --board"),
-        ("verify --board stm32", "either --qemu or --port"),
-        ("verify --board stm32 --qemu --flash", "needs --port"),
+        ("verify --board stm32 --qemu --port x", "either --qemu or --port"),
+        ("verify --board stm32 --qemu --flash", "does not go with --qemu"),
         ("verify --board nucleo-g0b1re --qemu", "QEMU has no machine"),
         ("verify --cpu host --frames 99999999999", "limit"),
         ("profile --cpu host", "--board NAME"),

@@ -5,13 +5,16 @@ import re
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import serial
+from serial.tools import list_ports
 
 import mcucc
 from device.models import delayed_frames
@@ -132,6 +135,33 @@ def test_an_adapter_that_damages_long_packets(verify_on, firmware):
     assert done.status == 0, done.err
 
 
+def test_a_usb_port_that_is_away_while_the_board_restarts(verify_on, firmware, tmp_path):
+    """It is missing at first, and then vanishes as soon as it is spoken to."""
+    port = tmp_path / "ttyACM0"
+
+    def restart(data):
+        port.unlink()
+        threading.Timer(0.3, port.symlink_to, [running]).start()
+        raise Unplugged
+
+    with emulated_board(firmware.board, firmware.bin) as running, answering(restart) as restarting:
+        threading.Timer(1, port.symlink_to, [restarting]).start()
+        done = verify_on(port, timeout=60)
+    assert done.status == 0, done.err
+
+
+def test_the_only_usb_port_is_found(command, stateful_model, firmware, monkeypatch):
+    def verify_with(*ports, timeout=0.2):
+        attached = [SimpleNamespace(device=device, vid=vid, description="a board") for device, vid in ports]
+        monkeypatch.setattr(list_ports, "comports", lambda: attached)
+        return command("verify", stateful_model, "--board", "stm32", "--frames", 2, "--timeout", timeout)
+
+    assert_fails(verify_with(("built-in", None)), 3, "no USB serial port")
+    assert_fails(verify_with(("one", 1), ("two", 2)), 2, "--port one", "--port two")
+    with emulated_board(firmware.board, firmware.bin) as port:
+        assert verify_with(("built-in", None), (port, 1), timeout=60).status == 0
+
+
 def test_noisy_line(command, stateful_model, tmp_path):
     verify_through_noise(command, stateful_model, tmp_path, right=6, wrong=2)
 
@@ -150,13 +180,14 @@ LARGE_FRAME = "if (layer == 1) { volatile char deep[%d]; for (int i = 0; i < (in
             r"HardFault at 0x080\w{5}, in operator 1 \(DEP",
         ),
         ("microbit", "if (layer == 2) __builtin_trap();", 1, r"HardFault at 0x0000\w{4}, in operator 2 \(CONV_2D\)"),
+        ("riscv-virt", "if (layer == 1) *(volatile int *)0x200000 = 0;", 1, r"exception .* a write .*\(0x00200000\)"),
         ("stm32", RECURSE, 1, r"stack overflowed, in operator 1 \(DEP"),
         ("microbit", RECURSE, 1, r"stack overflowed, in operator 1 \(DEP"),
         ("stm32", LARGE_FRAME % 3500, 1, "stack overflowed"),
         ("stm32", "if (layer == 1) *(volatile int *)0xE000ED0C = 0x05FA0004;", 3, "was reset in mid-run"),
         ("stm32", "if (layer == 1) for (;;) continue;", 3, "stopped answering in mid-run"),
     ],
-    ids=["bus fault", "undefined", "overflow", "overflow on M0", "guard", "reset", "hang"],
+    ids=["bus fault", "undefined", "RISC-V", "overflow", "overflow on M0", "guard", "reset", "hang"],
 )
 def test_faults_in_a_run(command, model, sabotage, board, statement, status, pattern):
     sabotage(statement)

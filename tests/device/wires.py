@@ -8,7 +8,6 @@ import subprocess
 import threading
 import tty
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from mcucc.device.qemu import start_qemu
@@ -79,13 +78,6 @@ def program_on_port(*command):
 
     with serial_port(serve) as path:
         yield path
-
-
-def emulated_pico(uf2, line="usb"):
-    """The port of a Pico in rp2040js, which `npm install` fetches in tests/device/pico."""
-    script = Path(__file__).with_name("pico") / "pico.mjs"
-    assert (script.parent / "node_modules").is_dir(), f"run `npm install` in {script.parent}"
-    return program_on_port("node", script, uf2, line)
 
 
 class Noise:

@@ -1,7 +1,6 @@
 """Each package goes through what can be installed of its ecosystem's tools, and its example runs."""
 
 import re
-import shutil
 import tarfile
 from pathlib import Path
 from xml.etree import ElementTree
@@ -13,12 +12,12 @@ import pytest
 import yaml
 
 import mcucc
+from projects.arduino import CORE, build_sketch
 from support import Net, tflm
 from support.models import dense, stateful, streamed
 from support.programs import CXX_WARNINGS, DIGITS, SEMIHOSTED, STARTUP, WARNINGS, call, in_qemu, sources
 
 HERE = Path(__file__).parent
-CORE = HERE / "arduino_core"
 
 
 def on_zeros(file):
@@ -32,14 +31,7 @@ def top_class_line(file):
 
 def test_arduino(tmp_path):
     mcucc.build(DIGITS, tmp_path / "libraries/net", name="net", cpu="cortex-m4", package="arduino")
-    core = shutil.copytree(CORE, tmp_path / "hardware/mock/arm")
-    shutil.copy(STARTUP, core / "cores/mock")
-    (tmp_path / "build").mkdir()
-    folders = ["-hardware", "/usr/share/arduino-builder", "-hardware", "hardware", "-tools", "hardware"]
-    folders += ["-libraries", "libraries", "-build-path", tmp_path / "build"]
-    sketch = "libraries/net/examples/net_example/net_example.ino"
-    link = f"link={' '.join(SEMIHOSTED)}"
-    log = call(tmp_path, "arduino-builder", *folders, "-fqbn", "mock:arm:qemu", "-prefs", link, "-verbose", sketch)
+    log = build_sketch(tmp_path, "libraries/net/examples/net_example/net_example.ino")
     assert "Using library net at version 1.0.0" in log and "WARNING" not in log
     assert in_qemu(tmp_path, "build/sketch.elf") == top_class_line(DIGITS.read_bytes())
 

@@ -41,7 +41,26 @@ function startLoader() {
 function checkSetUp() {
   const ssi = (offset) => chip.readUint32(0x18000000 + offset) >>> 0;
   check(ssi(0x08) === 1 && ssi(0x00) === 0x005f0300 && ssi(0xf4) === 0xa0002022, "flash is not in quad mode");
-  check(chip.clkSys === 125e6, `the CPU's clock is ${chip.clkSys} Hz`);
+  check(chip.pllUsb.frequency === 48e6, `the USB clock is ${chip.pllUsb.frequency} Hz`);
+  check(chip.clocks.sysFreq === 125e6, `the CPU's clock is ${chip.clocks.sysFreq} Hz`);
+}
+
+// rp2040js's host leaves these requests out.
+async function askWhatRealHostsAsk() {
+  const usb = chip.usbCtrl, { onEndpointWrite, onEndpointRead } = usb;
+  const answer = () => new Promise((resolve) => (usb.onEndpointWrite = (_, bytes) => resolve([...bytes])));
+  async function ask(setup, data = []) {
+    usb.onEndpointRead = (endpoint, size) => size && usb.endpointReadDone(endpoint, Uint8Array.from(data));
+    usb.sendSetupPacket(Uint8Array.from(setup));
+    return answer();
+  }
+  await answer(); // to its last request, which raised DTR
+  const device = await ask([0x80, 6, 0, 1, 0, 0, 64, 0]);
+  check(device.length === 18 && device[4] === 2 && device[7] === 64, `the device descriptor is ${device}`);
+  const coding = [0x80, 0x25, 0, 0, 0, 0, 8];
+  check((await ask([0x21, 0x20, 0, 0, 0, 0, 7, 0], coding)).length === 0, "the line coding was not acknowledged");
+  check(`${await ask([0xa1, 0x21, 0, 0, 0, 0, 7, 0])}` === `${coding}`, "the line coding does not read back");
+  Object.assign(usb, { onEndpointWrite, onEndpointRead });
 }
 
 takeUf2(readFileSync(file));
@@ -51,8 +70,9 @@ let feed;
 if (line === "usb") {
   const port = new USBCDC(chip.usbCtrl);
   port.onSerialData = (bytes) => process.stdout.write(bytes);
-  port.onDeviceConnected = () => {
+  port.onDeviceConnected = async () => {
     checkSetUp();
+    await askWhatRealHostsAsk();
     feed = () => port.txFIFO.full || port.sendSerialByte(waiting.shift());
   };
 } else {
