@@ -105,7 +105,7 @@ static void handle_setup(void) {
     enum { GET_DEVICE_STATUS = 0x0080, GET_INTERFACE_STATUS, GET_ENDPOINT_STATUS, CLEAR_HALT = 0x0102 };
     enum { SET_ADDRESS = 0x0500, GET_DESCRIPTOR = 0x0680, GET_CONFIGURATION = 0x0880, SET_CONFIGURATION = 0x0900 };
     enum { SET_LINE_CODING = 0x2021, GET_LINE_CODING = 0x21A1, SET_CONTROL_LINES = 0x2221 };
-    enum { DEVICE = 0x100, CONFIGURATION = 0x200, DTR = 1 };
+    enum { DEVICE = 0x100, CONFIGURATION = 0x200, DTR = 1, TO_INTERFACE = 1 };
     static const uint8_t zeros[2];
 
     uint32_t first = REGISTER(USB_RAM), second = REGISTER(USB_RAM + 4);
@@ -139,7 +139,7 @@ static void handle_setup(void) {
     } else if (request == CLEAR_HALT) {
         if (index % 16 == DATA_IN / 2) restart_pipe(index & 0x80 ? DATA_IN : DATA_OUT);
         acknowledge();
-    } else if (request == SET_CONTROL_LINES) {
+    } else if ((request | TO_INTERFACE) == SET_CONTROL_LINES) { /* some hosts address it to the device */
         usb.is_open = value & DTR;
         acknowledge();
     } else {
@@ -164,6 +164,7 @@ static void handle_finished_packets(void) {
     if (finished & 1u << DATA_OUT) {
         usb.received = BUFFER_CONTROL(DATA_OUT) & LENGTH;
         usb.taken = 0;
+        usb.is_open = true; /* whoever writes is listening, with or without DTR */
         if (!usb.received) start_packet(DATA_OUT, PACKET_BYTES);
     }
 }

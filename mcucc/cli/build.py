@@ -22,6 +22,8 @@ def build(
     output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="Where the files go.")] = Path("build"),
 ) -> None:
     """Compile a model to C."""
+    from mcucc.device.kits import next_commands
+
     if not options.keys() & {"cpu", "board", "tune"}:
         raise UsageError("Say what to build for, with --board NAME or --cpu CPU.")
     result = mcucc.build(model, output, **options)
@@ -40,6 +42,8 @@ def build(
     if result.firmware:
         say(f"Wrote {output / 'firmware'}, with {result.firmware.compiler}.")
         say(result.firmware.usage)
+    for line in next_commands(result.options, output):
+        say(line)
 
 
 def kept(result: mcucc.Build, output: Path | None, demo_inputs: Sequence[Array] | None = None) -> mcucc.Build:

@@ -64,6 +64,9 @@ def _chosen(
     self_test: Annotated[
         bool, Option("--self-test", help="Add NAME_self_test, with a built-in input and a reference's output.")
     ] = False,
+    harness: Annotated[
+        bool, Option("--harness", help="Add the serial harness as source, so that mcucc can talk to your own firmware.")
+    ] = False,
     weights_section: Annotated[
         str | None, Option(metavar="SECTION", help="Put the constants in this linker section.")
     ] = None,
@@ -95,6 +98,7 @@ def _chosen(
         "stepwise": stepwise,
         "single_file": single_file,
         "self_test": self_test,
+        "harness": harness,
         "weights_section": weights_section,
         "package": package,
         "custom_ops": dict(map(parse_custom_op, custom_op or ())),

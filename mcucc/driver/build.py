@@ -78,8 +78,8 @@ class Build:
         return firmware
 
     def with_firmware(self, demo_inputs: Sequence[Array] | None = None) -> Build:
-        """The same build with its board's firmware among its files, if it has a board."""
-        if not self.options.hardware:
+        """The same build with its board's firmware among its files, if mcucc builds that itself."""
+        if not self.options.builds_firmware:
             return self
         firmware = self.make_firmware(demo_inputs)
         return replace(self, files=self.files | firmware.files(self.options.name), firmware=firmware)
@@ -91,7 +91,7 @@ class Build:
 def emit_build(model: Model, program: Program, options: Options, self_test: SelfTest | None = None) -> Build:
     """All of a build but its firmware, so it needs no C compiler."""
     test_bytes = self_test.nbytes if self_test else 0
-    if not options.hardware:
+    if not options.builds_firmware:
         check_flash(program, options, {"the self-test's data": test_bytes}, is_firmware=False)
     return Build(model, options, program, render(program, options, self_test), self_test_bytes=test_bytes)
 

@@ -45,6 +45,7 @@ class BuildOptions(TypedDict, total=False):
     labels: Labels | None
     stepwise: bool
     single_file: bool
+    harness: bool
     self_test: bool
     weights_section: str | None
     package: Package | None
@@ -58,7 +59,7 @@ class Options(CodeOptions):
     """`BuildOptions`, checked and complete. Sizes are in bytes."""
 
     board: str | os.PathLike[str] | None = None
-    """A built-in board's name, or a TOML file. It adds firmware, and its RAM bounds `max_ram`."""
+    """A built-in board's name, or a TOML file. It adds firmware or a package, and its RAM bounds `max_ram`."""
     tune: str | os.PathLike[str] | None = None
     """Likewise a board, but only its clock and the speed of its flash count."""
     toolchain: str | None = None
@@ -98,17 +99,25 @@ class Options(CodeOptions):
     def for_host(self) -> Options:
         """Those that decide what the model computes, without those that are about a chip or its firmware."""
         chip: dict[str, Any] = dict.fromkeys(("board", "tune", "max_ram", "max_flash", "weights_section", "package"))
-        return replace(self, **chip, cpu="host", optimize=Goal.SPEED, stepwise=False, self_test=False)
+        return replace(self, **chip, cpu="host", optimize=Goal.SPEED, stepwise=False, self_test=False, harness=False)
 
     def _follow(self, board: Board) -> None:
         if self.cpu != board.cpu:
             raise UsageError(f"Give a board or a CPU, not both: {board.name} has a {board.cpu}.")
         if self.max_ram is None or self.max_ram > board.model_ram_bytes:
             object.__setattr__(self, "max_ram", board.model_ram_bytes)
+        if board.kit:
+            object.__setattr__(self, "package", self.package or board.kit.package)
+            object.__setattr__(self, "harness", True)
 
     @cached_property
     def hardware(self) -> Board | None:
         return None if self.board is None else load_board(self.board)
+
+    @property
+    def builds_firmware(self) -> bool:
+        """A board with a kit gets a package instead, which its maker's tools build."""
+        return bool(self.hardware and self.hardware.support)
 
     @cached_property
     def tuned_for(self) -> Board | None:

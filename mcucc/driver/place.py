@@ -26,7 +26,7 @@ class Place:
         if self.qemu and self.port:
             raise UsageError("Say where the board is, with either --qemu or --port DEVICE.")
         if not board and (self.qemu or self.port and self.options.cpu == "host"):
-            raise UsageError("--qemu and --port need --board NAME.")
+            raise UsageError("--qemu and --port need --board NAME. For firmware of your own, --port also takes --cpu.")
         if self.is_host and self.options.cpu != "host":
             raise UsageError(
                 f"This computer cannot run code for {self.options.cpu}. Give --board NAME, or --cpu host, "
@@ -34,7 +34,7 @@ class Place:
             )
         if board and self.qemu:
             machine_of(board)
-            find_qemu()
+            find_qemu(board)
 
     def __str__(self) -> str:
         if self.is_host:
