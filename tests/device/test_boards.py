@@ -85,7 +85,7 @@ def test_the_harness_leaves_what_it_says(command, model, tmp_path, sabotage, boa
     (tmp_path / "full.toml").write_text(f'extends = "{board}"\nram.size = {size}\n')
     sabotage("if (layer == 3) *(uint8_t *)output ^= 1;")
     done = command("verify", model, "--board", tmp_path / "full.toml", "--qemu", "--toolchain", toolchain)
-    assert done.status == 1 and "is operator 3 (FULLY_CONNECTED)" in done.err, done.err
+    assert done.status == 1 and "is that of operator 3 (FULLY_CONNECTED)" in done.err, done.err
 
 
 def test_other_options_of_a_build(command, model):
