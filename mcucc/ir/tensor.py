@@ -46,7 +46,9 @@ class Tensor:
     dynamic_axes: tuple[int, ...] = ()
     """The axes that the file leaves open."""
     source_index: int | None = None
-    """Its index in the file's subgraph, for as long as it holds exactly that tensor's bytes."""
+    """Its index in the file's subgraph, for as long as it holds exactly that tensor's values."""
+    source_moves: tuple[tuple[Shape, tuple[int, ...]], ...] = ()
+    """If it holds them in another order: each shape, and then order of axes, that leads from the file's to its own."""
     file_axes: tuple[int, ...] = ()
     """If `--channels-last` has changed this input or output, the order of its axes that gives the file's layout."""
 

@@ -1,4 +1,4 @@
-"""A program that runs TensorFlow Lite Micro or LiteRT over some frames.
+"""A program that runs TensorFlow Lite Micro, LiteRT or ONNX Runtime over some frames.
 
     python interpreter_process.py ENGINE FOLDER OUTPUTS
 
@@ -48,11 +48,30 @@ def litert(model: bytes, resolver: str) -> Engine:
     return run
 
 
+def onnx_runtime(model: bytes) -> Engine:
+    import onnxruntime
+
+    settings = onnxruntime.SessionOptions()
+    settings.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    settings.intra_op_num_threads, settings.log_severity_level = 1, 4
+    session = onnxruntime.InferenceSession(model, settings, ["CPUExecutionProvider"])
+
+    def run(frame: list[Any]) -> list[Any]:
+        results = session.run(None, {each.name: value for each, value in zip(session.get_inputs(), frame, strict=True)})
+        return [each.astype(str) if each.dtype == object else each for each in results]
+
+    return run
+
+
 def main(engine: str, folder: str, outputs: str) -> None:
     model = Path(folder, "model").read_bytes()
     inputs = list(np.load(Path(folder, "inputs.npz")).values())
-    resolver = "BUILTIN_REF" if engine == "litert" else "BUILTIN"
-    run = tflm(model, int(outputs)) if engine == "tflm" else litert(model, resolver)
+    if engine == "tflm":
+        run = tflm(model, int(outputs))
+    elif engine == "onnxruntime":
+        run = onnx_runtime(model)
+    else:
+        run = litert(model, "BUILTIN_REF" if engine == "litert" else "BUILTIN")
     rows = [run([array[frame, ...] for array in inputs]) for frame in range(len(inputs[0]) if inputs else 1)]
     np.savez(Path(folder, "results.npz"), *(np.stack(column) for column in zip(*rows, strict=True)))
 

@@ -80,6 +80,14 @@ LITERT = Interpreter(
     hosts="Python 3.14 or older on 64-bit Windows, Apple silicon and 64-bit Linux with glibc",
 )
 LITERT_OPTIMISED = replace(LITERT, key="litert-optimised", title="LiteRT's optimised kernels")
+ONNX_RUNTIME = Interpreter(
+    key="onnxruntime",
+    title="ONNX Runtime",
+    module="onnxruntime",
+    package="onnxruntime",
+    wheels=r".*-cp31[1-4]-(manylinux_2_28_(x86_64|aarch64)|macosx_14_0_arm64|win_(amd|arm)64)",
+    hosts="Python 3.14 or older on 64-bit Windows, Apple silicon and 64-bit Linux with glibc",
+)
 
 
 def _call(command: list[str], seconds: float) -> None:
@@ -89,7 +97,7 @@ def _call(command: list[str], seconds: float) -> None:
         raise CannotRun(f"did not finish in {seconds:.0f} s") from None
     if done.returncode:
         lines = done.stderr.decode(errors="replace").splitlines()
-        # TFLM logs the cause before Python's traceback, and LiteRT puts it in the exception.
+        # TFLM logs the cause before Python's traceback, and the others put it in the exception.
         causes = [line for line in lines[:1] if not line.startswith(("Traceback", "INFO"))] or lines[-1:]
         cause = "".join(filter(str.isprintable, causes[0][:200])).rstrip(". ") if causes else "it crashed"
         raise CannotRun(f"cannot run this model ({cause})")

@@ -20,7 +20,12 @@ from mcucc.verify.tolerance import tolerances
 
 def subject_of(source: Source | Model, program: Program, options: Options) -> Subject:
     """`program` is `source` compiled with `options`. Only this function tells the file formats apart."""
-    return TfliteSubject(loaded(source), options, program, source)
+    model = loaded(source)
+    if not model.graphs[0].translator:
+        return TfliteSubject(model, options, program, source)
+    from mcucc.verify.onnx_subject import OnnxSubject  # It imports `onnx`, which is an extra.
+
+    return OnnxSubject(model, options, program)
 
 
 def expected_of(subject: Subject, inputs: Frames, inner: Sequence[Tensor] = ()) -> Expected:

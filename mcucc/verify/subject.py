@@ -53,7 +53,7 @@ class Subject(ABC):
         """The tensor of `graph` whose very bytes this step writes, if the passes have left one."""
         tensor = step.output
         found = self._computed.get(tensor.source_index)
-        is_same = found and (found.name, found.dtype) == (tensor.name, tensor.dtype)
+        is_same = found and (found.name, found.dtype) == (tensor.name, tensor.dtype) and not tensor.source_moves
         is_in_graph = all(origin.subgraph == self.subgraph_index for origin in step.origins)
         return found if is_same and is_in_graph else None
 

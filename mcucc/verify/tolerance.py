@@ -18,7 +18,7 @@ HYBRID_TOLERANCE = 0.02
 
 def rounding_tolerance(values: Array) -> float:
     """Integers must be equal, and floats may differ by their rounding."""
-    return FLOAT_TOLERANCE * _largest(values) + 1e-6 if values.dtype.kind in "fc" else 0.0
+    return FLOAT_TOLERANCE * largest(values) + 1e-6 if values.dtype.kind in "fc" else 0.0
 
 
 def tolerances(
@@ -31,7 +31,7 @@ def tolerances(
     `second_opinion` is asked for.
     """
     hybrid = has_hybrid_operators(graph)
-    step_sizes = [_step_size(graph, tensor) for tensor in graph.outputs]
+    step_sizes = [step_size(graph, tensor) for tensor in graph.outputs]
     if rounds_alike and not _quantises_float_results(graph) or not (hybrid or any(step_sizes)):
         return tuple(map(rounding_tolerance, wanted))
     steps = 1.01 if len(graph.nodes) <= 2 else 3.01
@@ -39,8 +39,8 @@ def tolerances(
     def tolerance(want: Array, other: Array, step: float) -> float:
         bounds = [rounding_tolerance(want)]
         if hybrid or step:
-            distance = _largest(want.astype(np.float64) - other)
-            bounds += [steps * step, 2 * distance, HYBRID_TOLERANCE * _largest(want) * hybrid]
+            distance = largest(want.astype(np.float64) - other)
+            bounds += [steps * step, 2 * distance, HYBRID_TOLERANCE * largest(want) * hybrid]
         return max(bounds)
 
     return tuple(map(tolerance, wanted, second_opinion() or wanted, step_sizes))
@@ -50,7 +50,7 @@ def has_hybrid_operators(graph: Graph) -> bool:
     return any(is_hybrid(node) for each in graph.walk() for node in each.nodes)
 
 
-def _largest(values: Array) -> float:
+def largest(values: Array) -> float:
     return float(np.abs(values[np.isfinite(values)].astype(np.complex128)).max(initial=0))
 
 
@@ -60,7 +60,7 @@ def _quantises_float_results(graph: Graph) -> bool:
     return any(node.op == "QUANTIZE" and node.inputs[0] in made for node in graph.nodes)
 
 
-def _step_size(graph: Graph, output: Tensor) -> float:
+def step_size(graph: Graph, output: Tensor) -> float:
     """In the output's own units, or 0 if it was never quantised."""
     if output.dtype is not DType.FLOAT32:
         return 1.0 if output.scale else 0.0

@@ -39,7 +39,7 @@ FOREIGN = {
     "TensorFlow.js": b'{"modelTopology": {}}',
     "no 'subgraphs'": b'{"name": "x"}',
     "ONNX": b"\x08\x08\x12\x07pytorch",
-    "PyTorch file": zipped("model/data.pkl"),
+    "PyTorch checkpoint": zipped("model/data.pkl"),
     "pickle": pickle.dumps({}),
     "ExecuTorch": b"\x1c\0\0\0ET12",
     "safetensors": struct.pack("<Q", 60) + b'{"w":',

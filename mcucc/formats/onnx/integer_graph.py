@@ -49,6 +49,7 @@ def compute_in_integers(graph: Graph, stored: dict[Tensor, Tensor]) -> list[str]
         if any(node.op == "QUANTIZE" or node.op == "DEQUANTIZE" for node in each.nodes):
             _scale_inputs(each)
             _join_biases(each)
+            _pass_sources_to_int8(each)
             sweep = _Sweep(_wanted(each), stored)
             each.nodes = [new for node in each.nodes for new in sweep.replacement(node)]
             rounded += sweep.rounded_layers
@@ -99,7 +100,16 @@ def _join_biases(graph: Graph) -> None:
         rows = values.reshape(-1, values.shape[-1])
         if rows.size and (rows == rows[0]).all():
             layer.inputs[position:] = [Tensor.constant(bias.name, rows[0].copy())]
+            for tensor in path:
+                tensor.source_index = None
             node.op, node.inputs, node.options = "RESHAPE", [result, _shape_of(result)], ReshapeOptions()
+
+
+def _pass_sources_to_int8(graph: Graph) -> None:
+    """So that `verify` can compare the int8 tensor that takes the place of one of the file's uint8 tensors."""
+    for node in graph.nodes:
+        if node.op == "QUANTIZE" and node.output.dtype is DType.UINT8:
+            node.inputs[0].source_index = node.output.source_index
 
 
 def _shape_of(tensor: Tensor) -> Tensor:
@@ -177,7 +187,7 @@ class _Sweep:
             self.compute(node, inputs, scale)
 
     def compute(self, node: Node, inputs: list[Tensor], scale: Quantization | None) -> None:
-        outputs = [Tensor(tensor.name, DType.INT8, tensor.shape, scale) for tensor in node.outputs]
+        outputs = [replace(tensor, dtype=DType.INT8, quantization=scale) for tensor in node.outputs]
         self.nodes.append(replace(node, inputs=inputs, outputs=outputs))
         for narrow, wide in zip(outputs, node.outputs, strict=True):
             self.stored[wide] = narrow

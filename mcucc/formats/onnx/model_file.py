@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 from google.protobuf.message import DecodeError, Message
@@ -13,7 +12,7 @@ from onnx import ModelProto, TensorProto, defs
 from mcucc.formats.damage import damaged, quoted
 from mcucc.formats.onnx.interface import read_inputs, read_labels
 from mcucc.formats.onnx.protos import domain_of
-from mcucc.formats.onnx.translator import translate
+from mcucc.formats.onnx.translator import OnnxTranslator
 from mcucc.formats.source import Contents
 from mcucc.ir import Graph, Model
 from mcucc.util import limits
@@ -25,7 +24,7 @@ OLDEST_OPSET = 7
 
 def read_onnx(contents: Contents) -> Model:
     proto, sha256 = open_onnx(contents)
-    graph = Graph(read_inputs(proto.graph), [], [], proto.graph.name, partial(translate, proto))
+    graph = Graph(read_inputs(proto.graph), [], [], proto.graph.name, OnnxTranslator(proto))
     return Model([graph], description=proto.producer_name, labels=read_labels(proto.graph), sha256=sha256)
 
 

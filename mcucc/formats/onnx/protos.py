@@ -22,6 +22,11 @@ def all_graphs(nodes: Iterable[NodeProto]) -> Iterator[GraphProto]:
         yield from all_graphs(graph.node)
 
 
+def value_names(graph: GraphProto) -> list[str]:
+    """What its nodes compute. A tensor's `source_index` is a position in this list."""
+    return [name for node in graph.node for name in node.output]
+
+
 def needed_names(nodes: Sequence[NodeProto], outputs: Iterable[str]) -> set[str]:
     """The values from which these outputs follow. A subgraph may read any value around it."""
     needed = set(outputs)

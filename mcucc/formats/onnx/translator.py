@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 from onnx import AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProto, ValueInfoProto
@@ -16,11 +17,12 @@ from mcucc.formats.onnx.hybrid_layers import with_hybrid_layers
 from mcucc.formats.onnx.integer_graph import compute_in_integers
 from mcucc.formats.onnx.interface import declared, finish_outputs
 from mcucc.formats.onnx.operators import READERS
-from mcucc.formats.onnx.protos import all_graphs, domain_of, needed_names
+from mcucc.formats.onnx.protos import all_graphs, domain_of, needed_names, value_names
 from mcucc.formats.onnx.refusals import Refused, missing_operator
 from mcucc.formats.onnx.table import Results
 from mcucc.formats.onnx.tensors import read_tensor
 from mcucc.ir import Graph, Node, Origin, Tensor
+from mcucc.ir.sources import pass_sources_back
 from mcucc.util import limits
 from mcucc.util.errors import ModelError, Unsupported, require
 from mcucc.util.limits import check_limit
@@ -31,24 +33,32 @@ MAX_CALL_DEPTH = 4 * limits.MAX_NESTING
 """Functions and subgraphs together."""
 
 
-def translate(model: ModelProto, graph: Graph, resolve: Callable[[Node], None], *, for_tflite: bool) -> list[str]:
-    """An `ir.graph.Translator`, once it is given the model."""
-    translator = _Translator(model, resolve, for_tflite)
-    b = translator.builder
-    try:
-        with np.errstate(all="ignore"):
-            scope = {tensor.name: tensor for tensor in graph.inputs}
-            results = translator.graph(model.graph, scope, [each.name for each in model.graph.output])
-    except Refused as refusal:
-        raise ModelError(*refusal.sentences()) from None
-    graph.nodes = b.nodes
-    graph.outputs = finish_outputs(b, model.graph.output, results)
-    operators = {origin for each in graph.walk() for node in each.nodes for origin in node.origins}
-    check_limit(len(operators), limits.MAX_OPERATORS, "operators")
-    return b.notes + compute_in_integers(graph, b.stored)
+@dataclass(frozen=True)
+class OnnxTranslator:
+    """An `ir.graph.Translator`."""
+
+    model: ModelProto
+
+    def __call__(self, graph: Graph, resolve: Callable[[Node], None], *, for_tflite: bool) -> list[str]:
+        model = self.model
+        walk = _Walk(model, resolve, for_tflite)
+        b = walk.builder
+        try:
+            with np.errstate(all="ignore"):
+                scope = {tensor.name: tensor for tensor in graph.inputs}
+                results = walk.graph(model.graph, scope, [each.name for each in model.graph.output])
+        except Refused as refusal:
+            raise ModelError(*refusal.sentences()) from None
+        graph.nodes = b.nodes
+        graph.outputs = finish_outputs(b, model.graph.output, results)
+        operators = {origin for each in graph.walk() for node in each.nodes for origin in node.origins}
+        check_limit(len(operators), limits.MAX_OPERATORS, "operators")
+        notes = compute_in_integers(graph, b.stored)
+        pass_sources_back(graph.nodes)
+        return b.notes + notes
 
 
-class _Translator:
+class _Walk:
     def __init__(self, model: ModelProto, resolve: Callable[[Node], None], for_tflite: bool) -> None:
         def counted(node: Node) -> None:
             self.count_work()
@@ -59,6 +69,7 @@ class _Translator:
         self.functions = {(domain_of(each.domain), each.name, each.overload): each for each in model.functions}
         self.graphs = [model.graph, *all_graphs(model.graph.node)]
         self.declared = {each.name: each for each in (*model.graph.value_info, *model.graph.output)}
+        self.indices = {name: index for index, name in enumerate(value_names(model.graph))}
         self.scope: ChainMap[str, Value | None] = ChainMap()
         """None stands for the output of a node that was refused."""
         self.work = self.depth = 0
@@ -133,7 +144,7 @@ class _Translator:
             result = results[position] if position < len(results) else self.stand_in(name) if is_named else None
             self.scope[name] = result
             if isinstance(result, Tensor) and result in made and is_named:
-                result.name = name
+                result.name, result.source_index = name, self.indices[name]
 
     def stand_in(self, name: str) -> Tensor | None:
         """For the output of a refused node, so that the nodes after it are checked too if the file has its shape."""

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import json
-import os
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import TypeAlias
 
 from mcucc.formats import foreign
+from mcucc.formats.source import Source, read_source
 from mcucc.formats.tflite import attachments
 from mcucc.formats.tflite.binary_reader import read_binary
 from mcucc.formats.tflite.c_array import embedded_model
@@ -19,8 +17,6 @@ from mcucc.formats.tflite.schema import Document, Schema, identify, load_schema
 from mcucc.util import limits
 from mcucc.util.errors import ModelError
 from mcucc.util.limits import check_limit
-
-Source: TypeAlias = str | os.PathLike[str] | bytes
 
 
 @dataclass(frozen=True)
@@ -34,10 +30,8 @@ class ModelFile:
 
 
 def open_model(source: Source) -> ModelFile:
-    subject = "The file" if isinstance(source, bytes) else os.fspath(source)
-    data = source if isinstance(source, bytes) else _read(Path(source))
-    check_limit(len(data), limits.MAX_FILE_BYTES, "bytes in a file")
-    return replace(_from_bytes(data, subject), sha256=hashlib.sha256(data).hexdigest())
+    contents = read_source(source)
+    return replace(_from_bytes(contents.data, contents.subject), sha256=hashlib.sha256(contents.data).hexdigest())
 
 
 def _from_bytes(data: bytes, subject: str) -> ModelFile:
@@ -57,18 +51,6 @@ def _from_bytes(data: bytes, subject: str) -> ModelFile:
     if embedded := embedded_model(text):
         return _from_binary(*embedded)
     raise ModelError(f"{subject} {foreign.describe_text(text)}")
-
-
-def _read(path: Path) -> bytes:
-    try:
-        if path.is_dir():
-            raise ModelError(f"{path} {foreign.describe_folder(path)}")
-        with path.open("rb") as file:
-            return file.read(limits.MAX_FILE_BYTES + 1)
-    except FileNotFoundError:
-        raise ModelError(f"{path} does not exist. Check the model's path.") from None
-    except OSError as error:
-        raise ModelError(f"{path} cannot be read: {error.strerror}.") from None
 
 
 def _from_binary(data: bytes, format_name: str) -> ModelFile:

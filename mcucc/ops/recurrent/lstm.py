@@ -164,6 +164,7 @@ def recurrence(node: Node, target: Target) -> Recurrence:
         product_of(source, [gate.weights for gate in gates], biases),
         product_of(hidden, [gate.recurrent for gate in gates]),
         float_cells(node, gates, target) if source.dtype is DType.FLOAT32 else integer_cells(node, target),
+        node.outputs[1] if len(node.outputs) > 1 else None,
     )
 
 
@@ -201,6 +202,15 @@ _LSTM = Operator(
 register(
     _LSTM,
     replace(_LSTM, name="UNIDIRECTIONAL_SEQUENCE_LSTM"),
+    # Its states are inputs and no variables, and its second output is the last cell state.
+    replace(
+        _LSTM,
+        name="LSTM_WITH_CELL_STATE",
+        is_internal=True,
+        types=(DType.FLOAT32,),
+        outputs=2,
+        shape=lambda node: [(*node.inputs[0].shape[:-1], sizes(node)[1]), node.inputs[CELL].shape],
+    ),
     Operator(
         name="BIDIRECTIONAL_SEQUENCE_LSTM",
         types=(DType.FLOAT32,),

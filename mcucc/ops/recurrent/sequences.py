@@ -67,6 +67,8 @@ class Recurrence:
     from_input: Product
     from_hidden: Product
     cells: InnerLoop
+    last_memory: Tensor | None = None
+    """An output in which the cell state is kept, so that it ends up with the last one."""
 
 
 def check_state(state: Tensor, dtype: DType, size: int) -> Iterator[str]:
@@ -86,9 +88,9 @@ def recur(
 ) -> Iterator[Step]:
     """The hidden state goes to each output vector from `column` on. Without `keeps_steps`, only the last is kept."""
     states: list[Argument] = []
-    for state in (layer.hidden, layer.memory):
+    for state, output_state in ((layer.hidden, None), (layer.memory, layer.last_memory)):
         if state and not state.is_variable:  # it gives the first value of every run
-            first, state = state, replace(state, data=None, source_index=None)
+            first, state = state, output_state or replace(state, data=None, source_index=None)
             yield copy(first, state)
         states.append(Update(state) if state else None)
 

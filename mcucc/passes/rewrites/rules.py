@@ -13,6 +13,7 @@ from itertools import islice
 from typing import TypeAlias
 
 from mcucc.ir import Graph, Node, Tensor
+from mcucc.ir.sources import pass_sources_back
 from mcucc.ops import OPERATORS, Operator
 from mcucc.ops.core.traits import Kind
 from mcucc.passes.dead_nodes import has_effects
@@ -139,6 +140,7 @@ def apply_rules(graph: Graph, rules: Sequence[Rule]) -> None:
         attempts = (each.rewrite(node, links) for each in by_op[node.op] if may_change)
         if replacement := next(filter(None, attempts), None):
             links.replace(node, replacement)
+            pass_sources_back(replacement)
             pending.extend(reversed(replacement))
         else:
             links.finished[node] = None

@@ -88,6 +88,7 @@ FORMULAS: dict[str, Callable[[Builder, Tensor], Tensor]] = {
     "BitwiseNot": lambda b, x: b.apply("BITWISE_XOR", x, -1),
     "Cosh": lambda b, x: b.add(_half_exp(b, x), _half_exp(b, b.apply("NEG", x))),
     "Erf": _erf,
+    "Erfc": lambda b, x: b.sub(1, _erf(b, x)),  # It is not in the standard, but tf2onnx leaves it in Keras's GELU.
     "IsNaN": lambda b, x: b.test("NOT_EQUAL", x, x),
     "Mish": lambda b, x: b.mul(x, b.apply("TANH", softplus(b, x))),
     "Reciprocal": lambda b, x: b.div(1, x),

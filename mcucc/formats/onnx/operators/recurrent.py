@@ -242,11 +242,9 @@ def _lstm_kernel(b: Builder, one: _Direction, x: Tensor, states: States) -> tupl
         *reordered(_gates(b, b.add(one.bias, one.recurrent_bias), 4)),
         *(ABSENT, ABSENT, *states),
     ]
-    options, outputs = (
-        LstmOptions(activation="TANH", is_time_major=True),
-        [blank(x) for _ in range(1 + any(b.wanted[2:]))],
-    )
-    steps, *memory = b.several("UNIDIRECTIONAL_SEQUENCE_LSTM", inputs, outputs, options)
+    op, count = ("LSTM_WITH_CELL_STATE", 2) if any(b.wanted[2:]) else ("UNIDIRECTIONAL_SEQUENCE_LSTM", 1)
+    options = LstmOptions(activation="TANH", is_time_major=True)
+    steps, *memory = b.several(op, inputs, [blank(x) for _ in range(count)], options)
     return steps, [b.item(steps, 0, -1), *memory]
 
 
