@@ -152,6 +152,14 @@ class RowCount:
     per_row: int = 1
 
 
+@dataclass(frozen=True)
+class PushedRow:
+    """A pointer to a row of the model's first input, in the caller's memory. The kernel is called for each row alone.
+
+    Only the first Step of a program can have one. Its scratch buffer says how far the frame has come.
+    """
+
+
 class Table(np.ndarray):
     """A constant array that carries its own description into the generated C. `table` makes one."""
 
@@ -173,7 +181,7 @@ def table(values: Array, name: str, layout: str) -> Array:
 # An array becomes a pointer to a 4-byte-aligned constant, stored once however often it is used, and None a null
 # pointer. A tuple becomes an inline array, and a mapping a nested struct.
 Field: TypeAlias = "int | float | Array | tuple[Field, ...] | Mapping[str, Field] | None"
-Argument: TypeAlias = "Access | Scratch | FirstRow | RowCount | int | float | Array | None"
+Argument: TypeAlias = "Access | Scratch | FirstRow | RowCount | PushedRow | int | float | Array | None"
 
 
 @dataclass(frozen=True, eq=False)
@@ -219,6 +227,10 @@ class Step:
     @cached_property
     def output(self) -> Tensor:
         return self.writes[0].tensor
+
+    @cached_property
+    def takes_pushed_rows(self) -> bool:
+        return any(isinstance(argument, PushedRow) for argument in self.arguments)
 
     def cycles_for(self, rows: int) -> int:
         if rows >= self.rows:
