@@ -11,7 +11,7 @@ from mcucc.ir.step import Chain, Step
 from mcucc.plan.layout import Layout, lay_out
 from mcucc.plan.memory_use import MemoryUse
 from mcucc.plan.moves import with_moves
-from mcucc.plan.order import reordered
+from mcucc.plan.order import orders
 from mcucc.plan.row_schedule import DISPATCH_CYCLES
 from mcucc.plan.streaming import Segment, Streaming
 from mcucc.plan.timeline import Timeline
@@ -29,10 +29,10 @@ SEARCH_EFFORT = 700_000
 
 class Planner:
     def __init__(self, timeline: Timeline) -> None:
-        timeline = without_reshapes(timeline)
+        timeline, *others = orders(without_reshapes(timeline))
         total_lifetime = sum(last - first for first, last in timeline.lifetimes.values())
         self._layouts_left = SEARCH_EFFORT // (100 * len(timeline.events) + total_lifetime) - 1
-        self.orders = [timeline, *filter(None, [reordered(timeline) if self._layouts_left > 0 else None])]
+        self.orders = [timeline, *(others if self._layouts_left > 0 else ())]
         self._layouts: dict[tuple[Timeline, tuple[Segment, ...]], list[Layout]] = {}
 
     @cached_property
@@ -41,11 +41,11 @@ class Planner:
 
     def unstreamed(self) -> Layout:
         """The smallest plan in which every layer runs whole and no tensor is moved."""
-        return min([self._in_given_order, *map(lay_out, self.orders[1:])], key=_size_then_time)
+        return min([self._in_plain_order, *map(lay_out, self.orders[1:])], key=_size_then_time)
 
     def balanced(self) -> Layout:
         """The smallest plan that is at most ALLOWED_SLOWDOWN slower than whole layers would be."""
-        fastest = cycles(self._in_given_order.program)
+        fastest = cycles(self._in_plain_order.program)
         allowance = ALLOWED_SLOWDOWN * fastest
         proposals: list[Layout] = []
         for share in (1, 0.6, 0.3, 0):  # moves and copies take time too, and chains may have to leave them some
@@ -53,7 +53,7 @@ class Planner:
             affordable = [layout for layout in proposals if cycles(layout.program) <= fastest + allowance]
             if not proposals or min(proposals, key=_size_then_time) in affordable or (share < 1 and affordable):
                 break
-        return min([*affordable, self._in_given_order], key=_size_then_time)
+        return min([*affordable, self._in_plain_order], key=_size_then_time)
 
     def smallest(self) -> Layout:
         return min([self.balanced(), *self._least_for(math.inf)], key=_size_then_time)
@@ -74,7 +74,7 @@ class Planner:
         return min([*fitting, smallest], key=lambda layout: cycles(layout.program))
 
     @cached_property
-    def _in_given_order(self) -> Layout:
+    def _in_plain_order(self) -> Layout:
         return lay_out(self.orders[0])
 
     def _least_for(self, allowance: float) -> Iterator[Layout]:

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import reduce
 from itertools import islice
 from typing import NamedTuple
 
 from mcucc.ir import Tensor
 from mcucc.ir.step import steps_in
+from mcucc.plan.dependencies import Dependencies
 from mcucc.plan.timeline import Timeline
 
 BEAM_WIDTH = 24
 CHOICES = 8
-"""Of the instructions that could run next, only the earliest in the file are tried."""
+"""Of the instructions that could run next, only the earliest in the order so far are tried."""
 SEARCH_EFFORT = 300_000
 """Bounds the compile time: a graph with many instructions gets a narrower beam."""
+MOST_SEARCHED = 3_500
+"""With more instructions, the planner has no time to lay out a second order."""
 
 
 class _Prefix(NamedTuple):
@@ -29,23 +33,30 @@ class _Prefix(NamedTuple):
     before: _Prefix | None = None
 
 
-def reordered(timeline: Timeline) -> Timeline | None:
-    """The same instructions in an order with a lower peak, found by a beam search, or None if it finds none."""
+def orders(timeline: Timeline) -> list[Timeline]:
+    """A plain order, and one with a lower peak if one is found. Neither depends on the timeline's own order."""
     if any(step.error == "PENDING" for step in steps_in(timeline.instructions)):
-        return None  # The order decides which layers have run when a run ends early.
-    graph = _Dependencies(timeline)
-    count = len(timeline.instructions)
-    present = graph.start
-    for index in range(count):
-        present = graph.extended(present, index)
+        return [timeline]  # The order decides which layers have run when a run ends early.
+    plain = Dependencies(timeline).by_operands()
+    if len(plain.instructions) > MOST_SEARCHED:
+        return [plain]
+    dependencies = Dependencies(plain)
+    best = min(_Peaks(dependencies), _Peaks(Dependencies(dependencies.hungriest_first())), key=lambda each: each.peak)
+    lowest = _searched(best) or best.timeline
+    return [plain] if lowest is plain else [plain, lowest]
 
+
+def _searched(graph: _Peaks) -> Timeline | None:
+    """The same instructions in an order with a lower peak, found by a beam search, or None if it finds none."""
+    timeline = graph.timeline
+    count = len(timeline.instructions)
     beam, width = [graph.start], max(1, min(BEAM_WIDTH, SEARCH_EFFORT // (CHOICES * count + 1)))
     for _ in range(count):
         best: dict[int, _Prefix] = {}
         for prefix in beam:
             for index in islice(_members(prefix.ready), CHOICES):
                 longer = graph.extended(prefix, index)
-                if longer.peak < best.get(longer.done, present).peak:
+                if longer.peak < (best[longer.done].peak if longer.done in best else graph.peak):
                     best[longer.done] = longer
         beam = sorted(best.values(), key=lambda each: (each.peak, each.live))[:width]
     if not count or not beam:
@@ -57,28 +68,26 @@ def reordered(timeline: Timeline) -> Timeline | None:
     return timeline.with_instructions(order[::-1])
 
 
-class _Dependencies:
-    def __init__(self, timeline: Timeline) -> None:
+class _Peaks:
+    """Counts the bytes that are alive as an order grows."""
+
+    def __init__(self, dependencies: Dependencies) -> None:
+        self.timeline = timeline = dependencies.timeline
         count = len(timeline.instructions)
-        self.needs = [0] * count
+        self.needs = [sum(1 << each for each in needs) for needs in dependencies.needs]
         self.followers: list[list[int]] = [[] for _ in range(count)]
-        self.touched: list[list[Tensor]] = []
+        self.touched = dependencies.touched
         self.users: defaultdict[Tensor, int] = defaultdict(int)
-        self.inputs, self.outputs = set(timeline.inputs), set(timeline.outputs)
-        writers: dict[Tensor, int] = {}
-        for index, instruction in enumerate(timeline.instructions):
-            events = Timeline((), (), [instruction]).events
-            written = {write.tensor for event in events for write in event.writes}
-            touched = written | {read.tensor for event in events for read in event.reads}
-            for tensor in touched:
-                self.needs[index] |= self.users[tensor] if tensor in written else writers.get(tensor, 0)
+        self.inputs, self.outputs = {write.tensor for write in timeline.events[0].writes}, set(timeline.outputs)
+        for index, needs in enumerate(dependencies.needs):
+            for tensor in self.touched[index]:
                 self.users[tensor] |= 1 << index
-            writers |= dict.fromkeys(written, 1 << index)
-            self.touched.append([tensor for tensor in touched if tensor in timeline.lifetimes])
-            for earlier in _members(self.needs[index]):
+            for earlier in needs:
                 self.followers[earlier].append(index)
         live = sum(tensor.nbytes for tensor in self.inputs if self.users[tensor])
         self.start = _Prefix(live, live, 0, sum(1 << index for index in range(count) if not self.needs[index]))
+        self.peak = reduce(self.extended, range(count), self.start).peak
+        """That of the timeline's own order."""
 
     def extended(self, prefix: _Prefix, index: int) -> _Prefix:
         done, allocated, freed = prefix.done | 1 << index, 0, 0
