@@ -24,6 +24,7 @@ from mcucc.ir.step import (
     Instruction,
     Kernel,
     Loop,
+    PushedRow,
     Read,
     ReadRows,
     ReadValue,
@@ -56,6 +57,8 @@ class Call:
 
     @property
     def title(self) -> str:
+        if self.step.takes_pushed_rows:
+            return f"a row from the caller -> {self.step.output}"
         operators = " + ".join(origin.label for origin in self.step.origins) or self.step.kernel.name
         reads = ", ".join(str(read.tensor) for read in self.step.reads if not read.tensor.is_constant)
         return f"{operators}: {reads or 'constant'} -> {', '.join(str(write.tensor) for write in self.step.writes)}"
@@ -76,6 +79,8 @@ class ChainLoop:
 
     @property
     def unused(self) -> list[str]:
+        if self.calls[0].step.takes_pushed_rows:
+            return []
         return _unused({"first": r"\bfirst\b", "count": r"\bcount\b"}, self.calls)
 
 
@@ -130,7 +135,18 @@ class Calls:
                     statements.append(Control(kind, self._pointer(Read(flag), "condition"), *sides))
         return statements
 
+    def _row_copy(self, step: Step) -> Call:
+        """The call that takes row `y` from the caller."""
+        (write,), (progress,) = step.writes, step.scratch
+        self.buffers.name(progress, "PROGRESS")
+        ring, size = self.program.places[write.tensor].ring, write.nbytes // step.rows
+        target = self._pointer(write, "", "" if ring == 1 else f" + y{f' % {ring}' if ring else ''} * {size}")
+        return Call(0, step, self.library.use(step.kernel), {}, ["row", target, str(size)], f"{target}, {size}", "")
+
     def _call(self, step: Step, inside: str, *, in_chain: bool) -> Call:
+        if step.takes_pushed_rows:
+            self.layers.append(self._row_copy(step))
+            return self.layers[-1]
         index = len(self.layers)
         owner = f"layer_{index}"
         fields = {key: self._initialiser(value, f"{owner}_{key}") for key, value in (step.params or {}).items()}
@@ -174,6 +190,8 @@ class Calls:
                 yield "count" if per_row == 1 else f"count * {per_row}"
             case RowCount(per_row):
                 yield str(step.rows * per_row)
+            case PushedRow():
+                yield "row"
             case Scratch():
                 yield f"ARENA({self._buffer(argument, 'SCRATCH')})"
             case ReadValue():

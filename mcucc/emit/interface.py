@@ -21,6 +21,8 @@ class Port:
     tensor: Tensor
     aliases: list[str]
     """The names of further accessors, which come from the model's signature."""
+    is_pushed: bool = False
+    """It arrives a row at a time, and so has no accessor."""
 
     @property
     def name(self) -> str:
@@ -28,7 +30,7 @@ class Port:
 
     @property
     def accessors(self) -> list[str]:
-        return [self.name, *self.aliases]
+        return [] if self.is_pushed else [self.name, *self.aliases]
 
     @property
     def is_float(self) -> bool:
@@ -64,8 +66,9 @@ def ports(program: Program) -> list[Port]:
         ("input", program.inputs, _aliases("in", program.input_keys)),
         ("output", program.outputs, _aliases("out", program.output_keys)),
     )
+    pushed = ("input", 0) if program.row_taker else None
     return [
-        Port(kind, index, tensor, [name for name in names if names[name] == index])
+        Port(kind, index, tensor, [name for name in names if names[name] == index], (kind, index) == pushed)
         for kind, tensors, names in sides
         for index, tensor in enumerate(tensors)
     ]

@@ -70,6 +70,11 @@ class Program:
         return list(_chains_in(self.instructions))
 
     @property
+    def row_taker(self) -> Step | None:
+        """Under `--input-rows`, the Step that takes the first input from the caller."""
+        return next((step for step in self.steps[:1] if step.takes_pushed_rows), None)
+
+    @property
     def variables(self) -> list[Tensor]:
         return [key for key in self.places if isinstance(key, Tensor) and key.is_variable]
 

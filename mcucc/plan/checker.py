@@ -42,9 +42,13 @@ def check_plan(program: Program) -> None:
         _require(0 <= place.offset <= sizes[place.region] - place.nbytes, key, f"is outside the {place.region}")
         _require(place.offset % alignment == program.alignment % alignment == 0, key, "is misaligned")
     replay = _Replay(program)
-    for tensor in (*program.variables, *program.inputs):
+    takers = [step for step in steps_in(program.instructions) if step.takes_pushed_rows]
+    given = [*program.variables, *program.inputs[len(takers) :]]
+    for tensor in given:
         replay.write(replay.whole(Write(tensor)))
-    replay.run(program.instructions)
+    if takers:
+        replay.take_rows(takers, given)
+    replay.run(program.instructions[len(takers) :])
     for tensor in (*program.variables, *program.outputs):
         replay.read(replay.whole(Read(tensor)))
 
@@ -95,6 +99,19 @@ class _Replay:
                 case Branch(flag, then, otherwise):
                     self.read(self.whole(Read(flag)))
                     self.run((*then, *otherwise))  # what survives both survives either
+
+    def take_rows(self, takers: list[Step], given: list[Tensor]) -> None:
+        """A frame may be dropped at any row, so the first instruction must leave the state and other inputs intact."""
+        first = self.program.instructions[0]
+        steps = list(steps_in([first]))
+        is_first = isinstance(first, Step | Chain) and takers == steps[:1]
+        _require(is_first and takers[0].output is self.program.inputs[0], takers[-1].output, "is taken too late")
+        for write in (write for step in steps for write in step.writes):
+            _require(write.tensor not in given, write.tensor, "is changed before the frame is complete")
+        self.run([first])
+        used = {read.tensor for step in steps_in(self.program.instructions) for read in step.reads}
+        for tensor in used.intersection(given):
+            self.read(self.whole(Read(tensor)))
 
     def step(self, step: Step) -> None:
         reads = [part for read in step.reads for part in self.whole(read)]

@@ -24,7 +24,8 @@ def overlaps(timeline: Timeline, time: int) -> dict[tuple[Tensor, Tensor], Forbi
     if isinstance(step := event.action, Step) and len(event.writes) == 1 and first_writes:
         for read in last_reads:
             result.setdefault((read.tensor, step.output), []).extend(_within_call(step, read, first_writes[0]))
-    elif isinstance(chain := event.action, Chain):
+    elif isinstance(chain := event.action, Chain) and not chain.steps[0].takes_pushed_rows:
+        # A chain that takes the caller's rows may be started again, and then needs the other inputs as they were.
         flow = RowFlow(chain)
         for index, step in enumerate(chain.steps):
             for read in last_reads if lifetimes[step.output][1] > time else ():

@@ -140,5 +140,7 @@ class Streaming:
                     target = max(outputs, key=lambda each: steps[each].output.nbytes)
                     forbidden = [(-flow.lead(source, target), source.nbytes)]
                     savings[source] = saving(source, steps[target].output, forbidden)
+            if step.takes_pushed_rows:
+                savings.clear()
             needed = usage.live[time] + output_bytes + int(workspace.max()) - max(savings.values(), default=0)
             yield Segment(time, last, needed, cycles, rows, earliest)

@@ -35,7 +35,8 @@ class Timeline:
         self.extra_stack = extra_stack
         """What the generated code needs on top of its own frame and its kernels'."""
         self.inputs, self.outputs, self.instructions = tuple(inputs), tuple(outputs), tuple(instructions)
-        self.events = [Event(None, writes=[Write(tensor) for tensor in inputs])]
+        pushed = [step.output for step in steps_in(self.instructions[:1]) if step.takes_pushed_rows]
+        self.events = [Event(None, writes=[Write(tensor) for tensor in inputs if tensor not in pushed])]
         self._loops: list[tuple[int, int]] = []
         self._add(instructions, scope=0)
         self.events.append(Event(None, reads=[Read(tensor) for tensor in outputs]))
