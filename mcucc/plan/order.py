@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import reduce
 from itertools import islice
 from typing import NamedTuple
 
 from mcucc.ir import Tensor
-from mcucc.ir.step import steps_in
+from mcucc.ir.step import Branch, Instruction, Loop, steps_in
 from mcucc.plan.dependencies import Dependencies
 from mcucc.plan.timeline import Timeline
 
@@ -37,6 +38,25 @@ def orders(timeline: Timeline) -> list[Timeline]:
     """A plain order, and one with a lower peak if one is found. Neither depends on the timeline's own order."""
     if any(step.error == "PENDING" for step in steps_in(timeline.instructions)):
         return [timeline]  # The order decides which layers have run when a run ends early.
+    return _orders(timeline.with_instructions(list(map(_ordered_inside, timeline.instructions))))
+
+
+def _ordered_inside(instruction: Instruction) -> Instruction:
+    """A loop's or a branch's own order is kept on a tie, since it lets the values that it hands on stay in place."""
+
+    def ordered(side: tuple[Instruction, ...]) -> tuple[Instruction, ...]:
+        given = Timeline((), (), list(map(_ordered_inside, side)))
+        return min(given, _orders(given)[-1], key=lambda each: _Peaks(Dependencies(each)).peak).instructions
+
+    match instruction:
+        case Loop(body=body):
+            return replace(instruction, body=ordered(body))
+        case Branch(flag, then, otherwise):
+            return Branch(flag, ordered(then), ordered(otherwise))
+    return instruction
+
+
+def _orders(timeline: Timeline) -> list[Timeline]:
     plain = Dependencies(timeline).by_operands()
     if len(plain.instructions) > MOST_SEARCHED:
         return [plain]

@@ -41,6 +41,7 @@ def test_a_variable_is_read_where_it_is_until_it_changes():
     value, output = image(1, 100), image(1, 4)
     read, use, assign = copy(variable, value), step(Read(value), Write(output)), copy(source, variable)
     assert plan([source], [output], [read, use, assign], Goal.SPEED, None).places[value].region is Region.STATE
+    use = step(Read(value), Read(variable), Write(output))  # it needs the old value and the new
     assert plan([source], [output], [read, assign, use], Goal.SPEED, None).places[value].region is Region.ARENA
 
 
