@@ -52,16 +52,18 @@ Binding: TypeAlias = str | int | Kernel
 
 @dataclass(frozen=True)
 class Window:
-    """Output row r needs the `size` input rows from `r * stride - padding` on, as far as they exist."""
+    """Output row r needs the `size` input rows from `(r * stride - padding) // divisor` on, as far as they exist."""
 
     height: int
     size: int = 1
     stride: int = 1
     padding: int = 0
+    divisor: int = 1
+    """For a stride that is a fraction, as in scaling an image."""
 
     def rows(self, first: int, count: int) -> range:
-        start = first * self.stride - self.padding
-        stop = start + (count - 1) * self.stride + self.size
+        start = (first * self.stride - self.padding) // self.divisor
+        stop = ((first + count - 1) * self.stride - self.padding) // self.divisor + self.size
         return range(min(max(start, 0), self.height), min(max(stop, 0), self.height))
 
 

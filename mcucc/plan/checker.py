@@ -189,13 +189,13 @@ class _Replay:
     def rows(self, step: Step, use: Access, first: int, count: int) -> list[_Part]:
         if not isinstance(use, ReadRows | ReadWindow | WriteRows) or use.tensor.is_constant:
             return self.whole(use)
-        is_window = isinstance(use, ReadWindow)
+        may_wrap = isinstance(use, ReadWindow) or step.takes_pushed_rows
         height = use.window.height if isinstance(use, ReadWindow) else step.rows
         rows = use.window.rows(first, count) if isinstance(use, ReadWindow) else range(first, first + count)
         place, size = self.program.places[use.tensor], use.tensor.nbytes // height
         ring = place.ring or height
         _require(ring * size <= place.nbytes, use.tensor, "has too little room for its rows")
-        _require(is_window or first % ring + count <= ring, use.tensor, "has rows of one call at both ends of its ring")
+        _require(may_wrap or first % ring + count <= ring, use.tensor, "has rows of one call at both ends of its ring")
         cuts = [rows.start, *range(rows.start - rows.start % ring + ring, rows.stop, ring), rows.stop] if rows else []
         return [
             _Part(use, use.tensor, row * size, (stop - row) * size, place.region, place.offset + row % ring * size)

@@ -45,7 +45,7 @@ def interleave(steps: Sequence[Step], rows: int) -> Chain:
     producers = {step.output: index for index, step in enumerate(steps)}
     sources = [
         [
-            (producers[read.tensor], window.stride, window.size - window.stride - window.padding, window.height)
+            (producers[read.tensor], window.stride, window.padding, window.divisor, window.size, window.height)
             for read in step.reads
             if read.tensor in producers and (window := window_of(step, read))
         ]
@@ -58,13 +58,14 @@ def interleave(steps: Sequence[Step], rows: int) -> Chain:
     )
     calls = []
 
-    def advance(index: int) -> None:
+    def advance(index: int, wanted: int = 0) -> None:
         first = done[index]
-        stop = min(first + sizes[index], heights[index])
-        for source, stride, reach, height in sources[index]:
-            needed = min(stop * stride + reach, height)
+        # The caller's rows come one by one anyway, so a call may take just as many as are wanted.
+        stop = wanted if wanted and steps[index].takes_pushed_rows else min(first + sizes[index], heights[index])
+        for source, stride, padding, divisor, size, height in sources[index]:
+            needed = min(((stop - 1) * stride - padding) // divisor + size, height)
             while done[source] < needed:
-                advance(source)
+                advance(source, needed)
         calls.append((index, first, stop - first))
         done[index] = stop
 
@@ -74,7 +75,7 @@ def interleave(steps: Sequence[Step], rows: int) -> Chain:
         advance(index)
     for index, height in enumerate(heights):  # the last rows, which a stride skips
         while done[index] < height:
-            advance(index)
+            advance(index, height)
     return Chain(tuple(steps), tuple(calls))
 
 
@@ -104,7 +105,7 @@ class RowFlow:
         finished = []
         for index, read in self.readers[tensor]:
             done, window = self.done_before[index], window_of(self.steps[index], read)
-            rows = np.maximum(done * window.stride - window.padding, 0) if window else 0
+            rows = np.maximum((done * window.stride - window.padding) // window.divisor, 0) if window else 0
             partly = np.minimum(rows * (tensor.nbytes // window.height), tensor.nbytes) if window else 0
             finished.append(np.where(done < self.steps[index].rows, partly, tensor.nbytes))
         return finished[0] if len(finished) == 1 else np.minimum.reduce(finished)
@@ -113,9 +114,13 @@ class RowFlow:
         """How many rows a ring for this Step's output needs, and for each call whether the ring holds any."""
         step = self.steps[index]
         oldest = self.finished_bytes(step.output) // (step.output.nbytes // step.rows)
-        held = self.done_after[index] - np.minimum(oldest, self.done_before[index])
+        # Rows that are copied in one by one may wrap around, and those that nothing reads need no room.
+        written = 1 if step.takes_pushed_rows else self.sizes[index]
+        held = self.done_after[index] - np.minimum(
+            oldest, np.maximum(self.done_before[index], self.done_after[index] - written)
+        )
         adjacent = (self.sizes[reader] for reader, read in self.readers[step.output] if isinstance(read, ReadRows))
-        unit = math.lcm(self.sizes[index], *adjacent)  # so that no call's rows wrap around
+        unit = math.lcm(written, *adjacent)  # so that no call's rows wrap around
         return min(round_up(int(held.max()), unit), step.rows), held > 0
 
     def uses(self, index: int, scratch: Scratch) -> Array:
