@@ -10,6 +10,9 @@ from mcucc.driver.compiler import choose_signature, compile_model
 from mcucc.driver.options import Options
 from mcucc.emit import render
 from mcucc.ir import Graph, Model, Tensor
+from mcucc.passes import simplify_for_tflite
+from mcucc.passes.resolve.resolver import resolve
+from mcucc.passes.resolve.translation import translate
 from mcucc.toolchain.harness import ModelCode
 
 
@@ -24,3 +27,15 @@ def start_on_host(model: Model | Graph, options: Options | None = None, inner: S
     graph = replace(signature.graph, outputs=[*signature.graph.outputs, *inner])
     program = compile_model(replace(model, graphs=[graph], signatures=[replace(signature, graph=graph)]), options)
     return HostProcess(ModelCode(options.name, program, render(program, options)), options.toolchain)
+
+
+def with_nodes(model: Model, options: Options) -> Model:
+    """An ONNX model gets its nodes only as it is compiled. This gives it them now, so that `inner` can name tensors."""
+    graph = choose_signature(model, options.signature).graph
+    if not graph.translator:
+        return model
+    graph = graph.copy()
+    translate(graph, options.input_shapes)
+    resolve(graph, options.input_shapes)
+    simplify_for_tflite(graph)
+    return replace(model, graphs=[graph])

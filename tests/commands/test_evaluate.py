@@ -8,7 +8,7 @@ from sklearn import datasets, metrics
 import mcucc
 from mcucc.verify.accuracy.tasks import task_of
 from support import Net, litert, tflm
-from support.programs import DIGITS, EXAMPLE
+from support.programs import DIGITS, EXAMPLE, REPOSITORY
 
 NAMES = (EXAMPLE / "labels.txt").read_text().split()
 
@@ -86,6 +86,27 @@ def test_against_finds_the_layer_that_loses_most(is_named_alike):
     worst = found.layers[0]
     assert (worst.operator, len(found.layers)) == ("RELU #1", 3) and worst.input_snr_db > 40 > 20 > worst.snr_db
     assert "RELU #1" in str(found) and "RELU #1" in found.as_html() and json.dumps(found.as_json(), allow_nan=False)
+
+
+def test_against_takes_out_the_gains_of_equalised_channels():
+    nets, gains = (Net(), Net()), (np.float32([1, 1, 1]), np.float32([0.25, 1, 8]))
+    for net, gain in zip(nets, gains, strict=True):
+        scaled = net.add("MUL", net.input("float32", (1, 9, 3)), net.constant(gain))
+        net.add("DIV", scaled, net.constant(gain))
+    found = mcucc.evaluate(nets[1].file(), np.float32(net.rng.normal(size=(2, 27))), against=nets[0].file())
+    assert len(found.layers) == 2 and min(layer.snr_db for layer in found.layers) > 100
+
+
+def test_against_with_onnx_models():
+    quantised, original = (
+        REPOSITORY / f"tests/converted/models/mobile_block_{each}.onnx" for each in ("qdq", "dynamo")
+    )
+    with np.load(original.with_suffix(".npz")) as recorded:
+        inputs, wanted = recorded["in0"], recorded["out0"]
+    found = mcucc.evaluate(quantised, inputs, against=original, channels_last=True)
+    noise = mcucc.run(quantised, inputs).outputs[0] - wanted
+    assert found.snr_db == pytest.approx(10 * np.log10((wanted**2).sum() / (noise**2).sum()), abs=0.01)
+    assert len(found.layers) > 3 and all(20 < layer.snr_db < 60 for layer in found.layers)
 
 
 SCORES = np.float32([[0.1, 0.2, 0.7], [0.5, 0.5, 0]])

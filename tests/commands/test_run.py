@@ -21,7 +21,8 @@ def test_classes_and_a_file_that_verify_takes(command, tmp_path):
     assert command("verify", DIGITS, "--cpu", "host", "--data", tmp_path / "out.npz").status == 0
 
 
-def test_real_values_in_json(command, tmp_path):
+def test_real_values_in_json_with_no_system_compiler(command, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
     np.save(tmp_path / "pixels.npy", PIXELS)
     frames = json.loads(command("run", DIGITS, "--data", tmp_path / "pixels.npy", "--json", "--frames", 3).out)[
         "frames"

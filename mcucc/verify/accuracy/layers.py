@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import difflib
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-import numpy as np
-
 from mcucc.driver.compiler import choose_signature
-from mcucc.driver.host import start_on_host
+from mcucc.driver.host import start_on_host, with_nodes
 from mcucc.driver.job import Job
 from mcucc.formats.data.scaling import is_quantised, to_real
-from mcucc.ir import Array, DType, Graph, Node, Tensor
+from mcucc.ir import Array, DType, Graph, Model, Node, Tensor
 from mcucc.ir.tensor import without_ones
 from mcucc.ops.core.fused import fused_activation
 from mcucc.util.integers import ceil_div
 from mcucc.util.progress import progress
-from mcucc.verify.accuracy.noise import Noise
+from mcucc.verify.accuracy.noise import ChannelNoise, Noise
 from mcucc.verify.accuracy.other_model import OtherModel
 from mcucc.verify.accuracy.value import LayerLoss
 
@@ -29,9 +27,10 @@ MOST_SAMPLES = 100
 
 def layer_losses(job: Job, other: OtherModel) -> tuple[LayerLoss, ...]:
     """Both models run on this computer, with the paired tensors as further outputs. The greatest loss comes first."""
-    graph = choose_signature(job.build.model, job.build.options.signature).graph
+    model = with_nodes(job.build.model, job.build.options)
+    graph = choose_signature(model, job.build.options.signature).graph
     pairs = _paired_tensors(graph, other.graph)
-    noises = _measure(job, other, graph, pairs)
+    noises = _measure(job, other, model, pairs)
     worst = {tensor: noises[tensor] for tensor in graph.inputs}  # for each tensor, the last that was measured
     losses = []
     for node in graph.nodes:
@@ -72,15 +71,17 @@ def _kind(node: Node) -> tuple[object, ...]:
     return node.op, fused_activation(node), node.output.size
 
 
-def _measure(job: Job, other: OtherModel, graph: Graph, pairs: Mapping[Tensor, Tensor]) -> dict[Tensor, Noise]:
+def _measure(job: Job, other: OtherModel, model: Model, pairs: Mapping[Tensor, Tensor]) -> dict[Tensor, Noise]:
     """For the graph's inputs, and for each of the pairs whose shapes prove to match."""
+    graph = choose_signature(model, job.build.options.signature).graph
     stride = 1 if job.keep_state else ceil_div(len(job.data), MOST_SAMPLES)
     count = min(ceil_div(len(job.data), stride), MOST_SAMPLES)
     noises = {tensor: Noise() for tensor in graph.inputs}
+    inside: dict[Tensor, ChannelNoise] = defaultdict(ChannelNoise)
     arrangements: dict[Tensor, Callable[[Array], Array] | None] = {}
     with (
         progress("Comparing layers") as report,
-        start_on_host(job.build.model, replace(job.build.options, channels_last=False), list(pairs)) as process,
+        start_on_host(model, replace(job.build.options, channels_last=False), list(pairs)) as process,
         other.start(list(pairs.values())) as other_process,
     ):
         for done, sample in enumerate(itertools.islice(job.data, 0, count * stride, stride)):
@@ -98,8 +99,8 @@ def _measure(job: Job, other: OtherModel, graph: Graph, pairs: Mapping[Tensor, T
                 if tensor not in arrangements:
                     arrangements[tensor] = _arrangement(values, other_values)
                 if arrange := arrangements[tensor]:
-                    noises.setdefault(tensor, Noise()).add(values, arrange(other_values))
-    return noises
+                    inside[tensor].add(values, arrange(other_values).reshape(values.shape))
+    return noises | {tensor: each.total(may_be_rescaled=tensor not in graph.outputs) for tensor, each in inside.items()}
 
 
 def _arrangement(mine: Array, other: Array) -> Callable[[Array], Array] | None:
@@ -111,5 +112,5 @@ def _arrangement(mine: Array, other: Array) -> Callable[[Array], Array] | None:
     fitting = [order for order in orders if tuple(other_sizes[axis] for axis in order) == sizes]
     if not fitting:
         return None
-    best = min(fitting, key=lambda order: float(np.abs(other.squeeze().transpose(order) - mine.squeeze()).sum()))
+    best = max(fitting, key=lambda order: float((other.squeeze().transpose(order) * mine.squeeze()).sum()))
     return lambda values: values.squeeze().transpose(best)

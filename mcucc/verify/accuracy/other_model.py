@@ -9,7 +9,7 @@ import numpy as np
 
 from mcucc.device.host_process import HostProcess
 from mcucc.driver.compiler import choose_signature
-from mcucc.driver.host import start_on_host
+from mcucc.driver.host import start_on_host, with_nodes
 from mcucc.driver.job import Job
 from mcucc.formats.data.data import Sample
 from mcucc.formats.data.scaling import to_real, to_stored
@@ -20,15 +20,17 @@ from mcucc.util.errors import UsageError
 
 class OtherModel:
     def __init__(self, model: Model, job: Job) -> None:
-        self._model, self._job = model, job
+        self._job = job
         options, own = job.build.options, job.build.program.inputs
         signature = options.signature if any(each.key == options.signature for each in model.signatures) else None
-        self.graph: Graph = choose_signature(model, signature).graph
-        if len(self.graph.inputs) != len(own):
-            raise UsageError(f"The model has {len(own)} input(s), and that of --against has {len(self.graph.inputs)}.")
-        pairs = zip(self.graph.inputs, own, strict=True)
+        inputs = choose_signature(model, signature).graph.inputs
+        if len(inputs) != len(own):
+            raise UsageError(f"The model has {len(own)} input(s), and that of --against has {len(inputs)}.")
+        pairs = zip(inputs, own, strict=True)
         shapes = {other.name: mine.file_shape for other, mine in pairs if options.input_shapes and other.dynamic_axes}
         self._options = replace(options, signature=signature, input_shapes=shapes, channels_last=False)
+        self._model = with_nodes(model, self._options)
+        self.graph: Graph = choose_signature(self._model, signature).graph
 
     def start(self, inner: Sequence[Tensor] = ()) -> HostProcess:
         return start_on_host(self._model, self._options, inner)
