@@ -19,6 +19,7 @@ from typing import TypeAlias
 import numpy as np
 
 from mcucc.ir import Array, Origin, Tensor
+from mcucc.ir.cost import CacheUse, Rereads
 
 CALL_CYCLES = 60
 """A typical cost of a call: passing its arguments, saving and restoring registers, and loading its parameters."""
@@ -39,6 +40,8 @@ class Kernel:
     bindings: Mapping[str, Binding] = field(default_factory=dict, hash=False)
     stack: int = 192
     """An upper bound on its stack use, with everything that it calls, under GCC at every level from -Og to -Ofast."""
+    code_bytes: int = 0
+    """An upper bound on its own code, if that depends much on the bindings. Else estimate/kernels.toml has it."""
 
     @property
     def name(self) -> str:
@@ -195,7 +198,10 @@ class Step:
     """The fields of a `const struct` that is named like the kernel. Its address is the first argument."""
     arguments: tuple[Argument, ...]
     cycles: int
-    """The estimated time of one call over all rows. Kernels and plans are compared by it."""
+    """The estimated time of one call over all rows. Kernels and plans are compared by it.
+
+    A kernel counts it for its set's own core, without waits for flash. Lowering turns it into the target's cycles.
+    """
     macs: int = 0
     rows: int = 0
     """The number of rows that the work can be split into, or 0 if it cannot be split."""
@@ -211,6 +217,13 @@ class Step:
     """If set, it only copies its Read to its Write, so the planner may put both at one address and drop the call."""
     with_more_scratch: Callable[[int], Step | None] | None = None
     """Given a number of scratch bytes, returns a Step for the same work that fits them and may be faster."""
+    rereads: Rereads = field(default_factory=Rereads)
+    inner_cycles: Mapping[str, int] = field(default_factory=dict)
+    """The parts of the counted cycles that are spent in inner loops, by the names of their kernels."""
+    missed: str = ""
+    """For a general kernel, the condition of a faster one that the layer fails."""
+    cache: CacheUse | None = None
+    """Lowering fills this in, when it turns the cycles into the target's."""
     origins: tuple[Origin, ...] = ()
     """The operators that it stands for. Lowering fills this in."""
 

@@ -10,21 +10,34 @@ import importlib
 import pkgutil
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from mcucc.ir.step import Step
 from mcucc.kernels.common.inner_loop import InnerLoop
 from mcucc.targets.target import Isa, Target
 
+
+@dataclass(frozen=True)
+class Unmet:
+    """An offer's answer for a layer of its own form that fails one of its conditions. Like None, it is false."""
+
+    condition: str
+    """A clause for the user, such as "its window has over 256 taps"."""
+
+    def __bool__(self) -> Literal[False]:
+        return False
+
+
 Layer = TypeVar("Layer")
 Result = TypeVar("Result", Step, InnerLoop)
-Offer: TypeAlias = Callable[[Layer, Target], Result | None]
+Offer: TypeAlias = Callable[[Layer, Target], Result | Unmet | None]
 
 _OFFERS: defaultdict[tuple[Isa, type], list[Offer[Any, Any]]] = defaultdict(list)
 
 
 def offers(isa: Isa, kind: type[Layer]) -> Callable[[Offer[Layer, Result]], Offer[Layer, Result]]:
-    """Registers a function that offers a kernel for this kind of layer. It returns None if the kernel cannot serve."""
+    """Registers a function that offers a kernel for this kind of layer. It gives None for one of another form."""
 
     def register(offer: Offer[Layer, Result]) -> Offer[Layer, Result]:
         _OFFERS[isa, kind].append(offer)
@@ -43,6 +56,12 @@ def tuned_loop(part: object, target: Target) -> InnerLoop | None:
     """Returns a tuned inner loop for a portable kernel to call. `part` is a `Dot`, a `Product` or `LstmCells`."""
     loop: InnerLoop | None = _fastest_offer(part, target)
     return loop
+
+
+def unmet(layer: object, target: Target) -> str:
+    """Says why `tuned` has no kernel for this layer, if an offer gave a reason."""
+    answers = (offer(layer, target) for isa in target.isas for offer in _OFFERS[isa, type(layer)])
+    return next((answer.condition for answer in answers if isinstance(answer, Unmet)), "")
 
 
 def _fastest_offer(layer: object, target: Target) -> Any:
