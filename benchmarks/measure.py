@@ -12,7 +12,8 @@ import numpy as np
 
 import mcucc
 from benchmarks.meter import meter
-from mcucc.formats.data.frames import each_frame, generate_inputs
+from mcucc.driver.build import Build
+from mcucc.formats.data.frames import Frames, each_frame, generate_inputs
 from mcucc.verify.compare import first_mismatch
 from mcucc.verify.reference import expected_of, subject_of
 from mcucc.verify.subject import Expected
@@ -33,23 +34,30 @@ class Cost:
 
 def measure(model: Path, chip: str, optimize: str, **more: Any) -> Cost:
     """`optimize` is as for a build, or `rows` for the least RAM with --input-rows. A wrong result raises MeterError."""
-    core, by_rows = meter.CORES[chip], optimize == "rows"
-    options: dict[str, Any] = {"optimize": "ram", "input_rows": True} if by_rows else {"optimize": optimize}
-    if core.board:
-        options["tune"] = core.board
+    build, by_rows = build_for(model, chip, optimize, **more), optimize == "rows"
+    inputs = generate_inputs(build.program.inputs, FRAMES)
+    reading, output_bytes = run_on_meter(build, chip, inputs, by_rows=by_rows)
+    _check(output_bytes, expected_of(subject_of(model, build.program, build.options), inputs))
+    image_bytes = inputs[0][0].nbytes if by_rows else 0
+    return Cost(reading.cycles or reading.instructions, reading.flash, reading.ram - image_bytes, reading.by_function)
+
+
+def build_for(model: Path, chip: str, optimize: str, **more: Any) -> Build:
+    core = meter.CORES[chip]
+    options: dict[str, Any] = {"optimize": "ram", "input_rows": True} if optimize == "rows" else {"optimize": optimize}
+    return mcucc.build(model, cpu=core.cpu, tune=core.board or None, name="net", **options, **more)
+
+
+def run_on_meter(build: Build, chip: str, inputs: Frames, *, by_rows: bool = False) -> tuple[meter.Reading, bytes]:
+    """Returns the reading, and the bytes of all outputs."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        build = mcucc.build(model, folder, cpu=core.cpu, name="net", **options, **more)
-        program = build.program
-        inputs = generate_inputs(program.inputs, FRAMES)
-        counts = {"inputs": len(program.inputs), "outputs": len(program.outputs)}
+        build.write(folder)
+        counts = {"inputs": len(build.program.inputs), "outputs": len(build.program.outputs)}
         (folder / "glue.c").write_text(GLUE.render(counts, has_state=build.state_bytes, by_rows=by_rows))
         sources = [folder / "glue.c", *sorted(folder.glob("src/*.[cS]"))]
         input_bytes = b"".join(value.tobytes() for frame in each_frame(inputs) for value in frame)
-        reading, output_bytes = meter.measure(chip, sources, input_bytes, [f"-I{folder / 'src'}"])
-    _check(output_bytes, expected_of(subject_of(model, program, build.options), inputs))
-    image_bytes = inputs[0][0].nbytes if by_rows else 0
-    return Cost(reading.cycles or reading.instructions, reading.flash, reading.ram - image_bytes, reading.by_function)
+        return meter.measure(chip, sources, input_bytes, [f"-I{folder / 'src'}"])
 
 
 def _check(output_bytes: bytes, expected: Expected) -> None:
