@@ -40,7 +40,7 @@ class Kernel:
     bindings: Mapping[str, Binding] = field(default_factory=dict, hash=False)
     stack: int = 192
     """An upper bound on its stack use, with everything that it calls, under GCC at every level from -Og to -Ofast."""
-    code_bytes: int = 0
+    code_bytes: int = field(default=0, kw_only=True)
     """An upper bound on its own code, if that depends much on the bindings. Else estimate/kernels.toml has it."""
 
     @property

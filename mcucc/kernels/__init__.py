@@ -30,16 +30,16 @@ class Unmet:
 
 
 Layer = TypeVar("Layer")
-Result = TypeVar("Result", Step, InnerLoop)
-Offer: TypeAlias = Callable[[Layer, Target], Result | Unmet | None]
+Answer = TypeVar("Answer", bound=Step | InnerLoop | Unmet | None)
+Offer: TypeAlias = Callable[[Layer, Target], Answer]
 
 _OFFERS: defaultdict[tuple[Isa, type], list[Offer[Any, Any]]] = defaultdict(list)
 
 
-def offers(isa: Isa, kind: type[Layer]) -> Callable[[Offer[Layer, Result]], Offer[Layer, Result]]:
+def offers(isa: Isa, kind: type[Layer]) -> Callable[[Offer[Layer, Answer]], Offer[Layer, Answer]]:
     """Registers a function that offers a kernel for this kind of layer. It gives None for one of another form."""
 
-    def register(offer: Offer[Layer, Result]) -> Offer[Layer, Result]:
+    def register(offer: Offer[Layer, Answer]) -> Offer[Layer, Answer]:
         _OFFERS[isa, kind].append(offer)
         return offer
 
