@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from mcucc.device.line import PortAway, open_port, open_program
+from mcucc.device.link import REBUILD, REFLASH
 from mcucc.device.ports import only_usb_port
 from mcucc.device.qemu import open_qemu
 from mcucc.device.session import Session, open_session
@@ -59,7 +60,7 @@ def on_port(
         try:
             with (
                 open_port(device or only_usb_port(), baud) as line,
-                open_session(line, code, clock_mhz, patience) as session,
+                open_session(line, code, clock_mhz, patience, cure=REFLASH if board else REBUILD) as session,
             ):
                 has_answered = True
                 yield session

@@ -23,10 +23,14 @@ MIN_CHUNK_BYTES = 8
 BITS_PER_BYTE = 10
 TEXT = bytes([*b"\t\r\n", *range(0x20, 0x7F)])
 
+REFLASH = "add --flash"
+REBUILD = "program it with the files that `mcucc build --harness` writes for the same options"
+
 
 class Link:
-    def __init__(self, line: Line) -> None:
-        self.line = line
+    def __init__(self, line: Line, cure: str = REFLASH) -> None:
+        """`cure` tells the user how to get the right firmware onto the board."""
+        self.line, self.cure = line, cure
         self.retries = 0
         self._decoder = Decoder()
         self._sequence = secrets.randbits(16)  # so that a reply left from an earlier session is not taken for ours
@@ -84,7 +88,7 @@ class Link:
         if frame.version != VERSION:
             raise ToolError(
                 f"The firmware on {self.line.name} speaks protocol version {frame.version}, and this mcucc speaks "
-                f"{VERSION}. Add --flash to replace it."
+                f"{VERSION}. To replace it, {self.cure}."
             )
 
     def _why_no_reply(self, heard: bytes, sent: bytes, seconds: float) -> str:
@@ -97,16 +101,16 @@ class Link:
         if not heard:
             return (
                 f"{name} is silent: nothing came in {seconds:.0f} s. Check that it is the board's port, and that the "
-                "board runs mcucc's firmware (add --flash). Then press its reset button."
+                f"board runs mcucc's harness (if not, {self.cure}). Then press its reset button."
             )
         if sent in heard:
             return f"{name} echoes what it is sent. Check that it is the board's port, and that TX is not wired to RX."
         if len(heard.translate(None, TEXT)) * 10 > len(heard):
             return (
-                f"{name} sends only noise, which is how a wrong baud rate looks. The board file says "
-                f"{self.line.baud or 'one rate'}: make `uart.baud` match the firmware's, or add --flash."
+                f"{name} sends only noise, which is how a wrong baud rate looks. mcucc uses "
+                f"{self.line.baud or 'one rate'}: make a board file's `uart.baud` match the firmware's, or {self.cure}."
             )
         return (
             f"{name} prints {heard[:60].decode('ascii', 'replace')!r} but does not answer. It runs other firmware "
-            "(add --flash), or the wire to its RX pin is missing."
+            f"({self.cure}), or the wire to its RX pin is missing."
         )

@@ -13,7 +13,7 @@ import numpy as np
 from mcucc.device.faults import describe_fault, describe_status
 from mcucc.device.frames import Frame, Reply, Request
 from mcucc.device.line import Line
-from mcucc.device.link import Link
+from mcucc.device.link import REFLASH, Link
 from mcucc.emit.fingerprint import TAG
 from mcucc.ir import Array
 from mcucc.ir.repeats import repeats_of
@@ -36,10 +36,10 @@ class RequestRefused(ToolError):
 
 
 class OtherModel(ToolError):
-    def __init__(self, port: str) -> None:
+    def __init__(self, link: Link) -> None:
         super().__init__(
-            f"The firmware on {port} holds another model, or this one planned with other options or by another "
-            "version of mcucc. Add --flash to replace it."
+            f"The firmware on {link.line.name} holds another model, or this one planned with other options or by "
+            f"another version of mcucc. To replace it, {link.cure}."
         )
 
 
@@ -167,23 +167,24 @@ class Session:
                 "debugger or watchdog resets it."
             )
         if reply.code not in (Reply.OK, Reply.PAUSED):
-            raise RequestRefused(f"The firmware on {self.link.line.name} refused a request. Add --flash to replace it.")
+            name, cure = self.link.line.name, self.link.cure
+            raise RequestRefused(f"The firmware on {name} refused a request. To replace it, {cure}.")
         return reply
 
 
 @contextmanager
 def open_session(
-    line: Line, code: ModelCode, clock_mhz: int, patience: float, *, may_sleep: bool = False
+    line: Line, code: ModelCode, clock_mhz: int, patience: float, *, may_sleep: bool = False, cure: str = REFLASH
 ) -> Iterator[Session]:
     """`patience` is how many seconds a reply may take, besides the model's run.
 
     With `may_sleep` the CPU sleeps between requests, which spares an emulator's host but hinders a debug probe.
     Firmware whose fingerprint has no tag is let through, for `driver.on_board` to try out.
     """
-    session = Session(Link(line), code, clock_mhz, patience, may_sleep)
+    session = Session(Link(line, cure), code, clock_mhz, patience, may_sleep)
     try:
         if session.identity.fingerprint.startswith(TAG) and session.identity.fingerprint != code.fingerprint:
-            raise OtherModel(line.name)
+            raise OtherModel(session.link)
         session.reset_state()
         yield session
     finally:

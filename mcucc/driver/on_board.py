@@ -52,7 +52,7 @@ def _try_out(session: Session, build: Build) -> None:
     except RequestRefused:  # its inputs or outputs are smaller
         is_same = False
     if not is_same:
-        raise OtherModel(session.link.line.name)
+        raise OtherModel(session.link)
     session.reset_state()
 
 

@@ -25,8 +25,8 @@ class Place:
         board = self.options.hardware
         if self.qemu and self.port:
             raise UsageError("Say where the board is, with either --qemu or --port DEVICE.")
-        if not board and (self.qemu or self.port and self.options.cpu == "host"):
-            raise UsageError("--qemu and --port need --board NAME. For firmware of your own, --port also takes --cpu.")
+        if self.qemu and not board:
+            raise UsageError("--qemu needs --board NAME.")
         if self.is_host and self.options.cpu != "host":
             raise UsageError(
                 f"This computer cannot run code for {self.options.cpu}. Give --board NAME, or --cpu host, "

@@ -231,7 +231,7 @@ def test_a_mistake_names_the_key(command, model, tmp_path, text, words):
         ("build --board stm32 --toolchain iar", "gcc, zig"),
         ("verify", "--board NAME"),
         ("verify --cpu cortex-m4", "--cpu host"),
-        ("verify --cpu host --qemu", "need --board"),
+        ("verify --cpu host --qemu", "needs --board"),
         ("verify --board stm32 --qemu --port x", "either --qemu or --port"),
         ("verify --board stm32 --qemu --flash", "does not go with --qemu"),
         ("verify --board nucleo-g0b1re --qemu", "QEMU has no machine"),

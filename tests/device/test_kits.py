@@ -1,15 +1,19 @@
 """`--harness`, and the boards whose firmware their maker's tools build."""
 
 import json
+import re
 import shlex
+import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from serial.tools import list_ports
 
 import mcucc
 from device.stand_ins import nano33ble
 from device.wires import program_on_port
+from support import random_frames, tflm
 from support.programs import WARNINGS, call, sources
 
 OWN_FIRMWARE = """
@@ -28,18 +32,42 @@ int main(void) {
 """
 
 
-@pytest.mark.parametrize("single_file", [False, True])
-def test_harness_in_the_users_own_firmware(command, stateful_model, model, tmp_path, single_file):
-    mcucc.build(stateful_model, tmp_path, cpu="generic", name="net", harness=True, single_file=single_file)
+@pytest.mark.parametrize(("cpu", "single_file"), [("host", False), ("generic", True)])
+def test_harness_in_the_users_own_firmware(command, stateful_model, model, tmp_path, cpu, single_file):
+    build = mcucc.build(stateful_model, tmp_path, cpu=cpu, name="net", harness=True, single_file=single_file)
     (tmp_path / "main.c").write_text(OWN_FIRMWARE)
     call(tmp_path, "gcc", *WARNINGS, "-Isrc", "main.c", *sources(tmp_path))
+    frames = random_frames(build.program.inputs, 4)
+    np.savez(tmp_path / "in.npz", in0=frames[0])
     with program_on_port(tmp_path / "a.out") as port:
-        where = ["--cpu", "generic", "--port", port, "--timeout", 60]
+        where = ["--cpu", cpu, "--port", port, "--timeout", 60]
         verified, other = command("verify", stateful_model, *where), command("verify", model, *where)
         profiled = json.loads(command("profile", stateful_model, *where, "--json").out)
-    assert verified.status == 0, verified.err
+        ran = command("run", stateful_model, *where, "--data", tmp_path / "in.npz", "-o", tmp_path / "out.npz")
+    assert (verified.status, ran.status) == (0, 0), verified.err + ran.err
+    np.testing.assert_array_equal(np.load(tmp_path / "out.npz")["out0"], tflm(stateful_model.read_bytes(), frames)[0])
     assert other.status == 3 and "holds another model" in other.err
+    assert "build --harness" in other.err and "--flash" not in other.err
     assert profiled.items() >= {"unit": "ticks", "clock_hz": 32768, "total": 10, "stack_bytes": None}.items()
+
+
+@pytest.mark.parametrize(
+    ("package", "main"),
+    [
+        ("esp-idf", "examples/model_harness/main/main.c"),
+        ("pico-sdk", "examples/model_harness/main.c"),
+        ("zephyr", "samples/model_harness/src/main.c"),
+    ],
+)
+def test_harness_example_on_a_stand_in_kit(command, stateful_model, tmp_path, package, main):
+    mcucc.build(stateful_model, tmp_path, cpu="generic", package=package, harness=True)
+    for header in re.findall(r'#include ["<](?!model)(.*)[">]', (tmp_path / main).read_text()):
+        (tmp_path / "kit" / header).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(Path(__file__).with_name("kit_stand_in.h"), tmp_path / "kit" / header)
+    call(tmp_path, "gcc", "-Wall", "-Wextra", "-Werror", "-Isrc", "-Ikit", main, *sources(tmp_path))
+    with program_on_port(tmp_path / "a.out") as port:
+        done = command("verify", stateful_model, "--cpu", "generic", "--port", port, "--timeout", 60)
+    assert done.status == 0, done.err
 
 
 def test_harness_beside_mcuccs_own_firmware(model):
@@ -47,9 +75,15 @@ def test_harness_beside_mcuccs_own_firmware(model):
 
 
 def test_arduino_sketch_on_a_stand_in_core(command, model, tmp_path):
+    frames = random_frames(mcucc.build(model).program.inputs, 4)
+    labels = tflm(model.read_bytes(), frames)[0].reshape(4, -1).argmax(axis=1)
+    labels[0] = (labels[0] + 1) % 5
+    np.savez(tmp_path / "labelled.npz", in0=frames[0], labels=labels)
     with nano33ble(model, tmp_path) as port:
         where = ["--board", "nano33ble", "--port", port, "--timeout", 60]
         verified, profiled = command("verify", model, *where), command("profile", model, *where)
+        evaluated = command("evaluate", model, *where, "--data", tmp_path / "labelled.npz", "--json")
+    assert json.loads(evaluated.out)["accuracy"] == 75, evaluated.err
     assert verified.status == 0 and "bit for bit" in verified.out, verified.err
     assert "Microseconds" in profiled.out and "by the firmware's own timer" in profiled.out, profiled.err
 
