@@ -58,6 +58,9 @@ def _chosen(
         Path | None, Option(metavar="FILE", readable=False, help="Class names, one on each line or as JSON.")
     ] = None,
     stepwise: Annotated[bool, Option("--stepwise", help="Add NAME_step, which runs a layer and returns.")] = False,
+    input_rows: Annotated[
+        bool, Option("--input-rows", help="Take the first input a row at a time, so that it is never whole in RAM.")
+    ] = False,
     single_file: Annotated[
         bool, Option("--single-file", help="Write the code as NAME.h, NAME.c and at most one NAME_kernels.S.")
     ] = False,
@@ -96,6 +99,7 @@ def _chosen(
         "signature": signature,
         "labels": labels,
         "stepwise": stepwise,
+        "input_rows": input_rows,
         "single_file": single_file,
         "self_test": self_test,
         "harness": harness,

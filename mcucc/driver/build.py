@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -105,9 +106,22 @@ def title_of(model: Source | Model, fallback: str) -> str:
     return os.fsencode(Path(model).name).decode(errors="replace") if isinstance(model, str | os.PathLike) else fallback
 
 
+def _beside_frame(program: Program, model: Model, options: Options) -> Program:
+    """Under `--input-rows`, a board's harness holds a whole frame, which leaves less RAM for the model."""
+    board = options.hardware
+    if not board or program.ram_bytes <= (room := board.model_ram_bytes - program.pushed_bytes):
+        return program
+    with suppress(BudgetError):
+        return compile_model(model, replace(options, max_ram=room))
+    raise BudgetError(
+        f"The model alone fits, in {program.ram_bytes:,} bytes, but the harness also holds a whole frame of "
+        f"{program.pushed_bytes:,}. For your own firmware, give --tune {board.name} in place of --board."
+    )
+
+
 def compile_within_budget(model: Model, options: Options) -> Program:
     try:
-        return with_labels(compile_model(model, options), options.labels)
+        return with_labels(_beside_frame(compile_model(model, options), model, options), options.labels)
     except BudgetError as error:
         if (board := options.hardware) and options.max_ram == board.model_ram_bytes:
             room = f"Of its {board.ram_bytes:,} bytes of RAM, the harness leaves {board.model_ram_bytes:,}."

@@ -14,7 +14,8 @@ from mcucc.passes import prepare
 from mcucc.passes.resolve.custom_ops import bind_custom_ops
 from mcucc.plan import plan
 from mcucc.plan.over_budget import OverBudget
-from mcucc.targets.target import Goal, Target
+from mcucc.plan.pushed_rows import pushed_rows_note, with_pushed_rows
+from mcucc.targets.target import Goal
 from mcucc.util.errors import UsageError
 
 
@@ -26,9 +27,9 @@ def compile_model(model: Model, options: Options) -> Program:
     own_names = {key: graph.inputs[position].name for key, position in signature.inputs.items()}
     shapes = {own_names.get(name, name): shape for name, shape in options.input_shapes.items()}
     graph_notes = prepare(graph, input_shapes=shapes, rewrite=options.rewrite, channels_last=options.channels_last)
-    program = _planned(graph, options.target, options.max_ram, wrapper_stack(options))
+    program = _planned(graph, options)
     check_memory(program)
-    notes = [*model.notes, *graph_notes]
+    notes = [*model.notes, *graph_notes, *filter(None, [pushed_rows_note(program)])]
     if options.signature is None and any(each is not signature for each in model.signatures):
         keys = _signature_keys(model)
         notes.append(f"The main subgraph is compiled. The model has the signatures {keys}; --signature KEY picks one.")
@@ -42,13 +43,15 @@ def compile_model(model: Model, options: Options) -> Program:
     )
 
 
-def _planned(graph: Graph, target: Target, budget: int | None, extra_stack: int) -> Program:
+def _planned(graph: Graph, options: Options) -> Program:
     """Before a budget is given up on, the kernels that need less scratch are tried."""
-    failures = []
+    target, failures = options.target, []
     for goal in dict.fromkeys([target.goal, Goal.RAM]):
         try:
             instructions = lower(graph, replace(target, goal=goal))
-            return plan(graph.inputs, graph.outputs, instructions, target.goal, budget, extra_stack)
+            if options.input_rows:
+                instructions = with_pushed_rows(graph.inputs, instructions)
+            return plan(graph.inputs, graph.outputs, instructions, target.goal, options.max_ram, wrapper_stack(options))
         except OverBudget as failure:
             failures.append(failure)
     raise min(failures, key=lambda failure: failure.least)

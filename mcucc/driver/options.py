@@ -44,6 +44,7 @@ class BuildOptions(TypedDict, total=False):
     signature: str | None
     labels: Labels | None
     stepwise: bool
+    input_rows: bool
     single_file: bool
     harness: bool
     self_test: bool
@@ -80,6 +81,8 @@ class Options(CodeOptions):
             check_section(self.weights_section)
         if self.board is not None and self.tune is not None:
             raise UsageError("Give --board or --tune, not both: a build for a board is tuned for it.")
+        if self.input_rows and self.stepwise:
+            raise UsageError("Give --input-rows or --stepwise, not both: the last row's call must finish the run.")
         object.__setattr__(self, "cpu", self.cpu or (self.tuned_for.cpu if self.tuned_for else "host"))
         for key, choices in CHOICES.items():
             if (word := getattr(self, key)) is not None:
@@ -99,7 +102,8 @@ class Options(CodeOptions):
     def for_host(self) -> Options:
         """Those that decide what the model computes, without those that are about a chip or its firmware."""
         chip: dict[str, Any] = dict.fromkeys(("board", "tune", "max_ram", "max_flash", "weights_section", "package"))
-        return replace(self, **chip, cpu="host", optimize=Goal.SPEED, stepwise=False, self_test=False, harness=False)
+        chip |= dict.fromkeys(("stepwise", "input_rows", "self_test", "harness"), False)
+        return replace(self, **chip, cpu="host", optimize=Goal.SPEED)
 
     def _follow(self, board: Board) -> None:
         if self.cpu != board.cpu:

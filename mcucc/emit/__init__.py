@@ -65,7 +65,7 @@ def _sources(
     if program.labels:
         sources[f"{name}_labels.c"] = fill("src/labels.c", **values)
     if self_test:
-        sources[f"{name}_self_test.c"] = self_test_source(self_test, library, values)
+        sources[f"{name}_self_test.c"] = self_test_source(self_test, program, library, values)
     assembly_start = f'#include "{name}_cpu.h"\n\n'
     return sources | {file: assembly_start * file.endswith(".S") + text for file, text in library.files.items()}
 

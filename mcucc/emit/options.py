@@ -20,6 +20,7 @@ class CodeOptions:
     name: str = "model"
     optimize: str = Goal.SPEED
     stepwise: bool = False
+    input_rows: bool = False
     self_test: bool = False
     single_file: bool = False
     harness: bool = False

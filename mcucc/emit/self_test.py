@@ -10,6 +10,7 @@ from mcucc.emit.library import Library
 from mcucc.emit.literals import number
 from mcucc.emit.templates import fill
 from mcucc.ir import Array
+from mcucc.ir.program import Program
 from mcucc.ir.step import Kernel
 from mcucc.kernels.common.copy import COPY
 
@@ -28,19 +29,22 @@ class SelfTest:
         return sum(array.nbytes for array in (*self.inputs, *self.outputs))
 
 
-def self_test_source(test: SelfTest, library: Library, values: Mapping[str, object]) -> str:
+def self_test_source(test: SelfTest, program: Program, library: Library, values: Mapping[str, object]) -> str:
     constants, headers = Constants(), {library.ship(Kernel("portable/core/common"))}
 
-    def call(kernel: Kernel, port: str, frames: Array, unit: int) -> dict[str, object]:
-        headers.add(library.ship(kernel))
+    def call(kernel: Kernel | None, port: str, frames: Array, unit: int) -> dict[str, object]:
+        headers.update([library.ship(kernel)] if kernel else ())
         return {
-            "function": library.function(kernel),
+            "function": kernel and library.function(kernel),
             "port": port,
             "frame": f"(const char *){constants.name(frames, port)} + frame * {frames[0].nbytes}",
             "count": frames[0].nbytes // unit,
         }
 
-    inputs = [call(COPY, f"input_{index}", frames, 1) for index, frames in enumerate(test.inputs)]
+    inputs = [
+        call(None if program.row_taker and not index else COPY, f"input_{index}", frames, 1)  # rows need no copy
+        for index, frames in enumerate(test.inputs)
+    ]
     outputs = []
     for index, (frames, tolerance) in enumerate(zip(test.outputs, test.tolerances, strict=True)):
         element, allowed = _comparison(frames, tolerance)

@@ -14,6 +14,8 @@ from mcucc.ir.program import Program
 STEPWISE_FRAME = 32
 """With --stepwise, NAME_run is a loop around NAME_step, with a frame of its own."""
 SELF_TEST_FRAME = 64
+ROWS_FRAME = 48
+"""With --input-rows, NAME_push_row keeps its row and that row's number, and NAME_push_frame is a loop around it."""
 CLANG_EXTRA = 192
 """Clang unrolls and vectorises more loops than GCC does, and then spills more registers."""
 UNOPTIMISED_FACTOR = 2
@@ -31,7 +33,7 @@ class StackSizes(NamedTuple):
 
 def wrapper_stack(options: CodeOptions) -> int:
     """What these options add to the stack that the planner counts."""
-    return STEPWISE_FRAME * options.stepwise + SELF_TEST_FRAME * options.self_test
+    return STEPWISE_FRAME * options.stepwise + SELF_TEST_FRAME * options.self_test + ROWS_FRAME * options.input_rows
 
 
 def stack_sizes(program: Program) -> StackSizes:

@@ -75,6 +75,11 @@ class Program:
         return next((step for step in self.steps[:1] if step.takes_pushed_rows), None)
 
     @property
+    def pushed_bytes(self) -> int:
+        """The size of a frame that arrives in rows. A harness holds one whole, beside the model's own RAM."""
+        return self.inputs[0].nbytes if self.row_taker else 0
+
+    @property
     def variables(self) -> list[Tensor]:
         return [key for key in self.places if isinstance(key, Tensor) and key.is_variable]
 

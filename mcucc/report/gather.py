@@ -14,7 +14,7 @@ from mcucc.ir.program import Buffer, Program
 from mcucc.ir.repeats import Repeats, repeats_of
 from mcucc.ir.step import Step, steps_in
 from mcucc.report.float_layers import float_operators_note
-from mcucc.report.value import Layer, Port
+from mcucc.report.value import InputRows, Layer, Port
 from mcucc.report.views import Report
 
 
@@ -62,6 +62,7 @@ def with_program(report: Report, graph: Graph, program: Program) -> Report:
         layers=layers,
         peak_layers=tuple(index for index, size in enumerate(live) if size == peak),
         chains=tuple(_chains(program)),
+        input_rows=_input_rows(program),
         fused=tuple(dict.fromkeys(layer.operators for layer in layers if len(layer.operators) > 1)),
         views=_names(origin for origin in absent if origin in planned),
         removed=_names(origin for origin in absent if origin not in planned),
@@ -92,6 +93,12 @@ def _names(origins: Iterable[Origin]) -> tuple[str, ...]:
 
 def _shapes(tensors: Iterable[Tensor]) -> tuple[str, ...]:
     return tuple(str(tensor) for tensor in tensors if not tensor.is_constant)
+
+
+def _input_rows(program: Program) -> InputRows | None:
+    if not (step := program.row_taker):
+        return None
+    return InputRows(step.rows, step.output.nbytes // step.rows, program.places[step.output].ring or step.rows)
 
 
 def _chains(program: Program) -> Iterator[tuple[int, int]]:

@@ -40,6 +40,14 @@ class Layer:
 
 
 @dataclass(frozen=True)
+class InputRows:
+    count: int
+    row_bytes: int
+    kept: int
+    """How many the arena holds at a time."""
+
+
+@dataclass(frozen=True)
 class BoardFit:
     name: str
     fits: bool
@@ -71,6 +79,7 @@ class Figures:
     """Those with the most live bytes."""
     chains: tuple[tuple[int, int], ...] = ()
     """The first and last of each run of layers that take turns, a few rows at a time."""
+    input_rows: InputRows | None = None
     fused: tuple[tuple[str, ...], ...] = ()
     """Operators that became one layer."""
     views: tuple[str, ...] = ()

@@ -62,6 +62,9 @@ def findings(report: Figures) -> Iterator[tuple[str, str]]:
     if report.peak_layers:
         peak = report.layers[report.peak_layers[0]].live_bytes
         yield "Peak", f"{peak:,} bytes live in {_layers(_runs(report.peak_layers))}"
+    if rows := report.input_rows:
+        arrival = f"Input 0 arrives in {rows.count:,} row{'s' * (rows.count > 1)} of {rows.row_bytes:,} bytes"
+        yield "Rows", f"{arrival}, of which layer 0 keeps {rows.kept:,} at a time"
     if report.chains:
         yield "Streamed", f"{_layers(report.chains)}, a few rows at a time"
     changes = {"Fused": [" + ".join(each) for each in report.fused], "No copy": report.views, "Removed": report.removed}

@@ -81,7 +81,7 @@ def build_firmware(
     compiler = cross_compiler(board, toolchain, "-Os" if options.optimize == Goal.FLASH else "-O2")
     program = code.program
     needed_stack = round_up(program.stack_bytes + HARNESS_STACK_BYTES, STACK_ALIGNMENT)
-    unused_ram = board.model_ram_bytes - program.arena_bytes - program.state_bytes - program.stack_bytes
+    unused_ram = board.model_ram_bytes - program.ram_bytes - program.pushed_bytes
     spare_stack = min(max(unused_ram, 0), SPARE_STACK_BYTES) // STACK_ALIGNMENT * STACK_ALIGNMENT
     samples = [value.tobytes() for value in demo_inputs or map(_pattern, program.inputs)]
     macros = _board_macros(board, support) | _build_macros(board.name, compiler)

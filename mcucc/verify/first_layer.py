@@ -97,7 +97,7 @@ def _comparable_layers(program: Program, subject: Subject) -> dict[int, Write]:
     later: dict[Tensor, list[Write]] = {}
     found = {}
     for step in reversed(list(steps_in(program.instructions))):
-        if step.writes and step in outermost and step in layers:
+        if step.writes and step in outermost and step in layers and not step.takes_pushed_rows:
             write, tensor = step.writes[0], step.output
             is_final = not any(_overlap(write, other) for other in later.get(tensor, ()))
             if subject.original(step) and is_final and not tensor.is_variable:

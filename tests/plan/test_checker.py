@@ -6,9 +6,10 @@ import pytest
 
 from mcucc.ir import DType, Tensor
 from mcucc.ir.program import Place, Program, Region
-from mcucc.ir.step import Branch, Chain, Loop, Read, ReadRows, Scratch, Write
+from mcucc.ir.step import Branch, Chain, Loop, Read, ReadRows, Scratch, Write, WriteRows
 from mcucc.kernels.common.copy import copy
 from mcucc.plan.checker import BrokenPlan, check_plan
+from mcucc.plan.pushed_rows import with_pushed_rows
 from support.random_steps import image, step, window
 
 A, B, C = image(4, 8), image(4, 8), image(4, 8)
@@ -119,3 +120,18 @@ def test_an_accumulator_between_its_calls():
     chain = Chain((FIRST, pool), ((0, 0, 2), (1, 0, 2), (0, 2, 2), (1, 2, 2)))
     make = lambda at: program([chain], {A: 0, FIRST.output: 32, C: 64, totals: at})  # noqa: E731
     assert_only_first_is_sound(make, 96, 48, "overwritten")
+
+
+def test_a_dropped_frame_must_leave_the_other_inputs_intact():
+    taker, *_ = with_pushed_rows([A], [])
+    add = step(ReadRows(A), ReadRows(B), WriteRows(C), rows=4)
+    chain = Chain((taker, add), tuple((index, row, 1) for row in range(4) for index in (0, 1)))
+    make = lambda at: program([chain], {A: 0, taker.scratch[0]: 32, B: 128, C: at}, inputs=(A, B))  # noqa: E731
+    assert_only_first_is_sound(make, 96, 120, "overwritten")
+
+
+def test_rows_must_be_taken_first():
+    taker, *_ = with_pushed_rows([A], [])
+    other = step(Read(B), Write(C))
+    make = lambda steps: program(steps, {A: 0, taker.scratch[0]: 32, B: 64, C: 96}, inputs=(A, B))  # noqa: E731
+    assert_only_first_is_sound(make, [taker, other], [other, taker], "too late")

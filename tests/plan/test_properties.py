@@ -9,6 +9,7 @@ from mcucc.plan import plan
 from mcucc.plan.choice import Planner, cycles
 from mcucc.plan.offsets import Block, extent, solve
 from mcucc.plan.over_budget import OverBudget
+from mcucc.plan.pushed_rows import with_pushed_rows
 from mcucc.plan.timeline import Timeline
 from mcucc.targets.target import Goal
 from support.random_steps import RandomSteps
@@ -54,3 +55,33 @@ def test_offsets_keep_blocks_apart_and_mostly_meet_the_bound():
         assert all(at[one] + one.size <= at[other] or at[other] + other.size <= at[one] for one, other in together)
         met += extent(at) == bound
     assert met >= 36
+
+
+def shuffled(instructions, rng):
+    """Another order in which any two instructions that share a tensor which either writes keep their places."""
+
+    def tensors(instruction):
+        events = Timeline((), (), [instruction]).events
+        return [{access.tensor for event in events for access in getattr(event, side)} for side in ("reads", "writes")]
+
+    order = [(each, *tensors(each)) for each in instructions]
+    for _ in range(20 * len(order) ** 2):
+        at = rng.randrange(len(order) - 1)
+        (_, reads, writes), (_, other_reads, other_writes) = order[at : at + 2]
+        if not (writes & (other_reads | other_writes) or reads & other_writes):
+            order[at : at + 2] = order[at + 1], order[at]
+    return [each for each, _, _ in order]
+
+
+@pytest.mark.parametrize("seed", range(40, 48))
+def test_the_order_in_the_file_does_not_matter(seed):
+    steps = RandomSteps(seed, length=16)
+    other = plan(steps.inputs, steps.outputs, shuffled(steps.instructions, random.Random(seed)), Goal.RAM, None)
+    assert other.arena_bytes == planned(steps, Goal.RAM).arena_bytes
+
+
+@pytest.mark.parametrize("seed", range(50, 58))
+def test_any_program_can_take_rows(seed):
+    steps = RandomSteps(seed, length=12)
+    program = plan(steps.inputs, steps.outputs, with_pushed_rows(steps.inputs, steps.instructions), Goal.RAM, None)
+    assert program.row_taker.output is steps.inputs[0]

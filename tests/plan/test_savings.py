@@ -94,3 +94,12 @@ def test_a_larger_budget_buys_a_faster_plan():
     programs = [planner.fastest_within(factor * least).program for factor in (1, 2, 4)]
     assert all(program.ram_bytes <= factor * least for program, factor in zip(programs, (1, 2, 4), strict=True))
     assert cycles(programs[0]) > cycles(programs[1]) > cycles(programs[2])
+
+
+def test_branches_are_summed_as_they_are_computed():
+    """The file lists thirty branches and then their sums, each of which takes the running total second."""
+    source, branches = image(1, 100), [image(1, 100) for _ in range(30)]
+    steps, total = [step(Read(source), Write(each)) for each in branches], branches[-1]
+    for branch in branches[-2::-1]:
+        steps.append(step(Read(branch), Read(total, in_place=True), Write(total := image(1, 100))))
+    assert planned(steps).arena_bytes == 300
