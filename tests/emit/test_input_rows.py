@@ -14,9 +14,9 @@ from support.programs import on_host
 def remembering():
     """It streams two inputs side by side, and adds the result to that of the frame before."""
     net = Net(seed=3)
-    image, other = net.input("int8", (1, 20, 6, 4)), net.input("int8", (1, 20, 6, 4))
-    x = net.add("ADD", image, other, output=net.tensor("int8", image.shape, 0.06, 0))
-    x = net.pooled("MAX_POOL_2D", net.filtered("CONV_2D", x, (16, 3, 3, 4)), (2, 2), 2)
+    image, other = net.input("int8", (1, 20, 6, 16)), net.input("int8", (1, 20, 6, 4))
+    x = net.add("ADD", net.filtered("CONV_2D", image, (4, 3, 3, 16)), other, like=other)
+    x = net.pooled("MAX_POOL_2D", x, (2, 2), 2)
     variable = handle(net, "before")
     net.outputs = [net.add("ADD", x, read(net, variable, x), output=twin(net, x, x.shape))]
     assign(net, variable, x)
@@ -62,7 +62,7 @@ def test_wrong_rows_and_dropped_frames_change_nothing(tmp_path):
     net = remembering()
     frames = random_frames(net.inputs, 20)
     program = mcucc.build(net.file(), tmp_path, name="net", input_rows=True, optimize="ram").program
-    assert program.places[program.inputs[0]].ring
+    assert program.places[program.inputs[0]].ring and len(program.chains[0].steps) > 2
     np.concatenate([each.reshape(20, -1) for each in frames], axis=1).tofile(tmp_path / "in.bin")
     main = """int main(void) {
         static net_arena_t arena;
