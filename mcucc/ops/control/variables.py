@@ -9,6 +9,7 @@ from mcucc.ir import DType, Node, Tensor
 from mcucc.ir.step import Step
 from mcucc.kernels.common.copy import copy
 from mcucc.ops.core.operator import ANY_TYPE, Operator, register, same_shape
+from mcucc.ops.core.traits import OutputScale
 
 
 def check_assignment(node: Node) -> Iterator[str]:
@@ -30,6 +31,7 @@ VARIABLE_OPERATORS = (
     Operator(
         name="READ_VARIABLE",
         types=ANY_TYPE,
+        output_scale=OutputScale.SAME,
         shape=same_shape,
         fold=lambda node: node.inputs[0].value,
         lower=lambda node, target: [copy(node.inputs[0], node.output)],
@@ -40,6 +42,7 @@ VARIABLE_OPERATORS = (
         types=ANY_TYPE,
         inputs=2,
         outputs=0,
+        output_scale=OutputScale.SAME,
         check=check_assignment,
         shape=lambda node: [],
         lower=lambda node, target: shift_in(*node.inputs),

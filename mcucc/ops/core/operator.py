@@ -11,7 +11,7 @@ from mcucc.ops.core.ranges import (
     RangeRule,
     unknown_range,
 )
-from mcucc.ops.core.traits import Kind, OutputScale, Weights
+from mcucc.ops.core.traits import Gain, Gates, Kind, OutputScale, Weights
 from mcucc.targets.target import Target
 
 MANY = 1 << 16
@@ -101,6 +101,13 @@ class Operator:
     """How it is quantised, for those of int8, uint8 and int16 that are among its `types`."""
     fixed_outputs: Mapping[DType, Quantization] = field(default_factory=dict)
     """With `OutputScale.FIXED`, the quantisation of an output of each type."""
+    unportable_types: tuple[DType, ...] = ()
+    """The quantised types in which mcucc runs it and an interpreter that has it does not, so that files avoid them."""
+    shares_scale: bool = False
+    """mcucc rescales its output, but an interpreter needs that to be quantised like the input."""
+    gain: Gain = Gain.NONE
+    gates: Gates | None = None
+    """Set for a recurrent layer that can be quantised, if it has no other inputs than these."""
     is_copy: Callable[[Node], bool] = lambda node: False
     """Whether the node's only output has exactly the bytes of its main input, so that a RESHAPE would do."""
     passes_channels: Callable[[Node], bool] = lambda node: False

@@ -18,6 +18,8 @@ class Kind(Enum):
     """A window that slides over an image, times the weights in input 1."""
     OTHER_CONVOLUTION = auto()
     """A transposed or three-dimensional convolution."""
+    DENSE = auto()
+    """A vector of the input, times the matrix in input 1."""
     POOL = auto()
     """A window that slides over each channel of an image."""
     RESIZE = auto()
@@ -50,6 +52,17 @@ class OutputScale(Enum):
     """The inputs may be quantised, and the output is a truth value or an index."""
 
 
+class Gain(Enum):
+    """Which inputs must be multiplied by a positive number for the output to be multiplied by it too."""
+
+    NONE = auto()
+    """No choice of inputs does that."""
+    ALL = auto()
+    """All the real ones, as in a sum or a RELU. `OutputScale.SAME` implies it."""
+    FIRST = auto()
+    """Only the first, as in a product."""
+
+
 @dataclass(frozen=True)
 class Weights:
     """Where the weights and the bias are among a node's inputs."""
@@ -58,3 +71,19 @@ class Weights:
     bias_position: int | None
     channel_axis: Callable[[Node], int]
     """The weights' axis of output channels."""
+    is_per_channel: bool = True
+    """The interpreters take a scale for each output channel."""
+    takes_int4: bool = False
+    """The interpreters take int4 weights with int8 activations."""
+
+
+@dataclass(frozen=True)
+class Gates:
+    """Where the parts of a recurrent layer that has an integer form are among a node's inputs."""
+
+    weights: tuple[int, ...]
+    """For each gate, the matrix for the input. `recurrent` and `biases` have the same order."""
+    recurrent: tuple[int, ...]
+    biases: tuple[int, ...]
+    hidden: int
+    cell: int

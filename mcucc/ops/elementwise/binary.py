@@ -20,7 +20,7 @@ from mcucc.ops.core.ranges import (
     zero_if_all_zero,
     zero_if_any_zero,
 )
-from mcucc.ops.core.traits import OutputScale
+from mcucc.ops.core.traits import Gain, OutputScale
 from mcucc.ops.elementwise.common import elementwise, same_types
 from mcucc.ops.elementwise.fixed_functions import high_multiply, reciprocal
 from mcucc.ops.elementwise.formula import Formula, Rescaling, Scaling, centred
@@ -235,6 +235,8 @@ DIFFERENCES = {
     "DIV": "On int8, TFLM can return anything for a quotient that is under half a step. mcucc gives the zero point",
 }
 RANGE_RULES = {"ADD": zero_if_all_zero, "SUB": zero_if_all_zero, "MUL": zero_if_any_zero}
+GAINS = {"ADD": Gain.ALL, "SUB": Gain.ALL, "MUL": Gain.FIRST, "PRELU": Gain.FIRST}
+UNPORTABLE = {"DIV": QUANTIZED, "SQUARED_DIFFERENCE": (DType.INT16,)}
 for _name in FLOAT:
     _types = (*(QUANTIZED if _name in SCALED else ()), DType.FLOAT32, *(PLAIN_INTEGERS if _name in INTEGER else ()))
     _note = "An integer division by zero is a run-time error" if "DIV" in _name or "MOD" in _name else ""
@@ -247,6 +249,8 @@ for _name in FLOAT:
         rescales=_name in SCALED,
         fuses_activation=_name in ("ADD", "SUB", "MUL", "DIV"),
         output_scale=OutputScale.FREE if _name in SCALED else OutputScale.NO_INTEGER_FORM,
+        unportable_types=UNPORTABLE.get(_name, ()),
+        gain=GAINS.get(_name, Gain.NONE),
         value_range=RANGE_RULES.get(_name, unknown_range),
         note=_note,
         difference=DIFFERENCES.get(_name, ""),

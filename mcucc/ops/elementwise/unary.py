@@ -16,7 +16,7 @@ from mcucc.ops.core.ranges import (
     unknown_range,
     zero_if_all_zero,
 )
-from mcucc.ops.core.traits import OutputScale
+from mcucc.ops.core.traits import Gain, OutputScale
 from mcucc.ops.elementwise import activations
 from mcucc.ops.elementwise.common import elementwise
 from mcucc.ops.elementwise.formula import Formula
@@ -86,6 +86,10 @@ INTEGER = {
 }
 INTERPOLATED = ("EXP", "LOG", "ELU", "GELU", "HARD_SWISH")
 """The functions that are smooth enough to be interpolated, on int16, in a table of 512 steps."""
+UNPORTABLE = {
+    **dict.fromkeys(("NEG", "SIGN", "SQUARE", "SQRT", "SIN", "COS", "FLOOR", "CEIL", "ROUND"), QUANTIZED),
+    **dict.fromkeys(("ELU", "HARD_SWISH", "RELU_0_TO_1", "RELU_N1_TO_1"), (DType.INT16,)),
+}
 FIXED_OUTPUTS = {
     name: {
         DType.INT8: Quantization.per_tensor(2.0**-bits, zero_point),
@@ -145,6 +149,9 @@ for _name in (*FLOAT, "LEAKY_RELU"):
         rescales=True,
         output_scale=OutputScale.FIXED if _name in FIXED_OUTPUTS else OutputScale.FREE,
         fixed_outputs=FIXED_OUTPUTS.get(_name, {}),
+        unportable_types=UNPORTABLE.get(_name, ()),
+        shares_scale=_name == "RELU6",
+        gain=Gain.ALL if _name in ("RELU", "LEAKY_RELU", "ABS") else Gain.NONE,
         value_range=zero_if_all_zero if _name in (*activations.PIECEWISE, "HARD_SWISH") else unknown_range,
         check=_check,
         difference=activations.DIFFERENCES.get(_name, ""),

@@ -75,7 +75,7 @@ for _name in CHANNEL_AXIS:
             optional_inputs=1,
             rescales=True,
             kind=Kind.CONVOLUTION,
-            weights=Weights(1, 2, lambda node: CHANNEL_AXIS[node.op]),
+            weights=Weights(1, 2, lambda node: CHANNEL_AXIS[node.op], takes_int4=True),
             narrow_weights=(1,),
             fuses_activation=True,
             output_scale=OutputScale.FREE,

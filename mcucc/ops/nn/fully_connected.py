@@ -11,7 +11,7 @@ from mcucc.ir.step import Step, row_count
 from mcucc.kernels.common.arithmetic import Arithmetic
 from mcucc.kernels.common.layers import Axis, Spatial
 from mcucc.ops.core.operator import Operator, register
-from mcucc.ops.core.traits import OutputScale, Weights
+from mcucc.ops.core.traits import Kind, OutputScale, Weights
 from mcucc.ops.nn.arithmetic import arithmetic_of
 from mcucc.ops.nn.filtering import convolve
 from mcucc.ops.nn.weight_checks import TYPES, WEIGHTS_NOTE, check_arithmetic
@@ -67,7 +67,8 @@ register(
         inputs=2,
         optional_inputs=1,
         rescales=True,
-        weights=Weights(1, 2, lambda node: 0),
+        kind=Kind.DENSE,
+        weights=Weights(1, 2, lambda node: 0, takes_int4=True),
         narrow_weights=(1,),
         fuses_activation=True,
         output_scale=OutputScale.FREE,

@@ -87,7 +87,7 @@ register(
         types=TYPES,
         inputs=2,
         rescales=True,
-        weights=Weights(1, None, column_axis),
+        weights=Weights(1, None, column_axis, is_per_channel=False),
         narrow_weights=(1,),
         output_scale=OutputScale.FREE,
         note=WEIGHTS_NOTE,

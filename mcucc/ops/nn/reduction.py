@@ -40,7 +40,7 @@ from mcucc.ops.core.ranges import (
     unknown_range,
     zero_if_all_zero,
 )
-from mcucc.ops.core.traits import Kind, OutputScale
+from mcucc.ops.core.traits import Gain, Kind, OutputScale
 from mcucc.ops.core.walks import Loop, dense_strides, loops, walk
 from mcucc.ops.elementwise.formula import Rescaling, centred
 from mcucc.targets.target import Target
@@ -286,6 +286,8 @@ for _name, (_make, _types) in RULES.items():
             rescales=_make in (_sum, _product),
             kind=Kind.REDUCTION if _make in (_sum, _extreme, _logical) else Kind.OTHER,
             output_scale=OUTPUT_SCALES.get(_make, OutputScale.FREE),
+            shares_scale=_make is _extreme,
+            gain=Gain.ALL if _make in (_sum, _extreme) else Gain.NONE,
             passes_channels=_keeps_last_axis,
             value_range=zero_if_all_zero if _make in (_sum, _extreme) else unknown_range,
             shape=_shape,
