@@ -40,7 +40,7 @@ def command_line(options: CodeOptions) -> str:
 
 def _words(key: str, value: object) -> Iterator[str]:
     flag = f"--{key.replace('_', '-')}"
-    is_board_file = key == "board" and re.search(r"[./\\]", str(value))
+    is_board_file = key in ("board", "tune") and re.search(r"[./\\]", str(value))
     match value:
         case _ if key == "labels" or is_board_file or isinstance(value, os.PathLike):
             yield from (flag, "FILE")
