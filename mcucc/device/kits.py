@@ -22,6 +22,8 @@ from mcucc.util.temporary import temporary_folder
 
 # The tools that `mcucc flash` can hand over to, best first, with the package that each takes.
 UPLOADERS: dict[str, Package] = {"arduino-cli": "arduino", "pio": "platformio"}
+UPLOAD_SECONDS = 3600
+"""The first time, PlatformIO downloads a compiler and a core."""
 
 
 def next_commands(options: CodeOptions, output: Path) -> list[str]:
@@ -64,7 +66,8 @@ def upload(program: Program, options: CodeOptions, tool: str, port: str | None, 
             (library / path).parent.mkdir(parents=True, exist_ok=True)
             (library / path).write_bytes(contents.encode() if isinstance(contents, str) else contents)
         (command,) = _upload_commands(options, library, port)
-        run_tool(command, folder, report, "Check that the board is plugged in, and that the tool has its core.")
+        cure = "Check that the board is plugged in, and that the tool has its core."
+        run_tool(command, folder, report, cure, UPLOAD_SECONDS)
 
 
 def _board_for(options: CodeOptions, package: str | None) -> str:

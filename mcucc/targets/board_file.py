@@ -58,7 +58,9 @@ def _suggest_board(name: str) -> str:
     boards = list(map(load_board, builtin_boards()))
     if related := [board for board in boards if board.family and name.startswith(board.family)]:
         return f" The {related[0].family} family has {', '.join(board.name for board in related)}."
-    return suggestion(name, [each.name for each in boards if name in each.name or digits(each.name) == digits(name)])
+    if name and (longer := [board.name for board in boards if name in board.name]):
+        return f" Did you mean {' or '.join(longer)}?"
+    return suggestion(name, [board.name for board in boards if digits(board.name) == digits(name)])
 
 
 def _read_family(board: Values) -> dict[str, Any]:

@@ -122,6 +122,8 @@ def test_board_support_that_only_polls(command, model, tmp_path):
     [
         ("stm32h7", "The stm32h7 family has nucleo-h743zi2."),
         ("STM32F407", "The stm32f4 family has nucleo-f401re, "),
+        ("xiao", "Did you mean xiao-nrf52840?"),
+        ("ESP32", "Did you mean esp32-c3 or esp32-s3?"),
         ("stm32g4", "`mcucc boards`"),
         ("nucleo-f103rb", "`mcucc boards`"),
     ],

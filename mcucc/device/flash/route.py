@@ -68,7 +68,7 @@ def locked_chip(board: Board) -> ToolError:
     )
 
 
-def run_tool(command: Sequence[str], folder: Path, report: OnProgress, cure: str) -> None:
+def run_tool(command: Sequence[str], folder: Path, report: OnProgress, cure: str, seconds: int = TOOL_SECONDS) -> None:
     """Runs a programming tool, and passes on the percentages that it prints. Raises ToolFailed if it fails."""
     said = b""
     report(0, None)
@@ -77,7 +77,7 @@ def run_tool(command: Sequence[str], folder: Path, report: OnProgress, cure: str
     ) as process:
         assert process.stdout
         try:
-            with killed_after(TOOL_SECONDS, process):
+            with killed_after(seconds, process):
                 while more := process.stdout.read(4096):
                     said = (said + more)[-4096:]
                     if percentages := re.findall(rb"(\d+)\.\d+%", more):
