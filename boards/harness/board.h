@@ -13,6 +13,10 @@
 /* Sets up the clock, the flash, the pins and the UART. Returns the CPU's clock in Hz. */
 uint32_t board_start(void);
 
+/* Makes an external flash or RAM readable at its address. It is called after board_start, and needed only if the board
+   file sets `firmware.starts_memory`. */
+void board_start_memory(void);
+
 /* Returns the next byte from the UART, or -1 at once if none is waiting.
    The harness polls this. If the board file sets `chip.wakes_on_receive`, it sleeps between polls in an emulator, and
    the UART must then request an interrupt whenever a byte is waiting. */

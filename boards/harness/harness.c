@@ -28,6 +28,9 @@ static void run_demo(void) {
 
 void harness_main(uint32_t hz) {
     clock_hz = hz;
+#ifdef BOARD_STARTS_MEMORY
+    board_start_memory();
+#endif
     for (;;) {
         serve_request();
         if (!in_session && timer_ticks() > DEMO_PERIOD_SECONDS * clock_hz) run_demo();

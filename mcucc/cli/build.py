@@ -35,10 +35,7 @@ def build(
     limit = result.options.max_flash
     within = "" if limit is None or result.firmware else f" of {limit:,} (--max-flash counts constants only, not code)"
     say(f"Constants: {result.constant_bytes:,} bytes{within}")
-    say(
-        f"RAM: {program.ram_bytes:,} bytes "
-        f"(arena {program.arena_bytes:,}, state {program.state_bytes:,}, stack {program.stack_bytes:,})"
-    )
+    say(f"RAM: {program.ram_bytes:,} bytes ({program.ram_parts})")
     if result.firmware:
         say(f"Wrote {output / 'firmware'}, with {result.firmware.compiler}.")
         say(result.firmware.usage)

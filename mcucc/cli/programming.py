@@ -39,6 +39,8 @@ def program_board(
             raise UsageError("This board is programmed through its serial port. Choose it with --port, not --probe.")
         _hand_over(build, via, port)
         return False
+    if build.program.external_arrays and (via := via or "openocd").lower() != "openocd":
+        raise UsageError("Only --via openocd can program external flash, with a script that declares it as a bank.")
     ask = _ask if sys.stdin.isatty() else refuse_to_guess
     route, probe = find_board(build.options.hardware, via, Selection(port, probe_id), ask)
     firmware = build.firmware or build.make_firmware(demo_inputs)
@@ -46,7 +48,10 @@ def program_board(
     with progress(f"Programming with {route.name}") as report:
         route.program(firmware, probe, report)
     checked = "and read them back" if route.reads_back else "which cannot read them back"
-    say(f"Wrote {firmware.flash_bytes:,} bytes to {probe.id} via {route.name}, {checked}.", to_error=True)
+    say(
+        f"Wrote {firmware.flash_bytes + len(firmware.external):,} bytes to {probe.id} via {route.name}, {checked}.",
+        to_error=True,
+    )
     return route.reads_back
 
 

@@ -37,7 +37,7 @@ def on_host(code: ModelCode, toolchain: str | None = None, patience: float | Non
 @contextmanager
 def in_qemu(code: ModelCode, firmware: Firmware, patience: float | None = None) -> Iterator[Session]:
     with (
-        open_qemu(firmware.board, firmware.bin) as line,
+        open_qemu(firmware.board, firmware.bin, firmware.external) as line,
         open_session(line, code, SLOW_CLOCK_MHZ, patience or PROCESS_PATIENCE, may_sleep=True) as session,
     ):
         yield session

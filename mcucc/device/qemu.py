@@ -43,7 +43,7 @@ def instructions(board: Board, ticks: int) -> int:
 
 
 @contextmanager
-def start_qemu(board: Board, image: bytes) -> Iterator[str]:
+def start_qemu(board: Board, image: bytes, external: bytes = b"") -> Iterator[str]:
     """Yields the URL of the UART. `image` is the flash's contents, and starts once something connects."""
     machine = machine_of(board)
     command = [find_qemu(board), "-machine", machine.machine, "-display", "none", "-monitor", "none"]
@@ -52,6 +52,9 @@ def start_qemu(board: Board, image: bytes) -> Iterator[str]:
     command += ["-serial", "tcp:127.0.0.1:0,server=on,wait=on,nodelay=on", *machine.options]
     with temporary_folder() as folder:
         (folder / "flash.bin").write_bytes(image)
+        if external and board.external_flash:
+            (folder / "external.bin").write_bytes(external)
+            command += ["-device", f"loader,file=external.bin,addr={board.external_flash.origin:#x},force-raw=on"]
         with subprocess.Popen(
             command, cwd=folder, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, preexec_fn=_die_with_parent()
         ) as process:
@@ -62,8 +65,8 @@ def start_qemu(board: Board, image: bytes) -> Iterator[str]:
 
 
 @contextmanager
-def open_qemu(board: Board, image: bytes) -> Iterator[SerialLine]:
-    with start_qemu(board, image) as url, open_port(url, board.uart.baud) as line:
+def open_qemu(board: Board, image: bytes, external: bytes = b"") -> Iterator[SerialLine]:
+    with start_qemu(board, image, external) as url, open_port(url, board.uart.baud) as line:
         line.name, line.baud = "QEMU", None
         yield line
 

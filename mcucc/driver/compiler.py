@@ -51,7 +51,8 @@ def _planned(graph: Graph, options: Options) -> Program:
             instructions = lower(graph, replace(target, goal=goal))
             if options.input_rows:
                 instructions = with_pushed_rows(graph.inputs, instructions)
-            return plan(graph.inputs, graph.outputs, instructions, target.goal, options.max_ram, wrapper_stack(options))
+            limits = options.max_ram, wrapper_stack(options), options.fast_ram
+            return plan(graph.inputs, graph.outputs, instructions, target.goal, *limits)
         except OverBudget as failure:
             failures.append(failure)
     raise min(failures, key=lambda failure: failure.least)

@@ -36,7 +36,9 @@ def render(program: Program, options: CodeOptions, self_test: SelfTest | None = 
         "stack": stack_sizes(program),
         "ports": interface,
         "classifier": classifier(interface),
-        "memory": f"{name}_arena_t *arena" + (f", {name}_state_t *state" if program.state_bytes else ""),
+        "memory": f"{name}_arena_t *arena"
+        + (f", {name}_far_t *far_ram" if program.far_bytes else "")
+        + (f", {name}_state_t *state" if program.state_bytes else ""),
     }
     custom = custom_sources(options)
     generated = _sources(program, options, self_test, values)

@@ -116,7 +116,8 @@ class Calls:
     def unused(self) -> list[str]:
         """Those of the run's parameters that no layer needs."""
         state = {"state": r"STATE\("} if self.program.state_bytes else {}
-        return _unused({"arena": r"ARENA\(", **state}, self.layers)
+        far = {"far_ram": r"FAR\("} if self.program.far_bytes else {}
+        return _unused({"arena": r"ARENA\(", **far, **state}, self.layers)
 
     def _statements(self, instructions: Iterable[Instruction], inside: str = "") -> list[Statement]:
         """`inside` is the kind of the Control that holds them, if any."""
@@ -193,7 +194,7 @@ class Calls:
             case PushedRow():
                 yield "row"
             case Scratch():
-                yield f"ARENA({self._buffer(argument, 'SCRATCH')})"
+                yield f"{self.program.places[argument].region.upper()}({self._buffer(argument, 'SCRATCH')})"
             case ReadValue():
                 yield f"*(const {self.library.name}_s32 *){self._pointer(argument, name)}"
             case Access():

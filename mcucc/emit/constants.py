@@ -21,6 +21,7 @@ class Constant:
     """The lines of the comment above it."""
     type: str
     lines: list[str]
+    contents: bytes
 
 
 class Constants:
@@ -39,7 +40,7 @@ class Constants:
             else:
                 body = array_body(array)
                 layout = f"Its shape is {list(array.shape)}." if array.ndim > 1 else ""
-            self._by_content[key] = Constant(self._unused(wanted), textwrap.wrap(layout, LINE_WIDTH - 2), *body)
+            self._by_content[key] = Constant(self._unused(wanted), textwrap.wrap(layout, LINE_WIDTH - 2), *body, key[0])
         return self._by_content[key].name
 
     def all(self) -> list[Constant]:

@@ -21,6 +21,8 @@ class CodeOptions:
     optimize: str = Goal.SPEED
     stepwise: bool = False
     input_rows: bool = False
+    fast_ram: int | None = None
+    """The most bytes that the arena may have. The rest goes in a far block."""
     self_test: bool = False
     single_file: bool = False
     harness: bool = False
@@ -36,6 +38,11 @@ class CodeOptions:
     def hardware(self) -> Board | None:
         """The board that the code is for. Only the driver's `Options` can name one."""
         return None
+
+    @property
+    def section(self) -> str:
+        """The linker section of the constants that are not with the code."""
+        return self.weights_section or ".external_flash"
 
     @property
     def target(self) -> Target:

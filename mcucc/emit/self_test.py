@@ -53,6 +53,7 @@ def self_test_source(test: SelfTest, program: Program, library: Library, values:
         outputs.append(call(kernel, f"output_{index}", frames, int(element[1:]) // 8) | {"tolerance": number(allowed)})
     return fill(
         "src/self_test.c",
+        is_test_data=True,
         reference=test.reference,
         headers=sorted(headers),
         constants=constants.all(),

@@ -13,6 +13,8 @@ from mcucc.ir.step import Access, Branch, Chain, Instruction, Loop, Scratch, Ste
 
 class Region(StrEnum):
     ARENA = "arena"
+    FAR = "far"
+    """Under `--fast-ram`, what does not fit in the arena."""
     STATE = "state"
 
 
@@ -34,6 +36,8 @@ class Buffer:
     nbytes: int
     first: int
     last: int
+    is_far: bool = False
+    """It is in the far block, from whose start its offset then counts."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,10 @@ class Program:
     stack_bytes: int
     """What a run needs if GCC compiles it with any optimisation. emit/stack.py has the other cases."""
 
+    far_bytes: int = 0
+    """Not 0 if and only if the model's functions take a far block."""
+    external_arrays: frozenset[bytes] = frozenset()
+    """The contents of the constants that are in a board's external flash."""
     input_keys: Mapping[str, int] = field(default_factory=dict)
     """The signature's names for positions in `inputs`."""
     output_keys: Mapping[str, int] = field(default_factory=dict)
@@ -85,13 +93,23 @@ class Program:
 
     @property
     def ram_bytes(self) -> int:
-        return self.arena_bytes + self.state_bytes + self.stack_bytes
+        return self.arena_bytes + self.far_bytes + self.state_bytes + self.stack_bytes
 
     @cached_property
     def weight_bytes(self) -> int:
         """The constant arrays, each counted once."""
         arrays: list[Array] = [array for step in self.steps for array in constants_in(step)]
         return sum(map(len, {array.tobytes() for array in arrays}))
+
+    @property
+    def external_bytes(self) -> int:
+        return sum(map(len, self.external_arrays))
+
+    @property
+    def ram_parts(self) -> str:
+        """For a message."""
+        far = f", far {self.far_bytes:,}" if self.far_bytes else ""
+        return f"arena {self.arena_bytes:,}{far}, state {self.state_bytes:,}, stack {self.stack_bytes:,}"
 
     def address(self, access: Access) -> tuple[Region, int] | None:
         place = self.places.get(access.tensor)

@@ -36,7 +36,7 @@ class BrokenPlan(AssertionError):
 
 
 def check_plan(program: Program) -> None:
-    sizes = {Region.ARENA: program.arena_bytes, Region.STATE: program.state_bytes}
+    sizes = {Region.ARENA: program.arena_bytes, Region.FAR: program.far_bytes, Region.STATE: program.state_bytes}
     for key, place in program.places.items():
         alignment = max(4, key.alignment if isinstance(key, Scratch) else key.dtype.itemsize)
         _require(0 <= place.offset <= sizes[place.region] - place.nbytes, key, f"is outside the {place.region}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate, combinations
@@ -11,11 +12,13 @@ import numpy as np
 from mcucc.ir import Array, Tensor
 from mcucc.ir.program import Buffer, Place, Program, Region
 from mcucc.ir.step import Chain, Scratch, Step, steps_in
+from mcucc.plan.accesses import bytes_touched
 from mcucc.plan.alignment import WORD, aligned, alignment_of
 from mcucc.plan.memory_use import MemoryUse
 from mcucc.plan.offsets import Block, extent, solve
 from mcucc.plan.row_schedule import RowFlow
 from mcucc.plan.timeline import Timeline
+from mcucc.plan.two_rams import hottest_within
 
 RUN_STACK = 64
 """What NAME_run itself needs, for saved registers and its kernels' arguments."""
@@ -36,6 +39,12 @@ class _Piece:
     first: int
     last: int
     ring: int = 0
+    in_use: Array | None = None
+    """For a chain's ring or scratch that is a block of its own, whether each of the chain's calls needs it."""
+
+    def may_share_with(self, other: _Piece) -> bool:
+        """Of two pieces that are alive at one event."""
+        return self.in_use is not None and other.in_use is not None and not (self.in_use & other.in_use).any()
 
 
 @dataclass(frozen=True)
@@ -45,30 +54,40 @@ class Layout:
     """No choice of offsets could give these instructions a smaller arena."""
     peak: list[Step]
     """The layers that run when the most memory is in use."""
+    timeline: Timeline
 
 
-def lay_out(timeline: Timeline) -> Layout:
+def lay_out(timeline: Timeline, fast_bytes: int | None = None) -> Layout:
+    """With `fast_bytes`, the arena is no larger than that, and the rest goes in the far block."""
     usage = MemoryUse(timeline)
     needs = [usage.needed_at(time) for time in range(len(timeline.events))]
     pieces = list(_tensor_pieces(usage))
     for time, event in enumerate(timeline.events):
         if isinstance(event.action, Chain):
-            workspace = _workspace(event.action, usage.rings, time)
+            members = _rings_and_scratch(event.action, usage.rings, time)
+            workspace = _workspace(members)
             needs[time] += workspace[0].block.size if workspace else 0
-            pieces += workspace
+            pieces += workspace if fast_bytes is None else members  # the two memories may each get some
         elif event.action:
             for each in event.action.scratch:
                 pieces.append(_Piece(each, Block(each.nbytes, alignment_of(each)), 0, each.nbytes, time, time))
     pieces.sort(key=lambda piece: (piece.first, -piece.block.size))
-    offsets = _offsets(pieces, usage, max(needs))
-
-    places: dict[Tensor | Scratch, Place] = {
-        piece.key: Place(Region.ARENA, offsets[piece.block] + piece.offset, piece.nbytes, piece.ring)
-        for piece in pieces
-    }
     state, state_bytes = _state(usage)
+    alignment = max([WORD, *(piece.block.alignment for piece in pieces), *map(alignment_of, state)])
+    sharing, private = _record_conflicts(pieces, usage)
+    if fast_bytes is None:
+        offsets, far = _offsets(sharing, private, max(needs)), {}
+    else:
+        offsets = hottest_within(sharing, _bytes_touched(pieces, timeline), fast_bytes // alignment * alignment)
+        rest = [block for block in sharing if block not in offsets]
+        far = _offsets(rest, private, max([0, max(needs) - fast_bytes, *(block.size for block in rest)]))
+
+    def place(piece: _Piece) -> Place:
+        region, start = (Region.FAR, far[piece.block]) if piece.block in far else (Region.ARENA, offsets[piece.block])
+        return Place(region, start + piece.offset, piece.nbytes, piece.ring)
+
+    places = {piece.key: place(piece) for piece in pieces}
     places.update(state.items())
-    alignment = max([WORD, *(block.alignment for block in offsets), *map(alignment_of, state)])
     program = Program(
         inputs=timeline.inputs,
         outputs=timeline.outputs,
@@ -76,6 +95,7 @@ def lay_out(timeline: Timeline) -> Layout:
         places=places,
         buffers=(),
         arena_bytes=max(aligned(extent(offsets), alignment), alignment),
+        far_bytes=0 if fast_bytes is None else max(aligned(extent(far), alignment), alignment),
         state_bytes=aligned(state_bytes, alignment),
         alignment=alignment,
         stack_bytes=RUN_STACK
@@ -86,7 +106,7 @@ def lay_out(timeline: Timeline) -> Layout:
     highest = max(needs)
     actions = [event.action for event, needed in zip(timeline.events, needs, strict=True) if needed == highest]
     peak = list(steps_in(filter(None, actions)))
-    return Layout(replace(program, buffers=_buffers(program, timeline, pieces)), highest, peak)
+    return Layout(replace(program, buffers=_buffers(program, timeline, pieces)), highest, peak, timeline)
 
 
 def _tensor_pieces(usage: MemoryUse) -> Iterator[_Piece]:
@@ -97,31 +117,45 @@ def _tensor_pieces(usage: MemoryUse) -> Iterator[_Piece]:
                 yield _Piece(tensor, block, offset - group.start, tensor.nbytes, *usage.timeline.lifetimes[tensor])
 
 
-def _workspace(chain: Chain, rings: set[Tensor], time: int) -> list[_Piece]:
-    """A chain's rings and scratch, packed in one block. Those that are never in use together share bytes."""
+def _rings_and_scratch(chain: Chain, rings: set[Tensor], time: int) -> list[_Piece]:
+    """Each in a block of its own."""
     flow = RowFlow(chain)
-    members: list[tuple[Tensor | Scratch, int, Block, Array]] = []
+    members: list[tuple[Tensor | Scratch, int, int, Array]] = []
     for index, step in enumerate(chain.steps):
         if step.output in rings:
-            rows, is_used = flow.ring(index)
-            ring = Block(rows * step.output.nbytes // step.rows, alignment_of(step.output))
-            members.append((step.output, rows if rows < step.rows else 0, ring, is_used))
-        for each in step.scratch:
-            members.append((each, 0, Block(each.nbytes, alignment_of(each)), flow.uses(index, each)))
+            rows, in_use = flow.ring(index)
+            members.append((step.output, rows * step.output.nbytes // step.rows, rows * (rows < step.rows), in_use))
+        members += ((each, each.nbytes, 0, flow.uses(index, each)) for each in step.scratch)
+    members.sort(key=lambda member: -member[3].sum())
+    return [
+        _Piece(key, Block(size, alignment_of(key)), 0, size, time, time, rows, in_use)
+        for key, size, rows, in_use in members
+    ]
+
+
+def _workspace(members: list[_Piece]) -> list[_Piece]:
+    """A chain's rings and scratch, packed in one block. Those that are never in use together share bytes."""
     if not members:
         return []
-    members.sort(key=lambda member: -member[3].sum())
-    for (_, _, one, its_use), (_, _, other, other_use) in combinations(members, 2):
-        if (its_use & other_use).any():
-            one.forbid(other, -one.size, other.size)
-    bound = np.sum([aligned(block.size) * is_used for _, _, block, is_used in members], axis=0)
-    offsets = solve([member[2] for member in members], int(bound.max()))
+    blocks = {piece: Block(piece.nbytes, piece.block.alignment) for piece in members}
+    for one, other in combinations(members, 2):
+        if not one.may_share_with(other):
+            blocks[one].forbid(blocks[other], -one.nbytes, other.nbytes)
+    bound = np.sum([aligned(piece.nbytes) * np.asarray(piece.in_use) for piece in members], axis=0)
+    offsets = solve(list(blocks.values()), int(bound.max()))
     whole = Block(aligned(extent(offsets)), max(block.alignment for block in offsets))
-    return [_Piece(key, whole, offsets[block], block.size, time, time, rows) for key, rows, block, _ in members]
+    return [replace(piece, block=whole, offset=offsets[block], in_use=None) for piece, block in blocks.items()]
 
 
-def _offsets(pieces: list[_Piece], usage: MemoryUse, lower_bound: int) -> dict[Block, int]:
-    """`pieces` are in the order of their first use."""
+def _bytes_touched(pieces: list[_Piece], timeline: Timeline) -> Counter[Block]:
+    by_key, by_block = bytes_touched(timeline.instructions), Counter[Block]()
+    for piece in pieces:
+        by_block[piece.block] += by_key[piece.key]
+    return by_block
+
+
+def _record_conflicts(pieces: list[_Piece], usage: MemoryUse) -> tuple[list[Block], list[Block]]:
+    """Returns the blocks that may share bytes, and those that get their own. `pieces` are in the order of first use."""
     most_live = MOST_PAIRS // (len(pieces) + 1)
     live: list[_Piece] = []
     private: dict[Block, None] = {}
@@ -134,9 +168,13 @@ def _offsets(pieces: list[_Piece], usage: MemoryUse, lower_bound: int) -> dict[B
             pairs += [(piece, other) for other in live if other.block is not piece.block]
             live.append(piece)
     for piece, other in pairs:
-        if piece.block not in private and other.block not in private:
+        if piece.block not in private and other.block not in private and not piece.may_share_with(other):
             _keep_apart(piece, other, usage)
-    offsets = solve([block for block in dict.fromkeys(p.block for p in pieces) if block not in private], lower_bound)
+    return [block for block in dict.fromkeys(piece.block for piece in pieces) if block not in private], list(private)
+
+
+def _offsets(sharing: list[Block], private: list[Block], lower_bound: int) -> dict[Block, int]:
+    offsets = solve(sharing, lower_bound)
     top = extent(offsets)
     for block in private:
         offsets[block] = aligned(top, block.alignment)
@@ -183,6 +221,7 @@ def _buffers(program: Program, timeline: Timeline, pieces: list[_Piece]) -> tupl
             piece.nbytes,
             first,
             max(first, starts[piece.last + 1] - 1),
+            program.places[piece.key].region is Region.FAR,
         )
 
     return tuple(buffer(piece) for piece in pieces if piece.nbytes)

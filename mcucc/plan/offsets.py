@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from mcucc.util.integers import round_up
@@ -52,18 +52,42 @@ def solve(blocks: Sequence[Block], lower_bound: int) -> dict[Block, int]:
     return best
 
 
+def packed_within(blocks: Sequence[Block], capacity: int) -> dict[Block, int] | None:
+    """One search for offsets within the capacity. Blocks come in the order of their first use."""
+    return _Search(blocks).within(capacity)
+
+
+def lowest_offset(block: Block, placed: Mapping[Block, int]) -> int:
+    """Where the block can go, if those that are placed stay where they are."""
+    taken = [(placed[other] + low, placed[other] + high) for other, low, high in block.conflicts if other in placed]
+    return next(_gaps(block, taken, 1 << 62))[0]
+
+
+def _gaps(block: Block, taken: list[tuple[int, int]], capacity: int) -> Iterator[tuple[int, int]]:
+    """The least and greatest offset of each stretch where the block may go."""
+    start, top = 0, capacity - block.size
+    for low, high in (*sorted(taken), (top, top)):
+        if start <= low and start <= top:
+            yield start, min(low, top) // block.alignment * block.alignment
+        if high > start:
+            start = round_up(high, block.alignment)
+
+
 class _Search:
-    """Places the blocks one after another, each at one end of a gap that those before it leave."""
+    """Places the blocks one after another, each at one end of a gap that those before it leave.
+
+    Conflicts with blocks that it is not given do not count, since those are in another memory.
+    """
 
     def __init__(self, blocks: Sequence[Block]) -> None:
         self.blocks = blocks
         self.index = index = {block: position for position, block in enumerate(blocks)}
         self.earlier = [
-            [(index[other], low, high) for other, low, high in block.conflicts if index[other] < position]
+            [(index[other], low, high) for other, low, high in block.conflicts if index.get(other, position) < position]
             for position, block in enumerate(blocks)
         ]
         # Only the blocks that conflict with one still to be placed tell two partial solutions apart.
-        needed_until = [max((index[other] for other, _, _ in block.conflicts), default=0) for block in blocks]
+        needed_until = [max((index.get(other, 0) for other, _, _ in block.conflicts), default=0) for block in blocks]
         self.frontiers: list[list[int]] = [[]]
         for position in range(len(blocks)):
             self.frontiers.append([each for each in (*self.frontiers[-1], position) if needed_until[each] > position])
@@ -100,19 +124,12 @@ class _Search:
         choices = [end for gap in gaps for end in gap]
         if choices and choices[0] == 0 and choices[-1] + block.size + block.alignment <= capacity:
             choices.append(0)
-        if block.prefers and self.index[block.prefers[0]] < len(offsets):
+        if block.prefers and self.index.get(block.prefers[0], len(offsets)) < len(offsets):
             preferred = offsets[self.index[block.prefers[0]]] + block.prefers[1]
             if preferred % block.alignment == 0 and any(low <= preferred <= high for low, high in gaps):
                 choices.append(preferred)
         return list(dict.fromkeys(reversed(choices)))[::-1]
 
     def _gaps(self, offsets: list[int], capacity: int) -> Iterator[tuple[int, int]]:
-        """The least and greatest offset of each stretch where the next block may go."""
-        block = self.blocks[len(offsets)]
-        taken = sorted([(offsets[each] + low, offsets[each] + high) for each, low, high in self.earlier[len(offsets)]])
-        start, top = 0, capacity - block.size
-        for low, high in (*taken, (top, top)):
-            if start <= low and start <= top:
-                yield start, min(low, top) // block.alignment * block.alignment
-            if high > start:
-                start = round_up(high, block.alignment)
+        taken = [(offsets[each] + low, offsets[each] + high) for each, low, high in self.earlier[len(offsets)]]
+        return _gaps(self.blocks[len(offsets)], taken, capacity)

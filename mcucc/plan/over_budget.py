@@ -18,8 +18,7 @@ class OverBudget(BudgetError):
         largest = sorted({(buffer.nbytes, buffer.name) for buffer in program.buffers}, reverse=True)[:NAMED_BUFFERS]
         lines = [
             f"The model needs at least {self.least:,} bytes of RAM, and may have {budget:,}.",
-            f"Its smallest plan: arena {program.arena_bytes:,}, state {program.state_bytes:,}, "
-            f"stack {program.stack_bytes:,}.",
+            f"Its smallest plan: {program.ram_parts}.",
             f"At the peak: {', '.join(names[:NAMED_LAYERS]) or 'its inputs or outputs'}{more}.",
             "The largest buffers:",
             # A converter joins the names of all that it fused, and the end says most.

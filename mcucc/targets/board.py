@@ -20,6 +20,8 @@ class Support:
     """The code defines `board_counter`, because the core cannot count cycles."""
     wakes_on_receive: bool
     """The code makes a received byte request an interrupt, so the CPU may sleep while it waits."""
+    starts_memory: bool
+    """The code defines `board_start_memory`, which makes external memories usable."""
     linker_script: Path | None
     uf2_family: int | None
 
@@ -56,6 +58,20 @@ class FlashTiming:
     """A cache for code and data together."""
     cache_ways: int = 0
     """0 if any line can be kept in any place."""
+
+
+@dataclass(frozen=True)
+class Memory:
+    origin: int
+    size: int
+
+
+@dataclass(frozen=True)
+class SecondRam(Memory):
+    is_faster: bool
+    """Than the first, as a DTCM is and a PSRAM is not."""
+    is_inside_first: bool
+    """It is the faster start of the first, and so adds no room."""
 
 
 @dataclass(frozen=True)
@@ -120,6 +136,17 @@ class Board:
     uart: Uart
     qemu: Qemu | None
     programming: Programming
+    second_ram: SecondRam | None = None
+    external_flash: Memory | None = None
+
+    @property
+    def added_ram_bytes(self) -> int:
+        """What the second RAM adds to `ram_bytes`."""
+        return self.second_ram.size if self.second_ram and not self.second_ram.is_inside_first else 0
+
+    @property
+    def external_flash_bytes(self) -> int:
+        return self.external_flash.size if self.external_flash else 0
 
     @property
     def model_ram_bytes(self) -> int:
@@ -127,7 +154,8 @@ class Board:
         return max(0, self.ram_bytes - self.reserved_ram_bytes - HARNESS_STATIC_BYTES - HARNESS_STACK_BYTES)
 
     def as_json(self) -> dict[str, object]:
-        keys = ("name", "description", "cpu", "fpu", "clock_mhz", "flash_bytes", "ram_bytes")
+        keys: tuple[str, ...] = ("name", "description", "cpu", "fpu", "clock_mhz", "flash_bytes", "ram_bytes")
+        keys += ("added_ram_bytes", "external_flash_bytes")
         return {key: getattr(self, key) for key in keys} | {
             "qemu": self.qemu is not None,
             "package": self.kit.package if self.kit else None,

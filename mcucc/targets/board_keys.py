@@ -4,16 +4,30 @@ from __future__ import annotations
 
 import re
 
-from mcucc.targets.board import DEFAULT_BAUD, Board, FlashTiming, Kit, Pin, Programming, Qemu, Support, Uart
+from mcucc.targets.board import (
+    DEFAULT_BAUD,
+    Board,
+    FlashTiming,
+    Kit,
+    Memory,
+    Pin,
+    Programming,
+    Qemu,
+    SecondRam,
+    Support,
+    Uart,
+)
 from mcucc.targets.board_values import Values
 from mcucc.targets.cpu import CPUS
 
 TABLES = {
     "flash": "origin size wait_cycles prefetched_wait_cycles line_size code_cache data_cache shared_cache cache_ways",
     "ram": "origin size reserved",
+    "second_ram": "origin size faster",
+    "external_flash": "origin size",
     "uart": "baud device address tx rx pin_function",
     "chip": "sources min_mhz max_mhz mhz_step uarts uart_keys pins has_counter wakes_on_receive",
-    "firmware": "sources linker_script uf2_family",
+    "firmware": "sources starts_memory linker_script uf2_family",
     "kit": "package board arduino_board platformio_platform platformio_board",
     "qemu": "machine serial timer_mhz options",
     "programming": "pyocd_target openocd_scripts drive_labels drive_format bootloader_pins unlock_command",
@@ -62,7 +76,38 @@ def board_of(values: Values) -> Board:
         uart=_uart(values),
         qemu=_qemu(values, clock_mhz) if values.text("qemu.machine", "") and not kit else None,
         programming=_programming(values),
+        second_ram=_second_ram(values, origin),
+        external_flash=_external_flash(values, origin),
     )
+
+
+def _further_memory(values: Values, table: str, default_origin: int | None) -> Memory | None:
+    """A size of 0 takes back an inherited one."""
+    if not any(f"{table}.{key}" in values for key in TABLES[table].split()) or values.raw(f"{table}.size") == 0:
+        return None
+    return Memory(values.number(f"{table}.origin", MEMORY_ORIGINS, default_origin), values.size(f"{table}.size"))
+
+
+def _overlaps(values: Values, memory: Memory, table: str) -> bool:
+    """A kit's board need not give addresses."""
+    origin, size = values.raw(f"{table}.origin"), values.size(f"{table}.size")
+    return isinstance(origin, int) and origin - memory.size < memory.origin < origin + size
+
+
+def _second_ram(values: Values, default_origin: int | None) -> SecondRam | None:
+    if not (memory := _further_memory(values, "second_ram", default_origin)):
+        return None
+    is_faster, is_inside = values.flag("second_ram.faster"), _overlaps(values, memory, "ram")
+    if is_inside and not is_faster:
+        raise values.mistake("second_ram.origin", "outside `ram`, unless `second_ram.faster` is true")
+    return SecondRam(memory.origin, memory.size, is_faster, is_inside)
+
+
+def _external_flash(values: Values, default_origin: int | None) -> Memory | None:
+    memory = _further_memory(values, "external_flash", default_origin)
+    if memory and _overlaps(values, memory, "flash"):
+        raise values.mistake("external_flash.origin", "outside `flash`")
+    return memory
 
 
 def _clocks(values: Values) -> range:
@@ -77,6 +122,7 @@ def _support(values: Values) -> Support:
         sources=values.files("chip.sources") + values.files("firmware.sources"),
         has_counter=values.flag("chip.has_counter"),
         wakes_on_receive=values.flag("chip.wakes_on_receive"),
+        starts_memory=values.flag("firmware.starts_memory"),
         linker_script=values.file("firmware.linker_script") if "firmware.linker_script" in values else None,
         uf2_family=values.number("firmware.uf2_family", range(1 << 32), 0) or None,
     )

@@ -20,6 +20,7 @@ from mcucc.targets.target import Goal
 from mcucc.toolchain.compilers import Compiler, cross_compiler, host_compiler
 from mcucc.toolchain.harness import ModelCode, write_sources
 from mcucc.toolchain.image import as_hex, as_uf2, read_image
+from mcucc.toolchain.ram_map import RamMap
 from mcucc.util.errors import BudgetError
 from mcucc.util.integers import round_up
 from mcucc.util.temporary import temporary_folder
@@ -40,23 +41,38 @@ class Firmware:
     bin: bytes
     """The flash's contents, from its origin."""
     ram_bytes: int
-    """Static data and the stack that model and harness may need."""
+    """Static data and the stack that model and harness may need, in the first RAM."""
+    second_ram_bytes: int = 0
+    external: bytes = b""
+    """The external flash's contents, from its origin."""
 
     @property
     def flash_bytes(self) -> int:
         return len(self.bin)
 
     @property
+    def memories(self) -> list[tuple[str, int, int]]:
+        """The title, the bytes used and the size of each that is in use."""
+        board = self.board
+        figures = [
+            ("Flash with the harness", self.flash_bytes, board.flash_bytes),
+            ("External flash", len(self.external), board.external_flash_bytes),
+            ("RAM with the harness", self.ram_bytes, board.ram_bytes),
+            ("Second RAM", self.second_ram_bytes, board.added_ram_bytes),
+        ]
+        return [each for each in figures if each[1]]
+
+    @property
     def usage(self) -> str:
-        figures = ("Flash", self.flash_bytes, self.board.flash_bytes), ("RAM", self.ram_bytes, self.board.ram_bytes)
         return "\n".join(
-            f"{memory} with the harness: {used:,} of {self.board.name}'s {size:,} bytes ({used / size:.0%})"
-            for memory, used, size in figures
+            f"{memory}: {used:,} of {self.board.name}'s {size:,} bytes ({used / size:.0%})"
+            for memory, used, size in self.memories
         )
 
     @property
     def hex(self) -> bytes:
-        return as_hex(self.bin, self.board.flash_origin)
+        external = {self.board.external_flash.origin: self.external} if self.board.external_flash else {}
+        return as_hex({self.board.flash_origin: self.bin, **external})
 
     @property
     def uf2(self) -> bytes | None:
@@ -64,7 +80,7 @@ class Firmware:
         return as_uf2(self.bin, self.board.flash_origin, family) if family else None
 
     def files(self, name: str) -> dict[str, bytes]:
-        images = {"elf": self.elf, "bin": self.bin, "hex": self.hex, "uf2": self.uf2}
+        images = {"elf": self.elf, "bin": self.bin, "hex": self.hex, "uf2": self.uf2, "external.bin": self.external}
         return {f"firmware/{name}.{suffix}": image for suffix, image in images.items() if image}
 
 
@@ -81,19 +97,21 @@ def build_firmware(
     compiler = cross_compiler(board, toolchain, "-Os" if options.optimize == Goal.FLASH else "-O2")
     program = code.program
     needed_stack = round_up(program.stack_bytes + HARNESS_STACK_BYTES, STACK_ALIGNMENT)
-    unused_ram = board.model_ram_bytes - program.ram_bytes - program.pushed_bytes
-    spare_stack = min(max(unused_ram, 0), SPARE_STACK_BYTES) // STACK_ALIGNMENT * STACK_ALIGNMENT
+    rams = RamMap(board, program)
+    spare_stack = min(max(rams.spare, 0), SPARE_STACK_BYTES) // STACK_ALIGNMENT * STACK_ALIGNMENT
     samples = [value.tobytes() for value in demo_inputs or map(_pattern, program.inputs)]
     macros = _board_macros(board, support) | _build_macros(board.name, compiler)
     macros["STACK_GUARD_BYTES"] = MIN_GUARD_BYTES + spare_stack // 2
     with temporary_folder() as folder:
-        arguments = write_sources(folder, code, macros, samples)
-        arguments += _linker_script(folder, board, support, needed_stack + spare_stack)
+        arguments = write_sources(folder, code, macros, samples, rams.in_second)
+        external_section = options.section if program.external_arrays else None
+        arguments += _linker_script(folder, board, support, needed_stack + spare_stack, external_section)
         arguments += ["-iquote", "harness", "-iquote", str(FAMILIES_FOLDER)]
         arguments += [f"harness/{source}" for source in CPUS[board.cpu].architecture.start_up]
         compiler.run([*arguments, *map(str, support.sources), "-o", "firmware.elf"], folder)
         image = read_image((folder / "firmware.elf").read_bytes(), board)
-    firmware = Firmware(board, compiler.name, image.elf, image.flash, image.static_bytes + needed_stack)
+    ram_bytes = image.static_bytes - rams.second_bytes + needed_stack
+    firmware = Firmware(board, compiler.name, image.elf, image.flash, ram_bytes, rams.second_bytes, image.external)
     _check_fit(firmware)
     return firmware
 
@@ -106,10 +124,14 @@ def build_host_program(code: ModelCode, folder: Path, toolchain: str | None = No
     return folder / "model.exe"
 
 
-def _linker_script(folder: Path, board: Board, support: Support, stack_bytes: int) -> list[str]:
+def _linker_script(
+    folder: Path, board: Board, support: Support, stack_bytes: int, external_section: str | None
+) -> list[str]:
     """Writes the board's own script or else the usual one, with the stack's size. Returns the compiler's arguments."""
     own = support.linker_script
-    script = own.read_bytes() if own else fill("firmware/link.ld", board=board).encode()
+    script = (
+        own.read_bytes() if own else fill("firmware/link.ld", board=board, external_section=external_section).encode()
+    )
     (folder / "link.ld").write_bytes(b"stack_bytes = %d; %b" % (stack_bytes, script.removeprefix(codecs.BOM_UTF8)))
     return [*(["-L", str(own.parent)] if own else []), "-T", "link.ld"]
 
@@ -137,6 +159,7 @@ def _board_macros(board: Board, support: Support) -> dict[str, object]:
         "BOARD_HZ": f"{board.clock_mhz}000000u",
         "BOARD_HAS_COUNTER": int(support.has_counter),
         "BOARD_WAKES_ON_RECEIVE": int(support.wakes_on_receive),
+        "BOARD_STARTS_MEMORY": 1 if support.starts_memory else None,
         "BOARD_HAS_VTOR": int(cpu.has_vtor),
         "BOARD_MAY_HAVE_CACHES": int(cpu.may_have_caches),
         "BOARD_BAUD": uart.baud,
@@ -152,5 +175,5 @@ def _board_macros(board: Board, support: Support) -> dict[str, object]:
 
 def _check_fit(firmware: Firmware) -> None:
     board = firmware.board
-    if firmware.flash_bytes > board.flash_bytes or firmware.ram_bytes > board.ram_bytes:
+    if any(used > size for _, used, size in firmware.memories):
         raise BudgetError(f"The firmware does not fit {board.name}.\n{firmware.usage}")

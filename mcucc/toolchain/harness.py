@@ -12,7 +12,7 @@ from mcucc.emit.fingerprint import fingerprint
 from mcucc.emit.harness import model_glue
 from mcucc.emit.literals import string
 from mcucc.emit.templates import fill
-from mcucc.ir.program import Program
+from mcucc.ir.program import Program, Region
 from mcucc.targets import BOARDS_FOLDER
 
 PORTABLE_SOURCES = ("harness.c", "demo.c", "model.c")
@@ -38,14 +38,27 @@ class ModelCode:
         return fingerprint(self.program, self.sources)
 
 
-def write_sources(folder: Path, code: ModelCode, macros: Mapping[str, object], samples: Sequence[bytes]) -> list[str]:
+def write_sources(
+    folder: Path,
+    code: ModelCode,
+    macros: Mapping[str, object],
+    samples: Sequence[bytes],
+    in_second_ram: Region | None = None,
+) -> list[str]:
     """Returns the compiler's arguments for all but the CPU's and the board's own code."""
     harness = folder / "harness"
     shutil.copytree(BOARDS_FOLDER / "harness", harness, copy_function=shutil.copyfile)
     harness.chmod(0o700)  # it took the mode of the installed folder, which may be read-only
     (folder / "src").mkdir()
     glue = model_glue(code.name, code.program, code.fingerprint)
-    model = fill("firmware/model.c", name=code.name, program=code.program, glue=glue, samples=samples)
+    model = fill(
+        "firmware/model.c",
+        name=code.name,
+        program=code.program,
+        glue=glue,
+        samples=samples,
+        in_second_ram=in_second_ram,
+    )
     config = fill("firmware/config.h", macros={"MODEL_NAME": string(code.name), **macros})
     for path, text in {**code.sources, "harness/model.c": model, "harness/config.h": config}.items():
         # Without it, the symbol table names the compiler's temporary file, and no two builds are alike.

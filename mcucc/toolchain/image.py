@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import struct
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from mcucc.targets.board import Board
@@ -26,7 +27,9 @@ class Image:
     flash: bytes
     """From the flash's origin."""
     static_bytes: int
-    """Of RAM."""
+    """Of all RAMs."""
+    external: bytes
+    """From the external flash's origin."""
 
 
 def read_image(elf: bytes, board: Board) -> Image:
@@ -36,10 +39,14 @@ def read_image(elf: bytes, board: Board) -> Image:
 
     file = ELFFile(io.BytesIO(elf))
     sections = [each for each in file.iter_sections() if each["sh_flags"] & SH_FLAGS.SHF_ALLOC and each["sh_size"]]
-    flash, start_in_elf = bytearray(), 0
+    flash, external, start_in_elf = bytearray(), bytearray(), 0
     for section in (each for each in sections if each["sh_type"] != "SHT_NOBITS"):
         segment = next(each for each in file.iter_segments("PT_LOAD") if each.section_in_segment(section))
         address = segment["p_paddr"] + section["sh_offset"] - segment["p_offset"]
+        if board.external_flash and 0 <= (offset := address - board.external_flash.origin) < board.external_flash.size:
+            external = external.ljust(offset, ERASED)
+            external[offset : offset + section["sh_size"]] = section.data()
+            continue
         # A model that is too large pushes sections past the flash's end, and is refused later with its figures.
         if not 0 <= (offset := address - board.flash_origin) <= board.flash_bytes + len(elf):
             raise UsageError(f"The linker script loads {section.name} at {address:#x}, outside {board.name}'s flash.")
@@ -50,7 +57,8 @@ def read_image(elf: bytes, board: Board) -> Image:
         crc, at = struct.pack("<I", _crc32_mpeg2(flash[:RP2040_LOADER_BYTES])), start_in_elf + RP2040_LOADER_BYTES
         flash[RP2040_LOADER_BYTES : RP2040_LOADER_BYTES + len(crc)] = crc
         elf = elf[:at] + crc + elf[at + len(crc) :]
-    return Image(elf, bytes(flash), sum(each["sh_size"] for each in sections if each["sh_flags"] & SH_FLAGS.SHF_WRITE))
+    static_bytes = sum(each["sh_size"] for each in sections if each["sh_flags"] & SH_FLAGS.SHF_WRITE)
+    return Image(elf, bytes(flash), static_bytes, bytes(external))
 
 
 def _crc32_mpeg2(data: bytearray) -> int:
@@ -62,11 +70,13 @@ def _crc32_mpeg2(data: bytearray) -> int:
     return mirrored(zlib.crc32(bytes(mirrored(byte, 8) for byte in data)) ^ 0xFFFFFFFF, 32)
 
 
-def as_hex(flash: bytes, origin: int) -> bytes:
+def as_hex(contents: Mapping[int, bytes]) -> bytes:
+    """`contents` are by their address."""
     from intelhex import IntelHex
 
     image, text = IntelHex(), io.StringIO()
-    image.frombytes(flash, origin)
+    for origin, part in contents.items():
+        image.frombytes(part, origin)
     image.write_hex_file(text)
     return text.getvalue().encode()
 
