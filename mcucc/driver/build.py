@@ -9,15 +9,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mcucc.driver.compiler import compile_model
-from mcucc.driver.flash_budget import check_flash
+from mcucc.driver.flash_budget import SELF_TEST, check_flash
 from mcucc.driver.labels import with_labels
 from mcucc.driver.options import Options
 from mcucc.driver.output import write_folder
+from mcucc.driver.remedies import flash_remedies, ram_remedies
 from mcucc.emit import render
 from mcucc.emit.self_test import SelfTest
 from mcucc.formats import Source, load
 from mcucc.ir import Array, Model
 from mcucc.ir.program import Program
+from mcucc.plan.over_budget import OverBudget
 from mcucc.toolchain.firmware import Firmware, build_firmware
 from mcucc.toolchain.harness import ModelCode
 from mcucc.util.errors import BudgetError
@@ -73,9 +75,13 @@ class Build:
         """For the build's board. Left alone, the firmware runs the model on `demo_inputs`, or on a fixed pattern."""
         board = self.options.hardware
         assert board
-        firmware = build_firmware(self.code, board, self.options, self.options.toolchain, demo_inputs)
-        code = {"code, with the harness": firmware.flash_bytes - self.weight_bytes}
-        check_flash(self.program, self.options, code, is_firmware=True)
+        try:
+            firmware = build_firmware(self.code, board, self.options, self.options.toolchain, demo_inputs)
+        except BudgetError as error:  # The plan has kept to the RAM, so it is flash that lacks.
+            remedies = flash_remedies(self.model, self.program, self.options, self.self_test_bytes)
+            raise BudgetError(f"{error}\n{remedies}") from None
+        code = {"code, with the harness": firmware.flash_bytes - self.constant_bytes, SELF_TEST: self.self_test_bytes}
+        check_flash(self.model, self.program, self.options, code, needs="needs")
         return firmware
 
     def with_firmware(self, demo_inputs: Sequence[Array] | None = None) -> Build:
@@ -93,7 +99,7 @@ def emit_build(model: Model, program: Program, options: Options, self_test: Self
     """All of a build but its firmware, so it needs no C compiler."""
     test_bytes = self_test.nbytes if self_test else 0
     if not options.builds_firmware:
-        check_flash(program, options, {"the self-test's data": test_bytes}, is_firmware=False)
+        check_flash(model, program, options, {SELF_TEST: test_bytes}, needs=None)
     return Build(model, options, program, render(program, options, self_test), self_test_bytes=test_bytes)
 
 
@@ -123,7 +129,8 @@ def compile_within_budget(model: Model, options: Options) -> Program:
     try:
         return with_labels(_beside_frame(compile_model(model, options), model, options), options.labels)
     except BudgetError as error:
+        lines = [str(error), *([ram_remedies(model, options)] if isinstance(error, OverBudget) else [])]
         if (board := options.hardware) and options.max_ram == board.model_ram_bytes:
             room = f"Of its {board.ram_bytes:,} bytes of RAM, the harness leaves {board.model_ram_bytes:,}."
-            raise BudgetError(f"The model does not fit {board.name}. {room}\n{error}") from None
-        raise
+            lines.insert(0, f"The model does not fit {board.name}. {room}")
+        raise BudgetError("\n".join(lines)) from None

@@ -5,12 +5,24 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from mcucc.driver.options import Options
+from mcucc.driver.remedies import flash_remedies
+from mcucc.estimate.code_size import code_bytes
+from mcucc.ir import Model
 from mcucc.ir.program import Program
 from mcucc.ir.step import constants_in
-from mcucc.targets.target import Goal
+from mcucc.targets import Board
+from mcucc.targets.target import Target
 from mcucc.util.errors import BudgetError
 
 NAMED_PARTS = 5
+SELF_TEST = "the self-test's data"
+SELF_TEST_CODE_BYTES = 1024
+SEQUENCE_BYTES = 2048
+MOST_FRAMES = 16
+HARNESS_BYTES = 14 << 10
+"""With the start-up code and drivers of any built-in board, and with either toolchain."""
+KIT_BYTES = 192 << 10
+"""A rough allowance for a maker's kit, with its USB stack and kernel."""
 
 
 def layer_weights(program: Program) -> list[int]:
@@ -24,27 +36,53 @@ def layer_weights(program: Program) -> list[int]:
     return sizes
 
 
-def check_flash(program: Program, options: Options, others: Mapping[str, int], *, is_firmware: bool) -> None:
-    """`others` names what takes flash besides the layers' constants."""
+def self_test_frames(program: Program) -> int:
+    """A model with state needs a short sequence."""
+    return min(max(SEQUENCE_BYTES // max(_frame_bytes(program), 1), 2), MOST_FRAMES) if program.state_bytes else 1
+
+
+def self_test_bytes(program: Program) -> int:
+    return self_test_frames(program) * _frame_bytes(program)
+
+
+def _frame_bytes(program: Program) -> int:
+    return sum(tensor.nbytes for tensor in (*program.inputs, *program.outputs))
+
+
+def estimated_parts(program: Program, board: Board, test_bytes: int) -> dict[str, int]:
+    """What a board's firmware holds besides the layers' constants."""
+    return {
+        "code, estimated": code_bytes(program, Target().on(board)) + SELF_TEST_CODE_BYTES * bool(test_bytes),
+        "the harness, estimated": HARNESS_BYTES if board.support else KIT_BYTES,
+        SELF_TEST: test_bytes,
+    }
+
+
+def check_estimated_flash(model: Model, program: Program, options: Options, test_bytes: int) -> None:
+    """Refuses all that a build would, without its compiler."""
+    board = options.hardware
+    others = estimated_parts(program, board, test_bytes) if board else {SELF_TEST: test_bytes}
+    check_flash(model, program, options, others, needs="may need" if board else None)
+
+
+def check_flash(
+    model: Model, program: Program, options: Options, others: Mapping[str, int], *, needs: str | None
+) -> None:
+    """`others` names what takes flash besides the layers' constants. `needs` is None if that leaves out the code."""
     total = program.weight_bytes + sum(others.values())
     if (board := options.hardware) and total > board.flash_bytes:
-        raise BudgetError(
-            f"The model needs at least {total:,} bytes of flash, and {board.name} has {board.flash_bytes:,}."
-        )
-    if options.max_flash is None or total <= options.max_flash:
+        limit = f"{board.name} has {board.flash_bytes:,}"
+    elif options.max_flash is not None and total > options.max_flash:
+        limit = f"--max-flash allows {options.max_flash:,}"
+    else:
         return
     names = [" + ".join(origin.label for origin in step.origins) or "a copy" for step in program.steps]
     parts = sorted([*zip(names, layer_weights(program), strict=True), *others.items()], key=lambda part: -part[1])
+    subject = f"firmware {needs}" if needs else "constants need"
     lines = [
-        f"The {'firmware needs' if is_firmware else 'constants need'} {total:,} bytes of flash, "
-        f"and --max-flash allows {options.max_flash:,}. The largest parts:",
+        f"The {subject} {total:,} bytes of flash, and {limit}. The largest parts:",
         *(f"{size:12,}  {name}" for name, size in parts[:NAMED_PARTS] if size),
+        *["Only constants are counted here. A build of firmware counts code too."] * (not needs),
+        flash_remedies(model, program, options, others.get(SELF_TEST, 0)),
     ]
-    if not is_firmware:
-        lines.append("Only constants are counted here. A build with --board counts code too.")
-    elif options.optimize != Goal.FLASH:
-        lines.append(
-            "--optimize flash takes compact kernels, which saves a few KB of code and can take up to twice the time. "
-            "It does not shrink the weights."
-        )
     raise BudgetError("\n".join(lines))

@@ -130,4 +130,4 @@ class Options(CodeOptions):
     @property
     def target(self) -> Target:
         board = self.tuned_for
-        return replace(super().target, clock_mhz=board.clock_mhz, flash=board.flash_timing) if board else super().target
+        return super().target.on(board) if board else super().target

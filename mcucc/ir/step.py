@@ -222,8 +222,9 @@ class Step:
     """The parts of the counted cycles that are spent in inner loops, by the names of their kernels."""
     missed: str = ""
     """For a general kernel, the condition of a faster one that the layer fails."""
-    cache: CacheUse | None = None
-    """Lowering fills this in, when it turns the cycles into the target's."""
+    as_counted: Step | None = None
+    cache: CacheUse = field(default_factory=CacheUse)
+    """Lowering fills these two in, when it turns the cycles into the target's. `as_counted` is the Step before that."""
     origins: tuple[Origin, ...] = ()
     """The operators that it stands for. Lowering fills this in."""
 

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, TypeVar
 
+from mcucc.estimate.steps import on_target
 from mcucc.ir.step import Step
 from mcucc.kernels.common.inner_loop import InnerLoop
 from mcucc.targets.target import Isa, Target
@@ -48,13 +49,13 @@ def offers(isa: Isa, kind: type[Layer]) -> Callable[[Offer[Layer, Answer]], Offe
 
 def tuned(layer: object, target: Target) -> Step | None:
     """Returns the call of a tuned kernel for a whole layer, or None if the layer is left to the portable kernel."""
-    step: Step | None = _fastest_offer(layer, target)
+    step: Step | None = _fastest_offer(layer, target, lambda step: on_target(step, target).cycles)
     return step
 
 
 def tuned_loop(part: object, target: Target) -> InnerLoop | None:
     """Returns a tuned inner loop for a portable kernel to call. `part` is a `Dot`, a `Product` or `LstmCells`."""
-    loop: InnerLoop | None = _fastest_offer(part, target)
+    loop: InnerLoop | None = _fastest_offer(part, target, lambda loop: loop.cycles)
     return loop
 
 
@@ -64,12 +65,12 @@ def unmet(layer: object, target: Target) -> str:
     return next((answer.condition for answer in answers if isinstance(answer, Unmet)), "")
 
 
-def _fastest_offer(layer: object, target: Target) -> Any:
+def _fastest_offer(layer: object, target: Target, cycles: Callable[[Any], int]) -> Any:
     """Only the best instruction set that has an offer is asked, since each set counts its costs in its own way."""
     for isa in target.isas:
         _import_kernels(isa)
         if offered := [each for offer in _OFFERS[isa, type(layer)] if (each := offer(layer, target))]:
-            return min(offered, key=lambda each: each.cycles)
+            return min(offered, key=cycles)
     return None
 
 

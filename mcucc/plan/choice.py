@@ -6,13 +6,12 @@ import math
 from collections.abc import Iterator
 from functools import cached_property
 
+from mcucc.estimate.run import single_pass
 from mcucc.ir.program import Program
-from mcucc.ir.step import Chain, Step
 from mcucc.plan.layout import Layout, lay_out
 from mcucc.plan.memory_use import MemoryUse
 from mcucc.plan.moves import with_moves
 from mcucc.plan.order import orders
-from mcucc.plan.row_schedule import DISPATCH_CYCLES
 from mcucc.plan.streaming import Segment, Streaming
 from mcucc.plan.timeline import Timeline
 from mcucc.plan.views import without_reshapes
@@ -102,13 +101,7 @@ class Planner:
 
 def cycles(program: Program) -> int:
     """An estimate, with each loop and both sides of each branch counted once."""
-    total = 0
-    for event in Timeline((), (), program.instructions).events:
-        if isinstance(chain := event.action, Chain):
-            total += sum(chain.steps[index].cycles_for(count) + DISPATCH_CYCLES for index, _, count in chain.calls)
-        elif isinstance(step := event.action, Step) and not program.is_view(step):
-            total += step.cycles
-    return total
+    return round(sum(single_pass(program).values()))
 
 
 def _size_then_time(layout: Layout) -> tuple[int, int]:

@@ -9,14 +9,13 @@ from functools import cache, cached_property
 
 import numpy as np
 
+from mcucc.estimate.run import DISPATCH_CYCLES
 from mcucc.ir import Array, Tensor
 from mcucc.ir.step import Access, Chain, ReadRows, ReadWindow, Scratch, Step, Window, WriteRows
-from mcucc.util.integers import round_up
+from mcucc.util.integers import ceil_div, round_up
 
 MOST_CALLS = 128
 """How many calls one Step may be split into. Each has an entry in a table in flash."""
-DISPATCH_CYCLES = 25
-"""What it costs to read such an entry and branch to its Step."""
 
 
 def window_of(step: Step, read: Access) -> Window | None:
@@ -38,6 +37,11 @@ def extra_cycles(step: Step, rows: int) -> int:
     whole, rest = divmod(step.rows, size)
     total = whole * (step.cycles_for(size) + DISPATCH_CYCLES) + (step.cycles_for(rest) + DISPATCH_CYCLES if rest else 0)
     return max(total - step.cycles, DISPATCH_CYCLES)
+
+
+def refill_cycles(step: Step, rows: int) -> int:
+    """How much longer again it takes if its code and constants leave the cache between those calls."""
+    return (ceil_div(step.rows, rows_per_call(step, rows)) - 1) * step.cache.refill_cycles
 
 
 def interleave(steps: Sequence[Step], rows: int) -> Chain:

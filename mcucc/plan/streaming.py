@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mcucc.estimate.waiting import evicted
 from mcucc.ir import Tensor
 from mcucc.ir.step import Chain, Step, WriteRows
 from mcucc.ir.substitution import Substitutes, substituted
 from mcucc.plan.alignment import aligned
 from mcucc.plan.memory_use import MemoryUse
 from mcucc.plan.overlap import saving
-from mcucc.plan.row_schedule import RowFlow, extra_cycles, interleave, rows_per_call, window_of
+from mcucc.plan.row_schedule import RowFlow, extra_cycles, interleave, refill_cycles, rows_per_call, window_of
 from mcucc.plan.timeline import Timeline
 
 ROWS_PER_CALL = (1, 2, 4)
@@ -122,10 +123,13 @@ class Streaming:
         workspace = np.zeros(flow.runs.shape[1], np.int64)
         outputs: list[int] = []
         savings: dict[Tensor, int] = {}
-        cycles = output_bytes = 0
+        cycles = refills = output_bytes = 0
+        cache_share = 0.0
         for index, step in reversed(list(enumerate(steps))):
             time = earliest + index
             cycles += extra_cycles(step, rows)
+            refills += refill_cycles(step, rows)
+            cache_share += step.cache.share
             if time < lifetimes[step.output][1] <= last:
                 ring, is_used = flow.ring(index)
                 workspace += aligned(ring * step.output.nbytes // step.rows) * is_used
@@ -143,4 +147,4 @@ class Streaming:
             if step.takes_pushed_rows:
                 savings.clear()
             needed = usage.live[time] + output_bytes + int(workspace.max()) - max(savings.values(), default=0)
-            yield Segment(time, last, needed, cycles, rows, earliest)
+            yield Segment(time, last, needed, cycles + round(evicted(cache_share) * refills), rows, earliest)

@@ -1,42 +1,62 @@
-"""Which of the built-in boards a model fits, as far as that can be told without a C compiler."""
+"""Which boards a model fits, and how long it would take on each, as far as that can be told without a C compiler."""
 
 from __future__ import annotations
 
+import functools
 from dataclasses import replace
 from typing import Literal
 
 from mcucc.driver.compiler import compile_model
+from mcucc.driver.flash_budget import estimated_parts
 from mcucc.driver.options import Options
+from mcucc.estimate.run import milliseconds, run_cycles
 from mcucc.ir import Model
 from mcucc.ir.program import Program
 from mcucc.report.value import BoardFit
 from mcucc.targets import Board, builtin_boards, load_board
-from mcucc.targets.cpu import CPUS
-from mcucc.targets.target import Goal, Isa
+from mcucc.targets.target import Goal, Target
 
-CODE_ALLOWANCE = 32 << 10
-"""For the kernels and the harness."""
-DOUBT = 2
-"""Another CPU's kernels seldom change the RAM or the weights by this factor."""
+MOST_LAYERS = 400
+"""A larger model would take too long to compile again for each kind of chip."""
 
 
-def board_fits(model: Model, program: Program, options: Options) -> tuple[BoardFit, ...]:
-    """Where it is close, the model is compiled for the board's CPU with the least RAM."""
-    smallest: dict[tuple[Isa, ...], Program] = {}
+def board_fits(model: Model, program: Program, options: Options, self_test_bytes: int) -> tuple[BoardFit, ...]:
+    """The user's own board comes first. The model is compiled once for each kind of chip, and timed for each board."""
+    own = options.tuned_for
+    boards = [each for each in map(load_board, builtin_boards()) if not own or each.name != own.name]
+    examples = {_kind(options.target.on(board)): board for board in boards}
 
-    def deciding(board: Board) -> Program:
-        if not _lacks(board, program, DOUBT) or _lacks(board, program, 1 / DOUBT) == "flash":
+    @functools.cache
+    def planned(kind: object, goal: Goal) -> Program:
+        if (kind, goal) == (_kind(options.target), options.optimize) or len(program.steps) > MOST_LAYERS:
             return program
-        if CPUS[board.cpu].kernels not in smallest:
-            frugal = replace(options, board=None, tune=None, cpu=board.cpu, optimize=Goal.RAM, max_ram=None)
-            smallest[CPUS[board.cpu].kernels] = compile_model(model, frugal)
-        return smallest[CPUS[board.cpu].kernels]
+        example = examples[kind]
+        alike = replace(options, board=None, tune=example.name, cpu=example.cpu, optimize=goal, max_ram=None)
+        return compile_model(model, alike)
 
-    lacking = {board.name: _lacks(board, deciding(board)) for board in map(load_board, builtin_boards())}
-    return tuple(BoardFit(name, lacks is None, lacks) for name, lacks in lacking.items())
+    def fit(board: Board) -> BoardFit:
+        target = options.target.on(board)
+        plan = program if board is own else planned(_kind(target), options.optimize)
+        if _ram_bytes(plan) > board.model_ram_bytes and _kind(target) in examples:
+            plan = planned(_kind(target), Goal.RAM)
+        flash_bytes = plan.weight_bytes + sum(estimated_parts(plan, board, self_test_bytes).values())
+        lacks = _lacks(board, _ram_bytes(plan), flash_bytes)
+        is_timed = not lacks and (plan is not program or _kind(target) == _kind(options.target) or board is own)
+        cycles = run_cycles(plan, target) if is_timed else None
+        time = cycles, milliseconds(cycles, target)
+        return BoardFit(board.name, not lacks, lacks, board.cpu, board.clock_mhz, board is own, *time)
+
+    return tuple(map(fit, [own, *boards] if own else boards))
 
 
-def _lacks(board: Board, program: Program, factor: float = 1) -> Literal["RAM", "flash"] | None:
-    if factor * program.weight_bytes + CODE_ALLOWANCE > board.flash_bytes:
-        return "flash"
-    return "RAM" if factor * program.ram_bytes > board.model_ram_bytes else None
+def _kind(target: Target) -> object:
+    """What a plan mostly depends on: the kernels, and whether layers compete for a cache in front of serial flash."""
+    return target.isas, target.has_fpu, bool(target.flash.shared_cache_bytes)
+
+
+def _ram_bytes(program: Program) -> int:
+    return program.ram_bytes + program.pushed_bytes
+
+
+def _lacks(board: Board, ram_bytes: int, flash_bytes: int) -> Literal["RAM", "flash"] | None:
+    return "flash" if flash_bytes > board.flash_bytes else "RAM" if ram_bytes > board.model_ram_bytes else None

@@ -9,7 +9,7 @@ from mcucc.ir.step import Step
 MAX_NAMED = 8
 
 
-def float_operators_note(program: Program) -> str | None:
+def float_operators_note(program: Program, layer_cycles: list[int]) -> str | None:
     """Returns a note that names them and gives their cost, or None if there are none or nothing is quantised."""
     working = [step for step in program.steps if not step.is_copy]
     with_floats = [step for step in working if any(each.dtype is DType.FLOAT32 for each in _tensors(step))]
@@ -19,8 +19,9 @@ def float_operators_note(program: Program) -> str | None:
     # A float input or output must be converted whatever happens, so only the other conversions count.
     interface = {*program.inputs, *program.outputs}
     conversions = [step for step in with_floats if _is_quantized(step) and interface.isdisjoint(_tensors(step))]
-    cycles = sum(int(step.cycles) for step in (*in_float, *conversions))
-    share = cycles / max(sum(step.cycles for step in program.steps), 1)
+    by_step = dict(zip(program.steps, layer_cycles, strict=True))
+    cycles = sum(by_step[step] for step in (*in_float, *conversions))
+    share = cycles / max(sum(layer_cycles), 1)
     names = list(dict.fromkeys(origin.label for step in in_float for origin in step.origins))
     more = f" and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
     return (

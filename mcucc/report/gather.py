@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -9,6 +10,8 @@ from dataclasses import replace
 
 from mcucc.driver.flash_budget import layer_weights
 from mcucc.driver.options import Options
+from mcucc.estimate.code_size import code_bytes
+from mcucc.estimate.run import layer_cycles, milliseconds, run_cycles
 from mcucc.ir import Graph, Origin, Signature, Tensor
 from mcucc.ir.program import Buffer, Program
 from mcucc.ir.repeats import Repeats, repeats_of
@@ -16,6 +19,10 @@ from mcucc.ir.step import Step, steps_in
 from mcucc.report.float_layers import float_operators_note
 from mcucc.report.value import InputRows, Layer, Port
 from mcucc.report.views import Report
+from mcucc.targets.target import Target
+
+MARKED_SHARE = 0.1
+"""A layer with a general kernel is pointed out if it takes more of the time than this."""
 
 
 def as_in_file(title: str, signature: Signature, options: Options, *, cpu_is_assumed: bool) -> Report:
@@ -36,11 +43,13 @@ def as_in_file(title: str, signature: Signature, options: Options, *, cpu_is_ass
     )
 
 
-def with_program(report: Report, graph: Graph, program: Program) -> Report:
+def with_program(report: Report, graph: Graph, program: Program, target: Target) -> Report:
     """`graph` is the file's."""
     live = _live_bytes(program)
     repeats = map(repeats_of(program.instructions).__getitem__, program.steps)
-    layers = tuple(map(_layer, itertools.count(), program.steps, repeats, layer_weights(program), live))
+    cycles, total = layer_cycles(program, target), run_cycles(program, target)
+    layer = functools.partial(_layer, sum(cycles))
+    layers = tuple(map(layer, itertools.count(), program.steps, repeats, cycles, layer_weights(program), live))
     run = {origin for step in program.steps for origin in step.origins}
     planned = {origin for step in steps_in(program.instructions) for origin in step.origins}
     # A loop or a branch has no layer of its own.
@@ -49,12 +58,15 @@ def with_program(report: Report, graph: Graph, program: Program) -> Report:
     peak = max(live, default=0)
     return replace(
         report,
-        notes=(*program.notes, *filter(None, [float_operators_note(program)])),
+        notes=(*program.notes, *filter(None, [float_operators_note(program, cycles)])),
         arena_bytes=program.arena_bytes,
         state_bytes=program.state_bytes,
         stack_bytes=program.stack_bytes,
         ram_bytes=program.ram_bytes,
         weight_bytes=program.weight_bytes,
+        estimated_code_bytes=code_bytes(program, target),
+        estimated_cycles=total,
+        estimated_ms=milliseconds(total, target),
         macs=sum(layer.macs or 0 for layer in layers),
         inputs=_ports(program.inputs, program.input_keys),
         outputs=_ports(program.outputs, program.output_keys),
@@ -80,11 +92,14 @@ def _ports(tensors: Sequence[Tensor], keys: Mapping[str, int]) -> tuple[Port, ..
     return tuple(port(index, tensor) for index, tensor in enumerate(tensors))
 
 
-def _layer(index: int, step: Step, repeats: Repeats, weight_bytes: int, live_bytes: int) -> Layer:
+def _layer(
+    total: int, index: int, step: Step, repeats: Repeats, cycles: int, weight_bytes: int, live_bytes: int
+) -> Layer:
     inputs, outputs = (_shapes(access.tensor for access in side) for side in (step.reads, step.writes))
-    figures = int(step.macs) * repeats.times, int(step.cycles) * repeats.times, weight_bytes, live_bytes
+    figures = int(step.macs) * repeats.times, cycles, weight_bytes, live_bytes
     calls = repeats.times if repeats.is_exact else None
-    return Layer(index, _names(step.origins), inputs, outputs, step.kernel.name, *figures, calls)
+    missed = step.missed if step.missed and cycles > MARKED_SHARE * total else None
+    return Layer(index, _names(step.origins), inputs, outputs, step.kernel.name, *figures, calls, missed)
 
 
 def _names(origins: Iterable[Origin]) -> tuple[str, ...]:

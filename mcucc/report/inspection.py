@@ -7,7 +7,7 @@ from typing import Unpack
 
 from mcucc.driver.build import compile_within_budget, loaded, title_of
 from mcucc.driver.compiler import choose_signature
-from mcucc.driver.flash_budget import check_flash
+from mcucc.driver.flash_budget import check_estimated_flash, self_test_bytes
 from mcucc.driver.options import BuildOptions, Options
 from mcucc.formats import Source
 from mcucc.ir import Model
@@ -38,9 +38,10 @@ def inspect(model: Source | Model, **options: Unpack[BuildOptions]) -> Report:
         program = compile_within_budget(
             model, replace(chosen, board=None, tune=chosen.tune or chosen.board, optimize=Goal.RAM, max_ram=None)
         )
+    test_bytes = self_test_bytes(program) * chosen.self_test
     try:
-        check_flash(program, chosen, {}, is_firmware=False)
+        check_estimated_flash(model, program, chosen, test_bytes)
     except BudgetError as failure:
         reasons.append(str(failure))
-    report = with_program(report, signature.graph, program)
-    return replace(report, reasons=tuple(reasons), boards=board_fits(model, program, chosen))
+    report = with_program(report, signature.graph, program, chosen.target)
+    return replace(report, reasons=tuple(reasons), boards=board_fits(model, program, chosen, test_bytes))

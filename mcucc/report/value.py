@@ -37,6 +37,8 @@ class Layer:
     """The part of the arena that is in use while it runs."""
     calls: int | None = None
     """How often one run calls it. None if that depends on the data, and then its figures are for one pass."""
+    missed: str | None = None
+    """If it has a general kernel and takes over a tenth of the time, the condition of a faster one that it fails."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,13 @@ class BoardFit:
     name: str
     fits: bool
     lacks: Literal["RAM", "flash"] | None
+    cpu: str = ""
+    clock_mhz: int = 0
+    is_chosen: bool = False
+    """Whether `--board` or `--tune` names it."""
+    estimated_cycles: int | None = None
+    """None, like `estimated_ms`, if the model does not fit or the CPU has no model of its timing."""
+    estimated_ms: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +79,13 @@ class Figures:
     stack_bytes: int | None = None
     ram_bytes: int | None = None
     weight_bytes: int | None = None
+    estimated_code_bytes: int | None = None
+    """The flash that the generated sources take besides the weights, on the high side."""
     macs: int | None = None
+    estimated_cycles: int | None = None
+    """For one run. None if mcucc has no model of the CPU's timing."""
+    estimated_ms: float | None = None
+    """None without a board, which gives the clock."""
     inputs: tuple[Port, ...]
     outputs: tuple[Port, ...]
     labels: tuple[str, ...] = ()

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from mcucc.report.boards import CODE_ALLOWANCE
-from mcucc.report.value import Figures, Layer
+from mcucc.estimate.measured import timing_of
+from mcucc.report.value import BoardFit, Figures, Layer
 
 PORT_HEADINGS = ("", "Name", "Type", "Shape", "Scale", "Zero point")
 LAYER_HEADINGS = ("Layer", "Operators", "Input", "Output", "Kernel", "MACs", "Weights", "Live RAM")
+BOARD_HEADINGS = ("Board", "CPU", "MHz", "Fits", "Estimated time")
 REFUSED_COLUMNS = 4
 MAX_LISTED = 12
 
@@ -52,8 +53,10 @@ def findings(report: Figures) -> Iterator[tuple[str, str]]:
         return
     parts = f"arena {report.arena_bytes:,}, state {report.state_bytes:,}, stack {report.stack_bytes:,}"
     yield "RAM", f"{report.ram_bytes:,} bytes ({parts})"
-    yield "Weights", f"{report.weight_bytes:,} bytes of flash, besides code"
+    yield "Weights", f"{report.weight_bytes:,} bytes of flash"
+    yield "Code", f"an estimated {report.estimated_code_bytes:,} bytes of flash at most"
     yield "Work", f"{report.macs:,} multiply-accumulates (MACs)"
+    yield "Time", _time(report)
     for calls in sorted({layer.calls or 0 for layer in report.layers} - {0, 1}):
         looped = _layers(_runs([layer.index for layer in report.layers if layer.calls == calls]))
         yield "Loop", f"{looped}, counted {calls:,} times"
@@ -69,12 +72,42 @@ def findings(report: Figures) -> Iterator[tuple[str, str]]:
         yield "Streamed", f"{_layers(report.chains)}, a few rows at a time"
     changes = {"Fused": [" + ".join(each) for each in report.fused], "No copy": report.views, "Removed": report.removed}
     yield from ((heading, _listed(items)) for heading, items in changes.items() if items)
-    fitting = [board.name for board in report.boards if board.fits]
-    boards = "every built-in board" if len(fitting) == len(report.boards) else ", ".join(fitting) or "no built-in board"
-    yield "Fits", f"{boards} (allowing {CODE_ALLOWANCE >> 10} KiB for code)"
-    for memory in ("RAM", "flash"):
-        if short := [board.name for board in report.boards if board.lacks == memory]:
-            yield f"Too little {memory}", ", ".join(short)
+    for layer in report.layers:
+        if layer.missed:
+            yield "Slow (!)", f"layer {layer.index} has a general kernel, because {layer.missed}"
+
+
+def board_rows(report: Figures) -> list[tuple[str, ...]]:
+    def row(board: BoardFit) -> tuple[str, ...]:
+        time = _milliseconds(board.estimated_ms) if timing_of(board.cpu) else "no model"
+        fit = f"too little {board.lacks}" if board.lacks else "yes"
+        return board.name + " (chosen)" * board.is_chosen, board.cpu, str(board.clock_mhz), fit, time * board.fits
+
+    return list(map(row, report.boards))
+
+
+def shares(report: Figures) -> list[str]:
+    """Each layer's share of the time, with a mark if a general kernel is to blame."""
+    total = max(sum(layer.estimated_cycles or 0 for layer in report.layers), 1)
+    return [f"{'! ' * bool(layer.missed)}{(layer.estimated_cycles or 0) / total:.1%}" for layer in report.layers]
+
+
+def _time(report: Figures) -> str:
+    if report.estimated_cycles is None:
+        return "no model of this CPU's timing, so the layers' shares are rough. `mcucc profile` measures a board"
+    cycles = f"{_rounded(report.estimated_cycles):,.0f} cycles"
+    if board := next((each for each in report.boards if each.is_chosen), None):
+        return f"an estimated {_milliseconds(report.estimated_ms)} on {board.name} ({cycles} at {board.clock_mhz} MHz)"
+    return f"an estimated {cycles}, if flash never waits. --board or --tune gives milliseconds"
+
+
+def _milliseconds(value: float | None) -> str:
+    return "" if value is None else f"{_rounded(value):,g} ms"
+
+
+def _rounded(estimate: float) -> float:
+    """To three digits, since more would promise too much."""
+    return float(f"{estimate:.3g}")
 
 
 def _runs(indices: Sequence[int]) -> list[tuple[int, int]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from mcucc.driver.flash_budget import self_test_frames
 from mcucc.driver.options import Options
 from mcucc.emit.self_test import SelfTest
 from mcucc.formats import Source
@@ -13,15 +14,11 @@ from mcucc.ir.program import Program
 from mcucc.verify.reference import expected_of, subject_of
 
 CANDIDATES = 6
-SEQUENCE_BYTES = 2048
-MOST_FRAMES = 16
 
 
 def make_self_test(model: Source | Model, program: Program, options: Options) -> SelfTest:
     """A model with state gets a short sequence. Another gets the one frame whose outputs say most."""
-    frame_bytes = sum(tensor.nbytes for tensor in (*program.inputs, *program.outputs))
-    sequence = min(max(SEQUENCE_BYTES // max(frame_bytes, 1), 2), MOST_FRAMES)
-    inputs = generate_inputs(program.inputs, sequence if program.state_bytes else CANDIDATES)
+    inputs = generate_inputs(program.inputs, self_test_frames(program) if program.state_bytes else CANDIDATES)
     expected = expected_of(subject_of(model, program, options), inputs)
     kept = slice(None)
     if not program.state_bytes:

@@ -26,7 +26,7 @@ def test_the_terminal_needs_no_compiler(command, monkeypatch):
     assert done.status == 0 and "for cortex-m4 (assumed" in done.out
     assert re.search(r"Input 0 +pixels +int8 +\[1,8,8,1\] +0.003921569 +-128", done.out)
     assert re.search(r"0 +CONV_2D #0 +int8\[1,8,8,1\] +int8\[1,6,6,16\] +\w+ +5,184 ", done.out)
-    assert "Peak: " in done.out and "Fits: every built-in board" in done.out
+    assert "Peak: " in done.out and "too little" not in done.out
     assert "assumed" not in command("inspect", DIGITS, "--board", "microbit").out
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from mcucc.ir.step import Argument, Field, Kernel
 
@@ -22,3 +23,16 @@ class InnerLoop:
     """The working memory that the calling kernel must pass to it."""
     weights: Argument = None
     """The weights that the calling kernel must pass to it, if they are not among its parameters."""
+    inner_cycles: Mapping[str, int] = field(default_factory=dict)
+    """The parts of its cycles that it spends in other inner loops, as for a Step."""
+    missed: str = ""
+
+
+def cycles_in(*loops: InnerLoop, calls: int) -> Mapping[str, int]:
+    """Returns the `inner_cycles` of a kernel that calls each of these loops so many times."""
+    spent: Counter[str] = Counter()
+    for loop in loops:
+        own = loop.cycles - sum(loop.inner_cycles.values())
+        for name, cycles in (*loop.inner_cycles.items(), (loop.kernel.name, own)):
+            spent[name] += calls * cycles
+    return spent

@@ -63,6 +63,11 @@ class Spatial:
         return self.rows.kernel * self.columns.kernel
 
     @property
+    def pixels(self) -> int:
+        """In one output image."""
+        return self.rows.output * self.columns.output
+
+    @property
     def is_padded(self) -> bool:
         return self.rows.is_padded or self.columns.is_padded
 

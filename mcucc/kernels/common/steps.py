@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from mcucc.ir import Array
+from mcucc.ir.cost import Rereads
 from mcucc.ir.step import (
     Argument,
     Field,
@@ -41,30 +42,31 @@ def padding_table(size: int, value: int) -> Array:
 
 
 def pointwise_step(
-    layer: Spatial, kernel: Kernel, params: Params, cycles: RowCycles, *, lead: int, scratch: int = 0
+    layer: Spatial, kernel: Kernel, params: Params, cycles: RowCycles, *, lead: int, scratch: int = 0, passes: float = 1
 ) -> Step:
     """Returns a call of `kernel(params, input, [scratch,] output, pixels)`."""
     spare = (Scratch(scratch),) if scratch else ()
     arguments = (ReadRows(layer.input, lead=lead), *spare, WriteRows(layer.output), RowCount(layer.columns.output))
-    return _row_step(layer, kernel, params, arguments, layer.rows.output, cycles)
+    return _row_step(layer, kernel, params, arguments, layer.rows.output, cycles, passes)
 
 
 def window_step(
-    layer: Spatial, kernel: Kernel, params: Params, cycles: RowCycles, *, scratch: int, late: int = 0
+    layer: Spatial, kernel: Kernel, params: Params, cycles: RowCycles, *, scratch: int, late: int = 0, passes: float = 1
 ) -> Step:
     """Returns a call of `kernel(params, input, ring, scratch, output, first, count)`.
 
     The kernel goes through the rows in order, but may still read for one while it writes the `late` bytes after it.
+    `passes` is how often it goes through its constants for one image.
     """
     source = ReadWindow(layer.input, layer.rows.window, lead=layer.lead() + late)
     arguments = (source, Scratch(scratch), WriteRows(layer.output), FirstRow(), RowCount())
-    return _row_step(layer, kernel, params, arguments, layer.rows.output, cycles)
+    return _row_step(layer, kernel, params, arguments, layer.rows.output, cycles, passes)
 
 
 def global_step(layer: Spatial, kernel: Kernel, params: Params, cycles: RowCycles, *, scratch: int) -> Step:
     """Returns a call of `kernel(params, input, totals, output, first, count)`, whose rows are those of the input."""
     arguments = (ReadRows(layer.input), Scratch(scratch, kept=True), Write(layer.output), FirstRow(), RowCount())
-    return _row_step(layer, kernel, params, arguments, layer.rows.input, cycles)
+    return _row_step(layer, kernel, params, arguments, layer.rows.input, cycles, 1)
 
 
 def pairwise_step(layer: Pairwise, kernel: Kernel, params: Params, cycles: Callable[[int], int]) -> Step:
@@ -87,7 +89,13 @@ def pairwise_step(layer: Pairwise, kernel: Kernel, params: Params, cycles: Calla
 
 
 def _row_step(
-    layer: Spatial, kernel: Kernel, params: Params, arguments: tuple[Argument, ...], rows: int, cycles: RowCycles
+    layer: Spatial,
+    kernel: Kernel,
+    params: Params,
+    arguments: tuple[Argument, ...],
+    rows: int,
+    cycles: RowCycles,
+    passes: float,
 ) -> Step:
     return Step(
         kernel,
@@ -98,4 +106,5 @@ def _row_step(
         rows=rows,
         partial_cycles=cycles,
         batches=layer.batches,
+        rereads=Rereads(layer.batches * passes),
     )

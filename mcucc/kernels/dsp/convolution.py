@@ -9,7 +9,7 @@ import numpy as np
 
 from mcucc.ir import Array
 from mcucc.ir.step import Kernel, Step
-from mcucc.kernels import offers
+from mcucc.kernels import Unmet, offers
 from mcucc.kernels.common import forms
 from mcucc.kernels.common.layers import Convolution, Depthwise
 from mcucc.kernels.common.steps import Params, padding_table, window_step
@@ -33,9 +33,11 @@ def as_gathered(weights: Array) -> Array:
 
 
 @offers(Isa.DSP, Convolution)
-def convolution(layer: Convolution, target: Target) -> Step | None:
-    if layer.is_pointwise or not (ready := prepared(layer)):
+def convolution(layer: Convolution, target: Target) -> Step | Unmet | None:
+    if layer.is_pointwise:
         return None
+    if not (ready := prepared(layer)):
+        return ready
     layer, scaling = ready
     rows, columns, depth = layer.rows, layer.columns, layer.input_channels
     product = pair_product.PairProduct(Matrix(layer, scaling, as_gathered(layer.weights)), target.goal)
@@ -78,12 +80,18 @@ def convolution(layer: Convolution, target: Target) -> Step | None:
     }
     scratch = gathered(pairs) * column_bytes
     step = window_step(
-        layer, kernel, params, lambda count: cycles(count, pairs), scratch=scratch, late=layer.lead(2) - layer.lead()
+        layer,
+        kernel,
+        params,
+        lambda count: cycles(count, pairs),
+        scratch=scratch,
+        late=layer.lead(2) - layer.lead(),
+        passes=layer.pixels / 2,
     )
     return replace(step, with_more_scratch=partial(winograd, layer, scaling))
 
 
 @offers(Isa.DSP, Depthwise)
-def single_channel(layer: Depthwise, target: Target) -> Step | None:
+def single_channel(layer: Depthwise, target: Target) -> Step | Unmet | None:
     """A depthwise layer on one channel is an ordinary convolution."""
     return convolution(forms.as_convolution(layer), target) if layer.input_channels == 1 else None

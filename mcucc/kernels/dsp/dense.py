@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from mcucc.ir.step import Kernel, Read, Scratch, Step, Write
-from mcucc.kernels import offers
+from mcucc.kernels import Unmet, offers
 from mcucc.kernels.common import forms
 from mcucc.kernels.common.layers import Convolution
 from mcucc.kernels.dsp.chunks import MOST_SCRATCH
@@ -20,11 +20,13 @@ WORTH_WIDENING = 48
 
 
 @offers(Isa.DSP, Convolution)
-def dense(layer: Convolution, target: Target) -> Step | None:
+def dense(layer: Convolution, target: Target) -> Step | Unmet | None:
     """It also serves a convolution whose one window is its whole input."""
     depth, units = layer.input.size, layer.output_channels
-    if layer.batches > 1 or not forms.is_fully_connected(layer) or not (ready := prepared(layer)):
+    if layer.batches > 1 or not forms.is_fully_connected(layer):
         return None
+    if not (ready := prepared(layer)):
+        return ready
     layer, scaling = ready
     matrix = Matrix(layer, scaling, zero_filled(as_widened(layer.filters), 4))
     steps = matrix.filters.shape[1] // 4

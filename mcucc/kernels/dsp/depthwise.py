@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from mcucc.ir import DType
 from mcucc.ir.step import Kernel, Step, table
-from mcucc.kernels import offers
+from mcucc.kernels import Unmet, offers
 from mcucc.kernels.common import channelwise
 from mcucc.kernels.common.layers import Depthwise
 from mcucc.kernels.common.steps import Params, padding_table, window_step
@@ -36,9 +37,11 @@ def pixel_cycles(layer: Depthwise) -> int:
 
 
 @offers(Isa.DSP, Depthwise)
-def depthwise(layer: Depthwise, target: Target) -> Step | None:
-    if not serves(layer) or not (ready := prepared(layer)):
-        return None
+def depthwise(layer: Depthwise, target: Target) -> Step | Unmet | None:
+    if not serves(layer) and layer.input.dtype is DType.INT8:
+        return Unmet("it has a depth multiplier or under 4 channels, and its rows cannot be cut into strips")
+    if not (ready := prepared(layer)):
+        return ready
     layer, scaling = ready
     taps, channels = layer.taps, layer.output_channels
     blocks = blocks_of(channels)
@@ -68,4 +71,4 @@ def depthwise(layer: Depthwise, target: Target) -> Step | None:
         "activation": activation(layer),
     }
     row = layer.columns.output * pixel_cycles(layer)
-    return window_step(layer, kernel, params, lambda count: 40 + count * row, scratch=4 * taps)
+    return window_step(layer, kernel, params, lambda count: 40 + count * row, scratch=4 * taps, passes=layer.pixels)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from mcucc.ir.cost import Rereads
 from mcucc.ir.step import Kernel, ReadRows, RowCount, Scratch, Step, WriteRows, forward_lead
-from mcucc.kernels import offers
+from mcucc.kernels import Unmet, offers
 from mcucc.kernels.common.layers import Convolution
 from mcucc.kernels.dsp import pair_product
 from mcucc.kernels.dsp.chunks import least_chunk, pieces
@@ -15,11 +16,13 @@ from mcucc.util.integers import ceil_div
 
 
 @offers(Isa.DSP, Convolution)
-def pointwise(layer: Convolution, target: Target) -> Step | None:
+def pointwise(layer: Convolution, target: Target) -> Step | Unmet | None:
     rows = layer.rows.output if layer.batches == 1 else 1
     pixels = layer.output.size // layer.output_channels
-    if not layer.is_pointwise or pixels == 1 or not (ready := prepared(layer)):
+    if not layer.is_pointwise or pixels == 1:
         return None
+    if not (ready := prepared(layer)):
+        return ready
     layer, scaling = ready
     product = pair_product.PairProduct(Matrix(layer, scaling, zero_filled(as_widened(layer.filters), 2)), target.goal)
     depth, pair_bytes = layer.input_channels, pair_product.STEP_BYTES * product.steps
@@ -53,4 +56,5 @@ def pointwise(layer: Convolution, target: Target) -> Step | None:
         partial_cycles=lambda count: cycles(count * pixels // rows, pairs),
         macs=layer.macs,
         rows=rows,
+        rereads=Rereads(ceil_div(pixels, 2)),
     )

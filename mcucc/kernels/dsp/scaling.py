@@ -9,6 +9,7 @@ import numpy as np
 
 from mcucc.ir import Array
 from mcucc.ir.step import Field
+from mcucc.kernels import Unmet
 from mcucc.kernels.common import bounds
 from mcucc.kernels.common.layers import AnyFiltering, Pairwise, Spatial
 from mcucc.kernels.common.steps import clamp_params
@@ -21,6 +22,7 @@ MOST_SHIFT = 24
 """The divisor's low byte holds a left shift. With a larger right shift, 2^(32 - shift) would need that byte."""
 MOST_SHIFT_WITH_GAIN = 16
 """For a scale of 1 or more, the divisor's second byte holds a left shift too."""
+EXTREME = Unmet("a channel's scale is below 2^-25, or its sums are too large for its scale")
 
 
 class Rounding(IntEnum):
@@ -50,11 +52,11 @@ class Scaling:
         return [[], ["signed"], ["lshift"]][self.rounding]
 
 
-def prepared(given: AnyFiltering) -> tuple[AnyFiltering, Scaling] | None:
-    """Returns the layer to pack and its scaling, or None if the DSP kernels cannot compute it."""
+def prepared(given: AnyFiltering) -> tuple[AnyFiltering, Scaling] | Unmet | None:
+    """Returns the layer to pack and its scaling, or something false if the DSP kernels cannot compute it."""
     if not (layer := bounds.simplify_constant_channels(given)):
         return None
-    return _with_scaling(layer) or _with_scaling(bounds.simplify_threshold_channels(layer))
+    return _with_scaling(layer) or _with_scaling(bounds.simplify_threshold_channels(layer)) or EXTREME
 
 
 def _with_scaling(layer: AnyFiltering) -> tuple[AnyFiltering, Scaling] | None:

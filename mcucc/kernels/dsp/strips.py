@@ -216,4 +216,5 @@ def strips(layer: Depthwise, target: Target) -> Step | None:
         }
     }
     scratch = 4 * (rows.kernel + 1 + padding_words)
-    return window_step(layer, kernel, params, lambda count: 60 + count * way.row_cycles, scratch=scratch)
+    passes = rows.output * len(way.inside)
+    return window_step(layer, kernel, params, lambda count: 60 + count * way.row_cycles, scratch=scratch, passes=passes)

@@ -67,4 +67,4 @@ def wide(layer: Convolution, target: Target) -> Step | None:
     def cycles(rows: int) -> int:
         return int(60 + ceil_div(rows * layer.columns.output, 2) * pair)
 
-    return window_step(layer, KERNEL, params, cycles, scratch=4 * length + 8 * channels)
+    return window_step(layer, KERNEL, params, cycles, scratch=4 * length + 8 * channels, passes=pixels / 2)

@@ -66,8 +66,10 @@ def winograd(layer: Convolution, scaling: Scaling, most_scratch: int) -> Step | 
         "padding": padding_table(4 * depth, layer.input.zero_point),
         "activation": activation(layer),
     }
-    late = layer.lead(2) - layer.lead()
-    step = window_step(layer, kernel, params, lambda count: cycles(count, batch), scratch=scratch(batch), late=late)
+    late, passes = layer.lead(2) - layer.lead(), ceil_div(rows.output, 2) * tiles / batch
+    step = window_step(
+        layer, kernel, params, lambda count: cycles(count, batch), scratch=scratch(batch), late=late, passes=passes
+    )
     return replace(step, row_multiple=2)
 
 

@@ -63,7 +63,9 @@ def convolution(given: Convolution, target: Target) -> Step | None:
     width = layer.columns.output
     pairs = ceil_div(layer.rows.output * width, 2)
     lead = forward_lead(pairs, 2 * layer.input_channels, 2 * layer.output_channels, reads_first=False)
-    return pointwise_step(layer, matmul.kernel, matmul.params, lambda rows: matmul.cycles(rows * width), lead=lead)
+    return pointwise_step(
+        layer, matmul.kernel, matmul.params, lambda rows: matmul.cycles(rows * width), lead=lead, passes=pairs
+    )
 
 
 @offers(Isa.HELIUM, Depthwise)
@@ -108,4 +110,6 @@ def _gathering(matmul: Matmul, target: Target) -> Step:
         multiplying = batches * (45 + matmul.cycles(batch)) + (matmul.cycles(rest) if rest else 0)
         return 40 + count * (60 + 12 * rows.kernel + copying) + multiplying
 
-    return window_step(layer, kernel, params, cycles, scratch=4 * rows.kernel + batch * layer.depth + VECTOR)
+    return window_step(
+        layer, kernel, params, cycles, scratch=4 * rows.kernel + batch * layer.depth + VECTOR, passes=layer.pixels / 2
+    )

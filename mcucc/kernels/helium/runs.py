@@ -56,5 +56,10 @@ class Groups:
         row_cycles = tables + columns.output * (5 + self.count * (5 + group_cycles))
         kernel = Kernel("helium/runs", body.name.removeprefix("helium_"), {"body": body}, stack=192)
         return window_step(
-            layer, kernel, fields, lambda count: 30 + count * row_cycles, scratch=4 * (rows.kernel + layer.taps)
+            layer,
+            kernel,
+            fields,
+            lambda count: 30 + count * row_cycles,
+            scratch=4 * (rows.kernel + layer.taps),
+            passes=layer.pixels,
         )

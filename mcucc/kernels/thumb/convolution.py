@@ -9,7 +9,7 @@ import numpy as np
 
 from mcucc.ir import Array
 from mcucc.ir.step import Binding, Kernel, Read, Step, Write, forward_lead
-from mcucc.kernels import offers
+from mcucc.kernels import Unmet, offers
 from mcucc.kernels.common import forms
 from mcucc.kernels.common.layers import Convolution, Depthwise
 from mcucc.kernels.common.steps import Params, pointwise_step, window_step
@@ -89,20 +89,22 @@ class Matmul:
 
 
 @offers(Isa.THUMB, Convolution)
-def convolution(given: Convolution, target: Target) -> Step | None:
-    layer = scalable(forms.flattened(given))
-    if layer is None or not pairs_fit((matmul := Matmul(layer, target.goal is Goal.FLASH)).fours):
-        return None
+def convolution(given: Convolution, target: Target) -> Step | Unmet | None:
+    if not isinstance(layer := scalable(forms.flattened(given)), Convolution):
+        return layer
+    if not pairs_fit((matmul := Matmul(layer, target.goal is Goal.FLASH)).fours):
+        return Unmet("two weights that share a multiply are both -128")
     is_one_vector = layer.is_pointwise and layer.output.size == layer.output_channels
     if is_one_vector and matmul.is_compact:
-        return None  # The portable kernel is nearly as fast with dot.S, and needs 11 bytes less for each filter.
+        # The portable kernel is nearly as fast with dot.S, and needs 11 bytes less for each filter.
+        return Unmet("--optimize flash prefers it for one vector")
     if is_one_vector and layer.depth % 4 == 0:
         return _dense(matmul)
     return best_block(partial(_pointwise if matmul.is_direct else _gathering, matmul), target)
 
 
 @offers(Isa.THUMB, Depthwise)
-def few_channels(layer: Depthwise, target: Target) -> Step | None:
+def few_channels(layer: Depthwise, target: Target) -> Step | Unmet | None:
     multiplies = layer.output_channels > layer.input_channels
     return convolution(forms.as_convolution(layer), target) if multiplies and layer.input_channels <= 8 else None
 
@@ -151,6 +153,7 @@ def _pointwise(matmul: Matmul, pixels: int) -> Step:
         ),
         lead=forward_lead(layer.rows.output * layer.columns.output, layer.depth, layer.output_channels),
         scratch=8 * pixels * matmul.words,
+        passes=ceil_div(layer.pixels, pixels),
     )
 
 
@@ -183,4 +186,5 @@ def _gathering(matmul: Matmul, pixels: int) -> Step:
         params,
         lambda count: 70 + count * row + block_count(layer, count, pixels) * matmul.block_cycles(pixels),
         scratch=(8 * pixels + 4) * matmul.words + 4 * rows.kernel,
+        passes=ceil_div(layer.pixels, pixels),
     )

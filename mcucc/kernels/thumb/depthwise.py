@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from mcucc.ir.step import Kernel, Step
-from mcucc.kernels import offers
+from mcucc.kernels import Unmet, offers
 from mcucc.kernels.common import channelwise
 from mcucc.kernels.common.layers import Depthwise
 from mcucc.kernels.common.taps import Taps
@@ -19,10 +19,14 @@ MOST_UNROLLED = 23
 
 
 @offers(Isa.THUMB, Depthwise)
-def depthwise(given: Depthwise, target: Target) -> Step | None:
+def depthwise(given: Depthwise, target: Target) -> Step | Unmet | None:
     layer, taps = scalable(given), given.taps
-    if layer is None or layer.input_channels != layer.output_channels or taps > channelwise.MOST_TAPS:
-        return None
+    if not isinstance(layer, Depthwise):
+        return layer
+    if layer.input_channels != layer.output_channels:
+        return Unmet("it has a depth multiplier, and over 8 input channels")
+    if taps > channelwise.MOST_TAPS:
+        return Unmet(f"its window has over {channelwise.MOST_TAPS} taps")
     weights = np.pad(channelwise.by_columns(layer), [(0, 0), (0, -taps % 4)])
     params = {"channels": channel_params(layer, weights, "column by column")}
     unrolled = max(count for count in range(1, MOST_UNROLLED + 1) if taps % count == 0)

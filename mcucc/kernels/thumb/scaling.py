@@ -6,6 +6,7 @@ import numpy as np
 
 from mcucc.ir import Array
 from mcucc.ir.step import table
+from mcucc.kernels import Unmet
 from mcucc.kernels.common import bounds, forms
 from mcucc.kernels.common.layers import AnyFiltering, Filtering
 from mcucc.kernels.common.steps import Params
@@ -14,13 +15,13 @@ STEP = 1 << 24
 """One step of the output, in an estimate."""
 
 
-def scalable(given: AnyFiltering) -> AnyFiltering | None:
+def scalable(given: AnyFiltering) -> AnyFiltering | Unmet | None:
     """Returns the layer to pack, if no sum or difference of two sums can wrap, and no scale is 128 or more."""
     if not (layer := bounds.simplify_constant_channels(given)):
         return None
     least, greatest = layer.accumulator_range()
     in_range = bounds.never_wraps(layer) & (greatest - least < 1 << 29) & (layer.shifts <= 7)
-    return layer if in_range.all() else None
+    return layer if in_range.all() else Unmet("a channel's sums span 2^29 or more, or its scale is 128 or more")
 
 
 def records(layer: Filtering) -> Array:

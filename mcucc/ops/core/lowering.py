@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from mcucc.estimate.steps import on_target
 from mcucc.ir import Graph
 from mcucc.ir.step import Instruction, Step
 from mcucc.ir.workload import Tally
@@ -21,8 +22,9 @@ def lower(graph: Graph, target: Target) -> list[Instruction]:
         done = len(instructions)
         try:
             for instruction in OPERATORS[node.op].lower(node, target):
-                named = replace(instruction, origins=node.origins) if isinstance(instruction, Step) else instruction
-                instructions.append(named)
+                if isinstance(instruction, Step):
+                    instruction = replace(on_target(instruction, target), origins=node.origins)
+                instructions.append(instruction)
         except Unsupported as refusal:
             reasons.append(f"{node.origins[0] if node.origins else node.op}: {refusal}")
         except ModelError as inner:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from mcucc import kernels
+from mcucc.ir.cost import Rereads
 from mcucc.ir.step import Field, FirstRow, Kernel, ReadWindow, RowCount, Step, Window, WriteRows
 from mcucc.kernels.common.arithmetic import Arithmetic
 from mcucc.kernels.common.dot import Dot
-from mcucc.kernels.common.inner_loop import InnerLoop
+from mcucc.kernels.common.inner_loop import InnerLoop, cycles_in
 from mcucc.kernels.common.layers import Convolution, Depthwise, Spatial
 from mcucc.kernels.common.weights import operand
+from mcucc.ops.nn.missed import missed_by
 from mcucc.targets.target import Goal, Target
 
 
@@ -20,9 +24,10 @@ def convolve(layer: Spatial, arithmetic: Arithmetic, target: Target) -> Step:
         kind = Depthwise if is_depthwise else Convolution
         if step := kernels.tuned(kind(**vars(layer), **fields), target):
             return step
+    missed = missed_by(layer, arithmetic, target)
     if is_depthwise and arithmetic.weights.is_constant and layer.output_channels > layer.input_channels:
         arithmetic = arithmetic.with_weights(arithmetic.filters[..., None])  # groups with one input each
-    return general(layer, arithmetic, target, layer.rows.window)
+    return replace(general(layer, arithmetic, target, layer.rows.window), missed=missed)
 
 
 def choose_dot(arithmetic: Arithmetic, depth: int, group: int, target: Target) -> InnerLoop:
@@ -72,4 +77,7 @@ def general(
         macs=pixels * arithmetic.weights.size,
         rows=layer.rows.output // band,
         batches=layer.batches,
+        rereads=Rereads(pixels),
+        missed="no tuned kernel for this CPU takes this transposed convolution" * transposed,
+        inner_cycles=cycles_in(dot, calls=pixels * layer.taps),
     )

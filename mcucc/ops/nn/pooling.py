@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mcucc import kernels
 from mcucc.ir import DType, Node, Shape
@@ -98,8 +98,13 @@ def _window_step(node: Node, layer: Spatial) -> Step:
 
 def lower(node: Node, target: Target) -> Iterator[Step]:
     layer = spatial(node, *pool_axes(node))
-    tuned = kernels.tuned(LAYERS[node.op](**vars(layer)), target) if node.op in LAYERS else None
-    yield tuned or (_global_step if is_global(layer) else _window_step)(node, layer)
+    if node.op in LAYERS and (tuned := kernels.tuned(LAYERS[node.op](**vars(layer)), target)):
+        yield tuned
+    elif is_global(layer):
+        yield _global_step(node, layer)
+    else:
+        pooled = f"{layer.input_channels} channel{'s' * (layer.input_channels > 1)} of {layer.input.dtype}"
+        yield replace(_window_step(node, layer), missed=f"no tuned kernel pools {pooled} in windows of {layer.taps}")
 
 
 for _name in FLOAT_RULES:

@@ -11,7 +11,7 @@ from mcucc import kernels
 from mcucc.ir import DType, Quantization, Tensor
 from mcucc.ir.step import CALL_CYCLES, Field, Kernel
 from mcucc.kernels.common.arithmetic import Arithmetic
-from mcucc.kernels.common.inner_loop import InnerLoop
+from mcucc.kernels.common.inner_loop import InnerLoop, cycles_in
 from mcucc.kernels.common.recurrent import Product
 from mcucc.kernels.common.weights import as_float
 from mcucc.ops.nn.filtering import choose_dot
@@ -59,7 +59,7 @@ def product_loop(product: Product, target: Target) -> InnerLoop:
         {"weights": _constant(dot.weights), "bias": _constant(gate.bias_operand), "arithmetic": gate.params}
         for gate, dot in zip(product.gates, dots, strict=True)
     )
-    dot = dots[0].kernel
+    dot, first = dots[0].kernel, product.gates[0]
     return InnerLoop(
         Kernel(
             "portable/recurrent/product",
@@ -70,6 +70,8 @@ def product_loop(product: Product, target: Target) -> InnerLoop:
         {"count": len(gates), "rows": product.rows, "depth": product.depth, "gates": gates},
         cycles=CALL_CYCLES + len(gates) * (dots[0].cycles + 35 * product.rows),
         macs=product.macs,
+        missed=f"no tuned kernel for this CPU takes gates of {first.source.dtype} by {first.weights.dtype}",
+        inner_cycles=cycles_in(*dots, calls=1),
     )
 
 

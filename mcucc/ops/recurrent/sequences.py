@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from mcucc.ir import ABSENT, DType, Node, Shape, Tensor
+from mcucc.ir.cost import Rereads
 from mcucc.ir.options import ActivationOptions, RecurrentOptions
 from mcucc.ir.step import Argument, Field, Kernel, Read, Scratch, Step, Update, Write
 from mcucc.kernels.common.c_types import c_type
 from mcucc.kernels.common.copy import copy
-from mcucc.kernels.common.inner_loop import InnerLoop
+from mcucc.kernels.common.inner_loop import InnerLoop, cycles_in
 from mcucc.kernels.common.recurrent import Product
 from mcucc.ops.recurrent.products import gate_of, product_loop
 from mcucc.targets.target import Target
@@ -126,6 +127,9 @@ def recur(
         (Read(source), Write(output), *states, scratch),
         cycles=vectors * (from_input.cycles + from_hidden.cycles + cells.cycles + 80 + size),
         macs=vectors * (from_input.macs + from_hidden.macs + cells.macs),
+        rereads=Rereads(vectors),
+        missed=from_input.missed,
+        inner_cycles=cycles_in(from_input, from_hidden, cells, calls=vectors),
     )
 
 

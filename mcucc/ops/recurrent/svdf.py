@@ -12,6 +12,7 @@ from mcucc.ir.options import SvdfOptions
 from mcucc.ir.step import Binding, Field, Kernel, Read, Scratch, Step, Update, Write
 from mcucc.kernels.common.arithmetic import Arithmetic
 from mcucc.kernels.common.c_types import c_type
+from mcucc.kernels.common.inner_loop import cycles_in
 from mcucc.kernels.common.recurrent import Product
 from mcucc.kernels.common.weights import as_float, operand
 from mcucc.ops.core.fused import fused_activation
@@ -117,6 +118,7 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
         (Read(source), operand(filtering.weights), filtering.bias_operand, Update(state), Write(output), scratch),
         cycles=source.shape[0] * extract.cycles + 11 * state.size + 60 * output.size,
         macs=source.shape[0] * extract.macs + state.size,
+        inner_cycles=cycles_in(extract, calls=source.shape[0]),
     )
 
 
