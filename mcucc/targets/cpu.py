@@ -14,6 +14,7 @@ class Isa(StrEnum):
     """A set of kernels for one instruction set, named as its folder of runtime_c/."""
 
     PORTABLE = "portable"
+    GENERIC = "generic"
     THUMB = "thumb"
     DSP = "dsp"
     HELIUM = "helium"
@@ -27,6 +28,8 @@ class Architecture:
     title: str
     condition: str = ""
     """A preprocessor expression that is true on these CPUs. It is empty if any CPU will do."""
+    pointer_bytes: int = 4
+    """The most that a pointer takes, for kernels that keep some in scratch memory."""
     start_up: Sequence[str] = ()
     """The files of boards/harness/ that start the core, count its cycles and catch its faults."""
     gcc: Sequence[str] = ()

@@ -104,7 +104,7 @@ def test_max_flash_counts_constants(command, tmp_path):
     assert (
         f"need {needed:,} bytes" in over.err and f"allows {needed - 1:,}" in over.err and "Only constants" in over.err
     )
-    assert over.err.splitlines()[1].endswith("CONV_2D #1")  # 16 filters of 3 x 3 x 16 are the most
+    assert over.err.splitlines()[1].endswith("CONV_2D #2")  # 32 filters of 2 x 2 x 16 and their scales are the most
     within = command("build", DIGITS, "--cpu", "host", "--max-flash", needed)
     assert within.status == 0 and "constants only" in within.out
     tested = command("build", DIGITS, "--cpu", "host", "--max-flash", needed, "--self-test")

@@ -57,6 +57,8 @@ CASES = [
     (many_streamed_layers, "cortex-m0", "gcc", "-Os"),
     (many_streamed_layers, "cortex-m0", "clang", "-O0"),
     (many_streamed_layers, "cortex-m0", "clang", "-O3"),
+    (many_streamed_layers, "rv32imc", "gcc", "-O0"),
+    (many_streamed_layers, "rv32imc", "gcc", "-O1"),
     (float_layers, "cortex-m0", "gcc", "-O0"),
     (float_layers, "cortex-m0", "gcc", "-Og"),
     (float_layers, "cortex-m4", "gcc", "-Ofast"),

@@ -35,8 +35,8 @@ def on_host(folder, main, *flags):
     return call(folder, "./main")
 
 
-def in_qemu(folder, elf, machine="mps2-an386"):
+def in_qemu(folder, elf, machine="mps2-an386", qemu="qemu-system-arm"):
     """By default on a Cortex-M4, which suits a program that was linked with STARTUP and SEMIHOSTED."""
     quiet = ["-display", "none", "-nic", "none", "-serial", "null", "-monitor", "none"]
-    printed = call(folder, "qemu-system-arm", "-M", *machine.split(), *quiet, "-semihosting", "-kernel", elf)
+    printed = call(folder, qemu, "-M", *machine.split(), *quiet, "-semihosting", "-kernel", elf)
     return re.sub(r"qemu-system-arm: warning: nic .* has no peer\n", "", printed)

@@ -66,7 +66,8 @@ def run(model, frames, *, cpu="host", compiler="gcc", flags=(), sources=(), **op
         (folder / "driver.c").write_text(driver.render(program=program, frames=count, declared=_declared(program)))
         (folder / "in.bin").write_bytes(b"".join(array[i].tobytes() for i in range(count) for array in frames))
         sources = [*sorted(folder.glob("src/*.[cS]")), *sources]
-        (_on_host if cpu == "host" else _in_qemu)(folder, cpu, compiler, [*WARNINGS, "-Isrc"], list(flags), sources)
+        runner = {"host": _on_host, "rv32imc": _on_riscv}.get(cpu, _in_qemu)
+        runner(folder, cpu, compiler, [*WARNINGS, "-Isrc"], list(flags), sources)
         raw = (folder / "out.bin").read_bytes()
     status, stack = np.frombuffer(raw[-8:], np.int32).tolist()
     if not flags:
@@ -94,6 +95,17 @@ def _on_host(folder, cpu, compiler, common, flags, sources):
     checked = SANITIZERS if compiler == "gcc" else ["-O1"]
     call(folder, compiler, *common, *checked, *flags, "driver.c", *sources, "-o", "net")
     call(folder, "env", "ASAN_OPTIONS=detect_leaks=0", "./net")
+
+
+def _on_riscv(folder, cpu, compiler, common, flags, sources):
+    """There is no C library to link with."""
+    options = [f"-march={cpu}", "-mabi=ilp32", "-ffreestanding", *common, "-O2", *flags]
+    if compiler == "clang":
+        call(folder, "clang", "--target=riscv32", *options, "-c", *sources)
+        sources = sorted(folder.glob("*.o"))
+    runtime = ["-nostdlib", f"-Wl,--defsym=CODE=0x80000000,--defsym=RAM=0x81000000,-T,{HERE / 'link.ld'}", "-lgcc"]
+    call(folder, "riscv64-unknown-elf-gcc", *options, "driver.c", *sources, *runtime, "-o", "net.elf")
+    in_qemu(folder, "net.elf", "virt -bios none", "qemu-system-riscv32")
 
 
 def _in_qemu(folder, cpu, compiler, common, flags, sources):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mcucc.ir import DType
+from mcucc.ir.cost import Rereads
 from mcucc.ir.step import Kernel, Step
 from mcucc.kernels.common import bounds, channelwise, forms
 from mcucc.kernels.common.layers import AveragePool, Spatial
@@ -21,6 +22,7 @@ class Taps:
 
     isa: str
     stack: int
+    pointer_bytes: int = 4
     pace: float = 1
     """The time that its cores take to fill the table, where a Cortex-M0+ takes 1."""
 
@@ -38,14 +40,15 @@ class Taps:
             return round(self.pace * (70 + count * row + 30 * blocks)) + blocks * block_cycles
 
         variant = body.name.removeprefix(f"{self.isa}_")
-        return window_step(
+        step = window_step(
             layer,
             SharedKernel("generic/taps", variant, {"body": body, "pixels": pixels}, self.stack, self.isa),
             {**channelwise.params(layer, padding), "body": params},
             cycles,
-            scratch=4 * (rows.kernel + pixels * taps),
+            scratch=self.pointer_bytes * (rows.kernel + pixels * taps),
             late=(pixels - 1) * layer.output_channels,
         )
+        return replace(step, rereads=Rereads(layer.batches * ceil_div(rows.output * columns.output, pixels)))
 
     def pool(self, layer: Spatial, channel_cycles: int) -> Step | None:
         """A max or average pool of int8 values. A pool over the whole image is left to the portable kernel."""

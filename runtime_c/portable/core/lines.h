@@ -1,7 +1,12 @@
 /* Lists the addresses of the input rows that a sliding window covers. The list is kept in scratch memory. */
 #include "portable/core/window.h"
 
-typedef const mcucc_s8 *MCUCC_ALIASING mcucc_line;
+#if defined(MCUCC_HAS_ATTRIBUTES)
+/* Scratch memory starts at a multiple of 4 bytes, even where a pointer takes 8. */
+typedef const mcucc_s8 *MCUCC_ALIASING mcucc_line MCUCC_ALIGNED;
+#else
+typedef const mcucc_s8 *mcucc_line;
+#endif
 
 /* Fills `lines` for output row y, with null for a row in the padding. Returns true if no row is in the padding. */
 MCUCC_INLINE bool mcucc_find_lines(const struct mcucc_axis *rows, int32_t y, const mcucc_s8 *input, int32_t ring,

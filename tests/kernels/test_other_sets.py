@@ -1,4 +1,4 @@
-"""The Helium and the Thumb kernels against TFLM, in QEMU. Both sets take the same layers."""
+"""The Helium, Thumb and generic kernels against TFLM, in QEMU or under sanitisers. The sets take the same layers."""
 
 import itertools
 
@@ -8,14 +8,14 @@ import pytest
 from mcucc.ir.step import Chain
 from support import ACTIVATIONS, Net, check
 
-SETS = {"cortex-m55": "helium", "cortex-m0plus": "thumb"}
+SETS = {"cortex-m55": "helium", "cortex-m0plus": "thumb", "host": "generic"}
 
 pytestmark = pytest.mark.parametrize("cpu", SETS)
 
 
 def is_tuned(kernel, cpu):
-    """The portable pool over a whole image serves the Thumb set too."""
-    return kernel.startswith((SETS[cpu], "move", "copy", "global" if SETS[cpu] == "thumb" else SETS[cpu]))
+    """The portable pool over a whole image serves all sets but Helium."""
+    return kernel.startswith((SETS[cpu], "move", "copy", SETS[cpu] if SETS[cpu] == "helium" else "global"))
 
 
 def check_tuned(net, cpu, **how):
@@ -48,7 +48,7 @@ def test_convolutions_of_random_shapes(cpu):
     net.filtered("CONV_2D", net.input("int8", (1, 2, 4, 180)), (5, 2, 3, 180))
     net.filtered("CONV_2D", net.input("int8", (1, 2, 2, 3)), (4, 5, 7, 3))
     net.filtered("CONV_2D", net.input("int8", (1, 5, 2, 6)), (7, 5, 2, 6), padding="VALID")
-    for depth in [3, 8] if SETS[cpu] == "thumb" else []:
+    for depth in [3, 8] if SETS[cpu] != "helium" else []:
         net.filtered("CONV_2D", net.input("int8", (1, 4, 7, depth)), (5, 2, 3, depth), dilation_w_factor=2)
     check_tuned(net, cpu)
 
@@ -230,7 +230,9 @@ def test_rows_streamed_through_rings(cpu):
     ("compiler", "flags"), [("gcc", "-O0"), ("gcc", "-Os -fno-builtin"), ("gcc", "-O3 -flto"), ("clang", "-O2")]
 )
 def test_any_compiler_and_flags(cpu, compiler, flags):
-    """The run for size also takes the set's other ABI or core."""
-    if "-Os" in flags:
+    """The run for size also takes the set's other ABI or core. The generic set runs on RISC-V here."""
+    if cpu == "host":
+        cpu = "rv32imc"
+    elif "-Os" in flags:
         cpu, flags = (cpu, f"{flags} -mfloat-abi=softfp") if SETS[cpu] == "helium" else ("cortex-m3", flags)
     check(mobile_net(), cpu=cpu, compiler=compiler, flags=flags.split())
