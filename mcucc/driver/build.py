@@ -4,22 +4,21 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mcucc.driver.compiler import compile_model
+from mcucc.driver.external_flash import with_external_flash
 from mcucc.driver.flash_budget import SELF_TEST, check_flash
 from mcucc.driver.labels import with_labels
 from mcucc.driver.options import Options
 from mcucc.driver.output import write_folder
-from mcucc.driver.remedies import flash_remedies, ram_remedies
+from mcucc.driver.ram_budget import compile_within_ram
+from mcucc.driver.remedies import flash_remedies
 from mcucc.emit import render
 from mcucc.emit.self_test import SelfTest
 from mcucc.formats import Source, load
 from mcucc.ir import Array, Model
 from mcucc.ir.program import Program
-from mcucc.plan.over_budget import OverBudget
 from mcucc.toolchain.firmware import Firmware, build_firmware
 from mcucc.toolchain.harness import ModelCode
 from mcucc.util.errors import BudgetError
@@ -46,12 +45,17 @@ class Build:
         return self.program.arena_bytes
 
     @property
+    def far_bytes(self) -> int:
+        """0 unless the model's functions take a far block."""
+        return self.program.far_bytes
+
+    @property
     def state_bytes(self) -> int:
         return self.program.state_bytes
 
     @property
     def ram_bytes(self) -> int:
-        """Arena, state and the allowance for the stack."""
+        """Arena, far block, state and the allowance for the stack."""
         return self.program.ram_bytes
 
     @property
@@ -80,7 +84,8 @@ class Build:
         except BudgetError as error:  # The plan has kept to the RAM, so it is flash that lacks.
             remedies = flash_remedies(self.model, self.program, self.options, self.self_test_bytes)
             raise BudgetError(f"{error}\n{remedies}") from None
-        code = {"code, with the harness": firmware.flash_bytes - self.constant_bytes, SELF_TEST: self.self_test_bytes}
+        code_bytes = firmware.flash_bytes + len(firmware.external) - self.constant_bytes
+        code = {"code, with the harness": code_bytes, SELF_TEST: self.self_test_bytes}
         check_flash(self.model, self.program, self.options, code, needs="needs")
         return firmware
 
@@ -112,25 +117,5 @@ def title_of(model: Source | Model, fallback: str) -> str:
     return os.fsencode(Path(model).name).decode(errors="replace") if isinstance(model, str | os.PathLike) else fallback
 
 
-def _beside_frame(program: Program, model: Model, options: Options) -> Program:
-    """Under `--input-rows`, a board's harness holds a whole frame, which leaves less RAM for the model."""
-    board = options.hardware
-    if not board or program.ram_bytes <= (room := board.model_ram_bytes - program.pushed_bytes):
-        return program
-    with suppress(BudgetError):
-        return compile_model(model, replace(options, max_ram=room))
-    raise BudgetError(
-        f"The model alone fits, in {program.ram_bytes:,} bytes, but the harness also holds a whole frame of "
-        f"{program.pushed_bytes:,}. For your own firmware, give --tune {board.name} in place of --board."
-    )
-
-
 def compile_within_budget(model: Model, options: Options) -> Program:
-    try:
-        return with_labels(_beside_frame(compile_model(model, options), model, options), options.labels)
-    except BudgetError as error:
-        lines = [str(error), *([ram_remedies(model, options)] if isinstance(error, OverBudget) else [])]
-        if (board := options.hardware) and options.max_ram == board.model_ram_bytes:
-            room = f"Of its {board.ram_bytes:,} bytes of RAM, the harness leaves {board.model_ram_bytes:,}."
-            lines.insert(0, f"The model does not fit {board.name}. {room}")
-        raise BudgetError("\n".join(lines)) from None
+    return with_external_flash(with_labels(compile_within_ram(model, options), options.labels), options)

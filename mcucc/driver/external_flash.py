@@ -4,16 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from mcucc.driver.flash_budget import SELF_TEST, estimated_parts, self_test_bytes
 from mcucc.driver.options import Options
 from mcucc.ir.program import Program
 from mcucc.plan.accesses import reads_per_byte
 from mcucc.util.integers import round_up
-
-HARNESS_CODE = 12 << 10
-KERNEL_CODE = 3 << 10
-LAYER_CODE = 192
-"""Generous allowances for the harness, for each distinct kernel, and for each layer's call and parameters."""
-MOST_TEST_FRAMES = 16
 
 
 def with_external_flash(program: Program, options: Options) -> Program:
@@ -21,12 +16,11 @@ def with_external_flash(program: Program, options: Options) -> Program:
     board = options.hardware
     if not board or not board.external_flash:
         return program
-    kernels = {step.kernel for step in program.steps}
-    schedules = sum(3 * len(chain.calls) for chain in program.chains)
-    room = board.flash_bytes - HARNESS_CODE - KERNEL_CODE * len(kernels) - LAYER_CODE * len(program.steps) - schedules
-    reads = reads_per_byte(program.instructions)
-    if program.weight_bytes + _test_bytes(program) * options.self_test <= room:
+    parts = estimated_parts(program, board, self_test_bytes(program) * options.self_test)
+    if program.weight_bytes + sum(parts.values()) <= board.flash_bytes:
         return program
+    room = board.flash_bytes - sum(parts.values()) + parts[SELF_TEST]
+    reads = reads_per_byte(program.instructions)
     external = {b""}  # so that the self-test's data goes outside even if no weight does
     for contents in sorted(reads, key=lambda each: (-reads[each], len(each))):
         if (size := round_up(len(contents), 4)) <= room:
@@ -34,8 +28,3 @@ def with_external_flash(program: Program, options: Options) -> Program:
         else:
             external.add(contents)
     return replace(program, external_arrays=frozenset(external))
-
-
-def _test_bytes(program: Program) -> int:
-    frames = MOST_TEST_FRAMES if program.state_bytes else 1
-    return frames * sum(tensor.nbytes for tensor in (*program.inputs, *program.outputs))

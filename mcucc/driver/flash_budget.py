@@ -70,8 +70,12 @@ def check_flash(
 ) -> None:
     """`others` names what takes flash besides the layers' constants. `needs` is None if that leaves out the code."""
     total = program.weight_bytes + sum(others.values())
-    if (board := options.hardware) and total > board.flash_bytes:
+    outside = program.external_bytes + others.get(SELF_TEST, 0) if program.external_arrays else 0
+    board = options.hardware
+    if board and (total - outside > board.flash_bytes or outside > board.external_flash_bytes):
         limit = f"{board.name} has {board.flash_bytes:,}"
+        if board.external_flash:
+            limit += f" inside and {board.external_flash_bytes:,} outside, where {outside:,} would go"
     elif options.max_flash is not None and total > options.max_flash:
         limit = f"--max-flash allows {options.max_flash:,}"
     else:

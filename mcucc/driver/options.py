@@ -39,6 +39,7 @@ class BuildOptions(TypedDict, total=False):
     optimize: Literal["speed", "ram", "flash"]
     max_ram: int | str | None
     max_flash: int | str | None
+    fast_ram: int | str | None
     input_shapes: Mapping[str, Shape]
     channels_last: bool
     signature: str | None
@@ -94,7 +95,7 @@ class Options(CodeOptions):
     @staticmethod
     def of(**given: Unpack[BuildOptions]) -> Options:
         values: dict[str, Any] = {**given}
-        for key in ("max_ram", "max_flash"):
+        for key in ("max_ram", "max_flash", "fast_ram"):
             if values.get(key) is not None:
                 values[key] = parse_size(f"--{key.replace('_', '-')}", str(values[key]))
         return Options(**values)
@@ -103,13 +104,14 @@ class Options(CodeOptions):
         """Those that decide what the model computes, without those that are about a chip or its firmware."""
         chip: dict[str, Any] = dict.fromkeys(("board", "tune", "max_ram", "max_flash", "weights_section", "package"))
         chip |= dict.fromkeys(("stepwise", "input_rows", "self_test", "harness"), False)
-        return replace(self, **chip, cpu="host", optimize=Goal.SPEED)
+        return replace(self, **chip, cpu="host", optimize=Goal.SPEED, fast_ram=None)
 
     def _follow(self, board: Board) -> None:
         if self.cpu != board.cpu:
             raise UsageError(f"Give a board or a CPU, not both: {board.name} has a {board.cpu}.")
-        if self.max_ram is None or self.max_ram > board.model_ram_bytes:
-            object.__setattr__(self, "max_ram", board.model_ram_bytes)
+        room = board.model_ram_bytes + board.added_ram_bytes
+        if self.max_ram is None or self.max_ram > room:
+            object.__setattr__(self, "max_ram", room)
         if board.kit:
             object.__setattr__(self, "package", self.package or board.kit.package)
             object.__setattr__(self, "harness", True)

@@ -6,8 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from mcucc.ir import Tensor
+from mcucc.ir.program import Program, Region
 from mcucc.ir.repeats import repeats_of
-from mcucc.ir.step import Access, Instruction, Scratch, constants_in
+from mcucc.ir.step import Access, Instruction, Scratch, constants_in, steps_in
+from mcucc.ir.substitution import Substitutes, substituted
 
 USES_PER_LOAD = 2
 """The kernels work on blocks of about two pixels by two filters, so each value that they load serves two products."""
@@ -42,3 +44,24 @@ def reads_per_byte(instructions: Sequence[Instruction]) -> dict[bytes, float]:
         for contents in arrays:
             reads[contents] = reads.get(contents, 0) + max(1, uses / (sum(arrays.values()) or 1)) * repeats.times
     return reads
+
+
+def far_share(program: Program) -> float:
+    """Of the accesses to the arena and the far block."""
+    by_region: Counter[Region] = Counter()
+    for key, count in bytes_touched(_layers(program)).items() if program.far_bytes else ():
+        by_region[program.places[key].region] += count
+    return by_region[Region.FAR] / max(by_region[Region.FAR] + by_region[Region.ARENA], 1)
+
+
+def external_share(program: Program) -> float:
+    """Of the reads of constants."""
+    reads = reads_per_byte(program.instructions) if program.external_arrays else {}
+    total = sum(len(contents) * count for contents, count in reads.items())
+    return sum(len(contents) * reads.get(contents, 0) for contents in program.external_arrays) / max(total, 1)
+
+
+def _layers(program: Program) -> Sequence[Instruction]:
+    """Without the copies that are never made."""
+    views: Substitutes = {step: () for step in steps_in(program.instructions) if program.is_view(step)}
+    return substituted(program.instructions, views)

@@ -59,4 +59,6 @@ def _ram_bytes(program: Program) -> int:
 
 
 def _lacks(board: Board, ram_bytes: int, flash_bytes: int) -> Literal["RAM", "flash"] | None:
-    return "flash" if flash_bytes > board.flash_bytes else "RAM" if ram_bytes > board.model_ram_bytes else None
+    if flash_bytes > board.flash_bytes + board.external_flash_bytes:
+        return "flash"
+    return "RAM" if ram_bytes > board.model_ram_bytes + board.added_ram_bytes else None

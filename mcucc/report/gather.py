@@ -16,8 +16,9 @@ from mcucc.ir import Graph, Origin, Signature, Tensor
 from mcucc.ir.program import Buffer, Program
 from mcucc.ir.repeats import Repeats, repeats_of
 from mcucc.ir.step import Step, steps_in
+from mcucc.plan.accesses import external_share, far_share
 from mcucc.report.float_layers import float_operators_note
-from mcucc.report.value import InputRows, Layer, Port
+from mcucc.report.value import InputRows, Layer, Port, stacked
 from mcucc.report.views import Report
 from mcucc.targets.target import Target
 
@@ -60,10 +61,14 @@ def with_program(report: Report, graph: Graph, program: Program, target: Target)
         report,
         notes=(*program.notes, *filter(None, [float_operators_note(program, cycles)])),
         arena_bytes=program.arena_bytes,
+        far_bytes=program.far_bytes,
+        far_share=far_share(program),
         state_bytes=program.state_bytes,
         stack_bytes=program.stack_bytes,
         ram_bytes=program.ram_bytes,
         weight_bytes=program.weight_bytes,
+        external_weight_bytes=program.external_bytes,
+        external_share=external_share(program),
         estimated_code_bytes=code_bytes(program, target),
         estimated_cycles=total,
         estimated_ms=milliseconds(total, target),
@@ -124,7 +129,7 @@ def _chains(program: Program) -> Iterator[tuple[int, int]]:
 def _live_bytes(program: Program) -> list[int]:
     """Bytes that several buffers share count once."""
     live: list[list[Buffer]] = [[] for _ in program.steps]
-    for buffer in sorted(program.buffers, key=lambda buffer: buffer.offset):
+    for buffer in sorted(stacked(program.buffers, program.arena_bytes), key=lambda buffer: buffer.offset):
         for buffers in live[buffer.first : buffer.last + 1]:
             buffers.append(buffer)
 

@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from mcucc.ir.program import Buffer
+
+
+def stacked(buffers: Iterable[Buffer], arena_bytes: int) -> list[Buffer]:
+    """With the offsets that they would have if the far block followed the arena."""
+    return [replace(each, offset=each.offset + arena_bytes * each.is_far) for each in buffers]
 
 
 @dataclass(frozen=True)
@@ -75,10 +81,18 @@ class Figures:
     """Why a build would fail: the model is refused, or over budget."""
     notes: tuple[str, ...] = ()
     arena_bytes: int | None = None
+    far_bytes: int | None = None
+    """0 without `--fast-ram`."""
+    far_share: float | None = None
+    """The estimated share of the accesses to arena and far block that go to the latter, from 0 to 1."""
     state_bytes: int | None = None
     stack_bytes: int | None = None
     ram_bytes: int | None = None
     weight_bytes: int | None = None
+    external_weight_bytes: int | None = None
+    """The part of them that is in the board's external flash."""
+    external_share: float | None = None
+    """The estimated share of the reads of weights that go there."""
     estimated_code_bytes: int | None = None
     """The flash that the generated sources take besides the weights, on the high side."""
     macs: int | None = None

@@ -51,9 +51,15 @@ def findings(report: Figures) -> Iterator[tuple[str, str]]:
     """A heading and a sentence for each."""
     if report.ram_bytes is None:
         return
-    parts = f"arena {report.arena_bytes:,}, state {report.state_bytes:,}, stack {report.stack_bytes:,}"
+    far = f", far {report.far_bytes:,}" if report.far_bytes else ""
+    parts = f"arena {report.arena_bytes:,}{far}, state {report.state_bytes:,}, stack {report.stack_bytes:,}"
     yield "RAM", f"{report.ram_bytes:,} bytes ({parts})"
+    if report.far_bytes:
+        share = report.far_share or 0
+        yield "Accesses", f"an estimated {1 - share:.0%} to the arena, and {share:.0%} to the far block"
     yield "Weights", f"{report.weight_bytes:,} bytes of flash"
+    if outside := report.external_weight_bytes:
+        yield "External flash", f"{outside:,} bytes of them, with an estimated {report.external_share:.0%} of the reads"
     yield "Code", f"an estimated {report.estimated_code_bytes:,} bytes of flash at most"
     yield "Work", f"{report.macs:,} multiply-accumulates (MACs)"
     yield "Time", _time(report)

@@ -1,4 +1,4 @@
-"""Fits a model into a board's one or two RAMs, beside the harness."""
+"""`--max-ram`, and a board's one or two RAMs, which the model shares with the harness."""
 
 from __future__ import annotations
 
@@ -7,8 +7,10 @@ from dataclasses import replace
 
 from mcucc.driver.compiler import compile_model
 from mcucc.driver.options import Options
+from mcucc.driver.remedies import ram_remedies
 from mcucc.ir import Model
 from mcucc.ir.program import Program
+from mcucc.plan.over_budget import OverBudget
 from mcucc.targets import Board
 from mcucc.toolchain.ram_map import RamMap
 from mcucc.util.errors import BudgetError
@@ -17,8 +19,10 @@ ROUNDS = 4
 """How often a plan that overfills one RAM is followed by a smaller one."""
 
 
-def compile_for_board(model: Model, options: Options, board: Board) -> Program:
+def compile_within_ram(model: Model, options: Options) -> Program:
     """Without `--fast-ram`, the arena is divided only if it fits no other way, since that changes the C API."""
+    if not (board := options.hardware):
+        return _explained(model, options)
     if options.fast_ram is not None:
         return _fitted(model, options, board)
     assert options.max_ram is not None
@@ -44,7 +48,7 @@ def compile_for_board(model: Model, options: Options, board: Board) -> Program:
 
 def _fitted(model: Model, options: Options, board: Board) -> Program:
     """The room in each RAM depends on the state and the stack, which only a plan can tell."""
-    program = _explained(model, options, board)
+    program = _explained(model, options)
     for _ in range(ROUNDS):
         rams = RamMap(board, program)
         if options.fast_ram is not None and program.arena_bytes > rams.fast_room >= program.alignment:
@@ -62,15 +66,17 @@ def _fitted(model: Model, options: Options, board: Board) -> Program:
     return program
 
 
-def _explained(model: Model, options: Options, board: Board) -> Program:
+def _explained(model: Model, options: Options) -> Program:
     try:
         return compile_model(model, options)
-    except BudgetError as error:
-        for added in (0, board.added_ram_bytes):
-            if options.max_ram == (left := board.model_ram_bytes + added):
-                room = f"Of its {board.ram_bytes + added:,} bytes of RAM, the harness leaves {left:,}."
-                raise BudgetError(f"The model does not fit {board.name}. {room}\n{error}") from None
-        raise
+    except OverBudget as error:
+        lines = [str(error), ram_remedies(model, options)]
+        if (board := options.hardware) and options.max_ram is not None:
+            added = options.max_ram - board.model_ram_bytes
+            if added in (0, board.added_ram_bytes):
+                room = f"Of its {board.ram_bytes + added:,} bytes of RAM, the harness leaves {options.max_ram:,}."
+                lines.insert(0, f"The model does not fit {board.name}. {room}")
+        raise BudgetError("\n".join(lines)) from None
 
 
 def _why(program: Program, board: Board) -> str:
