@@ -17,12 +17,18 @@ STANDARD_FUNCTIONS = (
     "AffineGrid",
     "Attention",
     "BlackmanWindow",
+    "CausalConvWithState",
     "CenterCropPad",
+    "GeGLU",
+    "GroupedMatMul",
     "HammingWindow",
     "HannWindow",
+    "LinearAttention",
+    "LogCumSumExp",
     "NegativeLogLikelihoodLoss",
     "RotaryEmbedding",
     "SoftmaxCrossEntropyLoss",
+    "SwiGLU",
 )
 """These have no reader of their own, and are compiled from the definitions that come with the `onnx` package."""
 

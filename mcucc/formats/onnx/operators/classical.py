@@ -13,11 +13,13 @@ from mcucc.formats.onnx.operators.activations import softmax_of_last
 from mcucc.formats.onnx.operators.matrices import dense
 from mcucc.formats.onnx.operators.normalization import divided_unless_zero
 from mcucc.formats.onnx.table import ML, Floats, Ints, Results, Texts, reads
+from mcucc.formats.onnx.tensors import require_room
 from mcucc.ir import DType, Tensor
 from mcucc.ir.options import TreeOptions
 from mcucc.util.errors import Unsupported, require
 
 Transform: TypeAlias = Literal["NONE", "LOGISTIC", "SOFTMAX"]
+KernelType: TypeAlias = Literal["LINEAR", "POLY", "RBF", "SIGMOID"]
 
 
 def _rows(b: Builder, x: Tensor) -> Tensor:
@@ -163,6 +165,52 @@ def linear_classifier(
     return _classified(b, scores, classlabels_strings or classlabels_ints, post_transform)
 
 
+def _kernel_values(b: Builder, x: Tensor, count: int, vectors: Floats, kind: KernelType, parameters: Floats) -> Tensor:
+    """For each sample, one for each support vector."""
+    x, (gamma, offset, degree), matrix = _rows(b, x), parameters, constant(np.reshape(vectors, (count, -1)))
+    if kind == "RBF":
+        squares = b.apply("SQUARED_DIFFERENCE", b.reshape(x, (-1, 1, x.shape[1])), matrix)
+        return b.apply("EXP", b.mul(b.reduce("SUM", squares, [2], keeps_dims=False), -gamma))
+    if kind == "LINEAR":
+        return dense(b, x, matrix)
+    line = b.add(b.mul(dense(b, x, matrix), gamma), offset)
+    return b.apply("POW", line, degree) if kind == "POLY" else b.apply("TANH", line)
+
+
+@reads("SVMClassifier", domain=ML, note="Without probabilities")
+def support_vector_classifier(
+    b: Builder,
+    x: Tensor,
+    *,
+    coefficients: Floats,
+    rho: Floats,
+    support_vectors: Floats,
+    vectors_per_class: Ints,
+    classlabels_ints: Ints = (),
+    classlabels_strings: Texts = (),
+    kernel_params: Floats = (0.0, 0.0, 0.0),
+    kernel_type: KernelType = "LINEAR",
+    post_transform: Literal["NONE"] = "NONE",
+    prob_a: Floats = (),
+    prob_b: Floats = (),
+) -> Results:
+    """Each pair of classes has a score, whose sign gives one of them a vote."""
+    require(not prob_a, "it estimates probabilities by iteration; train it with probability=False")
+    classes, vectors = classlabels_strings or classlabels_ints, sum(vectors_per_class)
+    require(len(rho) == math.comb(len(classes), 2) > 0, f"it has {len(rho)} scores for {len(classes)} classes")
+    require_room((len(rho), max(vectors, len(classes))))
+    duals = np.reshape(coefficients, (len(classes) - 1, vectors))
+    owners, (first, second) = np.repeat(range(len(classes)), vectors_per_class), np.triu_indices(len(classes), 1)
+    weights = duals[second - 1] * (owners == first[:, None]) + duals[first] * (owners == second[:, None])
+    values = _kernel_values(b, x, vectors, support_vectors, kernel_type, kernel_params)
+    scores = dense(b, values, constant(weights), constant(rho))
+    to_first, to_second = (np.arange(len(classes))[:, None] == each for each in (first, second))
+    first_wins = b.cast(b.test("GREATER", scores, 0), DType.FLOAT32)
+    votes = dense(b, first_wins, constant(1.0 * to_first - to_second), constant(to_second.sum(axis=1)))
+    label = _label(b, b.op("ARG_MAX", votes, 1, dtype=DType.INT64), classes)
+    return label, b.concat([b.apply("NEG", scores), scores], 1) if len(classes) == 2 else scores
+
+
 @reads("SVMRegressor", domain=ML)
 def support_vector_regressor(
     b: Builder,
@@ -171,23 +219,14 @@ def support_vector_regressor(
     coefficients: Floats,
     rho: Floats,
     kernel_params: Floats = (0.0, 0.0, 0.0),
-    kernel_type: Literal["LINEAR", "POLY", "RBF", "SIGMOID"] = "LINEAR",
+    kernel_type: KernelType = "LINEAR",
     n_supports: int = 0,
     one_class: int = 0,
     post_transform: Literal["NONE"] = "NONE",
     support_vectors: Floats = (),
 ) -> Tensor:
     if n_supports:
-        x, (gamma, offset, degree) = _rows(b, x), kernel_params
-        vectors = constant(np.reshape(support_vectors, (n_supports, -1)))
-        if kernel_type == "RBF":
-            squares = b.apply("SQUARED_DIFFERENCE", b.reshape(x, (-1, 1, x.shape[1])), vectors)
-            x = b.apply("EXP", b.mul(b.reduce("SUM", squares, [2], keeps_dims=False), -gamma))
-        elif kernel_type == "LINEAR":
-            x = dense(b, x, vectors)
-        else:
-            line = b.add(b.mul(dense(b, x, vectors), gamma), offset)
-            x = b.apply("POW", line, degree) if kernel_type == "POLY" else b.apply("TANH", line)
+        x = _kernel_values(b, x, n_supports, support_vectors, kernel_type, kernel_params)
     score = _linear(b, x, coefficients, rho[:1])
     return b.where(b.test("GREATER", score, 0), constant(1), -1) if one_class else score
 

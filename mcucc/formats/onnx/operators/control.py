@@ -153,7 +153,8 @@ class _Loop:
 @reads("Scan", note="From opset 9")
 def scan(
     b: Builder,
-    *inputs: Tensor,
+    first: Tensor | None,
+    *others: Tensor,
     body: GraphProto,
     num_scan_inputs: int,
     scan_input_axes: Ints = (),
@@ -161,7 +162,10 @@ def scan(
     scan_output_axes: Ints = (),
     scan_output_directions: Ints = (),
 ) -> Results:
-    require(b.opset >= 9 and 0 < num_scan_inputs <= len(inputs), "it needs opset 9 or later, and something to scan")
+    if b.opset < 9 or not first:  # Until then, the first input held optional lengths.
+        raise Unsupported("it needs opset 9 or later; export the model again")
+    inputs = (first, *others)
+    require(0 < num_scan_inputs <= len(inputs), "it has nothing to scan")
     count = len(inputs) - num_scan_inputs
 
     def entry(values: Ints, index: int) -> int:

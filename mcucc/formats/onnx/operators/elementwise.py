@@ -61,6 +61,12 @@ def _asinh(b: Builder, x: Tensor) -> Tensor:
     return b.mul(b.apply("SIGN", x), size)
 
 
+def _log1p(b: Builder, x: Tensor) -> Tensor:
+    """Near 0, where 1 + x loses digits, it is the start of its series."""
+    series = b.mul(x, b.sub(1, b.mul(x, b.sub(1 / 2, b.div(x, 3)))))
+    return b.where(b.test("LESS", b.apply("ABS", x), 0.01), series, b.apply("LOG", b.add(x, 1)))
+
+
 def softplus(b: Builder, x: Tensor) -> Tensor:
     """In a form that cannot overflow."""
     return b.add(b.apply("RELU", x), b.apply("LOG", b.add(b.apply("EXP", b.apply("NEG", b.apply("ABS", x))), 1)))
@@ -89,7 +95,9 @@ FORMULAS: dict[str, Callable[[Builder, Tensor], Tensor]] = {
     "Cosh": lambda b, x: b.add(_half_exp(b, x), _half_exp(b, b.apply("NEG", x))),
     "Erf": _erf,
     "Erfc": lambda b, x: b.sub(1, _erf(b, x)),  # It is not in the standard, but tf2onnx leaves it in Keras's GELU.
+    "Expm1": lambda b, x: b.mul(b.apply("TANH", b.mul(x, 0.5)), b.add(b.apply("EXP", x), 1)),
     "IsNaN": lambda b, x: b.test("NOT_EQUAL", x, x),
+    "Log1p": _log1p,
     "Mish": lambda b, x: b.mul(x, b.apply("TANH", softplus(b, x))),
     "Reciprocal": lambda b, x: b.div(1, x),
     "Relu": lambda b, x: b.apply("RELU", x) if x.dtype is DType.FLOAT32 else b.clamp(x, 0, None),
@@ -156,10 +164,13 @@ def remainder(b: Builder, x: Tensor, divisor: Tensor, *, fmod: int = 0) -> Tenso
 @reads("BitShift", note="A shift to the left must be a constant")
 def bit_shift(b: Builder, x: Tensor, count: Tensor, *, direction: Literal["LEFT", "RIGHT"]) -> Tensor:
     bits = 8 * x.dtype.itemsize
-    if direction == "RIGHT":
-        return b.where(b.test("LESS", count, bits), b.apply("RIGHT_SHIFT", x, count), 0)
+    if direction == "RIGHT":  # A count that is out of range shifts every bit out, and leaves only the sign.
+        is_usual = b.apply("LOGICAL_AND", b.test("GREATER_EQUAL", count, 0), b.test("LESS", count, bits))
+        sign = b.where(b.test("LESS", x, 0), constant(-1, x.dtype), 0)
+        return b.where(is_usual, b.apply("RIGHT_SHIFT", x, count), sign)
     require(count.is_constant, "a shift to the left must be by a constant")
-    return b.mul(x, np.where(count.value < bits, np.uint64(1) << count.value.astype(np.uint64), np.uint64(0)))
+    counts = count.value.astype(np.uint64)
+    return b.mul(x, np.where(counts < bits, np.uint64(1) << counts, np.uint64(0)))
 
 
 @reads("IsInf")

@@ -19,8 +19,10 @@ _SEGMENTS = {"add": "SUM", "mul": "PROD", "max": "MAX", "min": "MIN"}
 def _from_start(b: Builder, indices: Tensor, sizes: Operand) -> Tensor:
     """A negative index counts from the end."""
     require(indices.dtype in (DType.INT32, DType.INT64), f"its indices are {indices.dtype}, and must be integers")
-    wrapped = b.where(b.test("LESS", indices, 0), b.add(indices, sizes), indices)
-    return b.cast(wrapped, DType.INT32) if b.for_tflite else wrapped
+    if b.for_tflite:  # TFLM gathers only by int32, and has no SELECT_V2 for that.
+        indices = b.cast(indices, DType.INT32)
+        return b.add(indices, b.mul(b.cast(b.test("LESS", indices, 0), DType.INT32), sizes))
+    return b.where(b.test("LESS", indices, 0), b.add(indices, sizes), indices)
 
 
 @reads("Gather")

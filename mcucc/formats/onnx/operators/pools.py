@@ -8,8 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from mcucc.formats.onnx.builder import Builder, along
-from mcucc.formats.onnx.table import Ints, reads
+from mcucc.formats.onnx.builder import Builder, along, constant
+from mcucc.formats.onnx.operators.indexing import scatter_nd
+from mcucc.formats.onnx.table import Ints, Results, reads
 from mcucc.formats.onnx.tensors import require_room
 from mcucc.formats.onnx.windows import AutoPad, Window, as_image, in_two_dimensions, sliding_options, windows_of
 from mcucc.ir import Array, DType, Tensor
@@ -32,7 +33,7 @@ def global_norm(b: Builder, x: Tensor, *, p: int = 2) -> Tensor:
     return b.apply("POW", b.reduce("SUM", b.apply("POW", b.apply("ABS", x), p), range(2, x.rank)), 1 / p)
 
 
-@reads("MaxPool", note="Without its output of indices")
+@reads("MaxPool")
 def maximum(
     b: Builder,
     x: Tensor,
@@ -44,8 +45,51 @@ def maximum(
     pads: Ints = (),
     storage_order: int = 0,
     strides: Ints = (),
-) -> Tensor:
+) -> Results:
     windows = _rounded(windows_of(x, kernel_shape, strides, dilations, pads, auto_pad), ceil_mode)
+    places = _places_of_greatest(b, x, windows, by_columns=bool(storage_order)) if any(b.wanted[1:]) else None
+    return _greatest(b, x, windows), places
+
+
+def _places_of_greatest(b: Builder, x: Tensor, windows: Sequence[Window], *, by_columns: bool) -> Tensor:
+    """As indices into all of x, with its axes flattened."""
+    counts, pixels = [each.count for each in windows], math.prod(x.shape[2:])
+    require_room((*x.shape[:2], *counts, math.prod(each.kernel for each in windows)))
+    # A tap in the padding becomes the window's first or last tap inside the input.
+    inside = []
+    for axis, each in enumerate(windows):
+        taps = _taps(each) - each.before
+        is_inside = (taps >= 0) & (taps < each.size)
+        low, high = np.where(is_inside, taps, each.size - 1).min(axis=1), np.where(is_inside, taps, 0).max(axis=1)
+        shape = [1] * 2 * len(windows)
+        shape[axis], shape[axis + len(windows)] = taps.shape
+        inside.append(np.clip(taps, low[:, None], high[:, None]).reshape(shape))
+    read = np.ravel_multi_index(inside, x.shape[2:]).reshape(math.prod(counts), -1)
+    told = np.ravel_multi_index(inside, x.shape[2:], order="F" if by_columns else "C").ravel()
+    best = b.op("ARG_MAX", b.gather(b.reshape(x, (-1, pixels)), read, 1), 2, dtype=DType.INT32)
+    places = b.gather(constant(told, DType.INT64), b.add(best, np.arange(0, read.size, read.shape[1])))
+    return b.reshape(b.add(places, np.arange(0, x.size, pixels)[:, None]), (*x.shape[:2], *counts))
+
+
+@reads("MaxUnpool")
+def unpool(
+    b: Builder,
+    x: Tensor,
+    places: Tensor,
+    output_shape: Ints = (),
+    *,
+    kernel_shape: Ints,
+    pads: Ints = (),
+    strides: Ints = (),
+) -> Tensor:
+    windows = windows_of(x, kernel_shape, strides, (), pads, "NOTSET")
+    shape = (*x.shape[:2], *((each.size - 1) * each.stride + each.kernel - sum(each.margins) for each in windows))
+    require(output_shape in ((), shape), "its output_shape is not its own, and runtimes disagree on what that means")
+    zeros = b.full((math.prod(shape),), 0, x.dtype)
+    return b.reshape(scatter_nd(b, zeros, b.reshape(places, (-1, 1)), b.reshape(x, (-1,))), shape)
+
+
+def _greatest(b: Builder, x: Tensor, windows: Sequence[Window]) -> Tensor:
     least = -math.inf if x.dtype is DType.FLOAT32 else x.dtype.limits[0]
     if not _is_plain(windows):
         return _axis_by_axis(b, "REDUCE_MAX", x, windows, least)

@@ -163,6 +163,9 @@ def _interpolated(
     drops_outside: bool = False,
 ) -> Tensor:
     """With `widens`, the filter grows as the image shrinks, against aliasing."""
+    if x.dtype in (DType.INT8, DType.UINT8) and weight is _triangle and not widens:  # ONNX Runtime truncates.
+        b.notes.append(f"In {b.origin}, bytes are interpolated as floats, so a result can be off by 1.")
+        return b.cast(_interpolated(b, b.cast(x, DType.FLOAT32), axes, transform, weight), x.dtype)
     require(x.dtype is DType.FLOAT32, f"it interpolates {x.dtype}; quantise the model in the QDQ format")
     if weight is _triangle and _spatial(axes) and not (widens and any(each.scale < 1 for each in axes)):
         for ours, options in _OUR_OPTIONS.items():
