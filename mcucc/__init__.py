@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from mcucc.api import build as build
     from mcucc.api import generate as generate
     from mcucc.driver.build import Build as Build
+    from mcucc.driver.conversion import convert as convert
     from mcucc.driver.job import RunOptions as RunOptions
     from mcucc.driver.options import BuildOptions as BuildOptions
     from mcucc.driver.options import Options as Options
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 _NAMES_BY_MODULE = {
     "api": "build generate",
     "driver.build": "Build",
+    "driver.conversion": "convert",
     "driver.job": "RunOptions",
     "driver.options": "BuildOptions Options",
     "driver.runner": "Results Runner run",

@@ -16,7 +16,17 @@ from mcucc.formats.tflite.schema import load_schema
 from mcucc.ir import Model
 from mcucc.util.errors import ToolError
 
-__all__ = ["Source", "as_json", "as_tflite", "load", "open_model", "write_circle", "write_tflite"]
+__all__ = [
+    "Source",
+    "as_json",
+    "as_tflite",
+    "has_onnx",
+    "load",
+    "open_model",
+    "require_onnx",
+    "write_circle",
+    "write_tflite",
+]
 
 
 def load(source: Source) -> Model:
@@ -30,11 +40,18 @@ def load(source: Source) -> Model:
     return replace(model, labels=labels(file.document, file.attachments), notes=notes, sha256=file.sha256)
 
 
+def has_onnx() -> bool:
+    """The `onnx` package is an extra. It takes long to import, so only formats/onnx does that."""
+    return importlib.util.find_spec("onnx") is not None
+
+
+def require_onnx(task: str) -> None:
+    if not has_onnx():
+        raise ToolError(f"{task} needs the onnx package. Run `pip install 'mcucc[onnx]'`.")
+
+
 def _load_onnx(contents: Contents) -> Model:
-    """The `onnx` package is an extra, and takes long to import."""
-    if not importlib.util.find_spec("onnx"):
-        cure = "Run `pip install 'mcucc[onnx]'`."
-        raise ToolError(f"{contents.subject} is an ONNX model, and reading one needs the onnx package. {cure}")
+    require_onnx(f"{contents.subject} is an ONNX model, and reading one")
     from mcucc.formats.onnx.model_file import read_onnx
 
     return read_onnx(contents)
