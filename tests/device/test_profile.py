@@ -24,7 +24,7 @@ def test_counts_instructions(command, tmp_path, sabotage, board):
     assert result["total"] == pytest.approx(3_000_000 + sum(times), rel=0.005)
     assert (result["unit"], result["clock_hz"], result["macs"]) == ("instructions", None, 35 * 16)
     assert "-mcpu=cortex-m" in result["flags"]
-    assert result["layers"][2]["operators"] == [{"op": "FULLY_CONNECTED", "index": 2, "subgraph": 0}]
+    assert result["layers"][2]["operators"] == [{"op": "FULLY_CONNECTED", "index": 2, "subgraph": 0, "name": ""}]
 
 
 def test_table_and_peak_stack(command, model, sabotage):
