@@ -1,18 +1,21 @@
 """The options that say how --data is read."""
 
+import functools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 from typer import Option
 
-from mcucc.cli.options import Chosen, option_group
+from mcucc.cli.options import Chosen, Command, option_group
+from mcucc.cli.sensor_options import Pixels, Resize
 from mcucc.cli.text import say_notes
 from mcucc.formats.data.data_file import read_data
 from mcucc.formats.data.frames import each_frame, generate_inputs
 from mcucc.formats.data.options import DataOptions
 from mcucc.ir import Array
 from mcucc.ir.program import Program
+from mcucc.sensors.options import for_build
 
 RequiredData: TypeAlias = Annotated[
     list[Path],
@@ -28,16 +31,21 @@ def _reading(
     label_column: Annotated[
         str | None, Option(metavar="COLUMN", help="A table's column of labels: its heading or number, first or last.")
     ] = None,
-    resize: Annotated[str, Option(metavar="stretch|crop|pad", help="How an image gets the input's size.")] = "stretch",
-    pixels: Annotated[
-        str | None, Option(metavar="RANGE", help="The values of black and white, like 0..1 or -1..1, or imagenet.")
-    ] = None,
+    resize: Resize = None,
+    pixels: Pixels = None,
 ) -> Chosen:
-    return {"frames": frames, "values": values, "label_column": label_column, "resize": resize, "pixels": pixels}
+    given = {"frames": frames, "values": values, "label_column": label_column, "resize": resize, "pixels": pixels}
+    return {key: value for key, value in given.items() if value is not None}
 
 
-with_data_options = option_group("reading", _reading)
-"""Gives a command the options above, gathered in its parameter `reading`. They are the keywords of DataOptions."""
+def with_data_options(command: Command) -> Command:
+    """Gives a command the options above, gathered in its parameter `reading`. They are the keywords of DataOptions."""
+
+    @functools.wraps(command)
+    def sharing(**arguments: Any) -> None:
+        command(**{key: for_build(value) if key == "options" else value for key, value in arguments.items()})
+
+    return option_group("reading", _reading)(sharing)
 
 
 def first_frame(paths: Sequence[Path], program: Program) -> list[Array]:

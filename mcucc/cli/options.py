@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeAlias, get_args
 
 from typer import Argument, Option
 
+from mcucc.cli.sensor_options import sensors_chosen
 from mcucc.cli.values import parse_custom_op, parse_input_shape
 from mcucc.emit.options import Package
 from mcucc.targets.cpu import CPUS
@@ -116,18 +117,24 @@ def check_is_no_input(option: str, output: Path | None, *inputs: Path | None) ->
         raise UsageError(f"{option} {output} is a file that the command reads. Name another.")
 
 
-def option_group(name: str, gather: Callable[..., Chosen]) -> Callable[[Command], Command]:
-    """A decorator that replaces a command's parameter `name` by those of `gather`, and passes on their result."""
-    shared = inspect.signature(gather).parameters
+def option_group(name: str, *gathers: Callable[..., Chosen]) -> Callable[[Command], Command]:
+    """A decorator that replaces a command's parameter `name` by those of `gathers`, and passes on their results.
+
+    An option that the command has already, from another group, goes to both.
+    """
+    groups = {gather: inspect.signature(gather).parameters for gather in gathers}
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def gathered(**arguments: Any) -> None:
-            chosen = gather(**{key: arguments.pop(key) for key in shared})
-            command(**{name: chosen}, **arguments)
+            chosen: Chosen = {}
+            for gather, keys in groups.items():
+                chosen |= gather(**{key: arguments[key] for key in keys})
+            command(**{name: chosen}, **{key: value for key, value in arguments.items() if key in own})
 
-        own = inspect.signature(command, eval_str=True).parameters.values()
-        listed = (each for parameter in own for each in (shared.values() if parameter.name == name else [parameter]))
+        own = inspect.signature(command, eval_str=True).parameters
+        added = [each for group in groups.values() for key, each in group.items() if key not in own]
+        listed = (each for parameter in own.values() for each in (added if parameter.name == name else [parameter]))
         parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in listed]
         gathered.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         gathered.__annotations__ = {each.name: each.annotation for each in parameters}
@@ -136,4 +143,4 @@ def option_group(name: str, gather: Callable[..., Chosen]) -> Callable[[Command]
     return decorate
 
 
-with_build_options = option_group("options", _chosen)
+with_build_options = option_group("options", _chosen, sensors_chosen)

@@ -10,11 +10,12 @@ from mcucc.ir import Graph, Model, Signature
 from mcucc.ir.program import Program
 from mcucc.ir.workload import check_memory
 from mcucc.ops.core.lowering import lower
-from mcucc.passes import prepare
+from mcucc.passes import complete, finish
 from mcucc.passes.resolve.custom_ops import bind_custom_ops
 from mcucc.plan import plan
 from mcucc.plan.over_budget import OverBudget
 from mcucc.plan.pushed_rows import pushed_rows_note, with_pushed_rows
+from mcucc.sensors import attach
 from mcucc.targets.target import Goal
 from mcucc.util.errors import UsageError
 
@@ -26,7 +27,10 @@ def compile_model(model: Model, options: Options) -> Program:
     # Users know an input by its signature's name as well as by its own.
     own_names = {key: graph.inputs[position].name for key, position in signature.inputs.items()}
     shapes = {own_names.get(name, name): shape for name, shape in options.input_shapes.items()}
-    graph_notes = prepare(graph, input_shapes=shapes, rewrite=options.rewrite, channels_last=options.channels_last)
+    graph_notes = complete(graph, shapes, channels_last=options.channels_last)
+    attachments = attach(graph, options)
+    graph_notes += [note for each in attachments.all for note in each.notes]
+    finish(graph, rewrite=options.rewrite)
     program = _planned(graph, options)
     check_memory(program)
     notes = [*model.notes, *graph_notes, *filter(None, [pushed_rows_note(program)])]
@@ -35,8 +39,9 @@ def compile_model(model: Model, options: Options) -> Program:
         notes.append(f"The main subgraph is compiled. The model has the signatures {keys}; --signature KEY picks one.")
     return replace(
         program,
-        input_keys=signature.inputs,
-        output_keys=signature.outputs,
+        input_keys={key: at for key, at in signature.inputs.items() if at or not attachments.front_end},
+        output_keys={} if attachments.head else signature.outputs,
+        attachments=attachments,
         labels=model.labels,
         model_sha256=model.sha256,
         notes=tuple(dict.fromkeys(notes)),

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from mcucc.driver.attached import through_front_end
 from mcucc.driver.build import Build, compile_within_budget, emit_build, loaded
 from mcucc.driver.compiler import choose_signature
 from mcucc.driver.options import BuildOptions, Options
@@ -20,6 +22,7 @@ from mcucc.formats.data.data import Data, Sample
 from mcucc.formats.data.data_file import DataSource, Use, read_data
 from mcucc.formats.data.options import DataKeywords, DataOptions
 from mcucc.ir import Array, Model
+from mcucc.sensors.options import NO_SENSORS, for_build
 from mcucc.util.errors import UsageError, VerificationError
 from mcucc.util.progress import progress
 
@@ -44,8 +47,9 @@ def place_of(keywords: PlaceOptions) -> Place:
 
 def split_keywords(keywords: RunOptions) -> tuple[Place, DataOptions]:
     given: Any = {**keywords}
-    reading = {each.name: given.pop(each.name) for each in fields(DataOptions) if each.name in given}
-    return place_of(given), DataOptions(**reading)
+    reading = {each.name: given[each.name] for each in fields(DataOptions) if given.get(each.name) is not None}
+    own: Any = {key: value for key, value in given.items() if key in NO_SENSORS or not hasattr(DataOptions, key)}
+    return place_of(for_build(own)), DataOptions(**reading)
 
 
 def build_for(source: Source | Model, place: Place) -> Build:
@@ -73,6 +77,18 @@ class Job:
             samples = read_data(data, build.program, reading, use, file_graph=graph, report=report)
         return Job(place, build, samples, keep_state)
 
+    @cached_property
+    def alone(self) -> Job:
+        """The model without a front end or a head, on this computer, with the data as the front end hands it on."""
+        attachments, data = self.build.program.attachments, self.data
+        if not attachments.all:
+            return self
+        place = Place(replace(self.build.options.for_host(), **NO_SENSORS, labels=None))
+        build = build_for(self.build.model, place)
+        if attachments.front_end:
+            data = through_front_end(data, attachments.front_end, build.program.inputs[0], place.options)
+        return Job(place, build, data, self.keep_state)
+
     @property
     def notes(self) -> tuple[str, ...]:
         kept = "carries over from one frame to the next (--keep-state)"
@@ -95,20 +111,35 @@ class Job:
         """Gives each sample with the model's outputs. When the block has ended, `output` is written as an .npz file."""
         if output is not None and Path(output).suffix.lower() != ".npz":
             raise UsageError(f"The output is written as NumPy's .npz, and so its name must end in that: {output}.")
-        sides = {"in": self.build.program.inputs, "out": self.build.program.outputs}
-        keys = {f"{side}{index}": tensor for side, tensors in sides.items() for index, tensor in enumerate(tensors)}
 
         def results() -> Iterator[tuple[Sample, list[Array]]]:
             for done, sample in enumerate(self.data):
                 report(done, len(self.data))
                 outputs = self.infer(engine, sample.inputs, sample.name)
-                if archive is not None:
-                    archive.add([*sample.inputs, *outputs])
+                record(outputs)
                 yield sample, outputs
 
-        with ExitStack() as stack:
-            archive = None if output is None else stack.enter_context(ArchiveWriter(keys))
-            with self.place.start(self.build) as engine, progress("Running", shown=shows_progress) as report:
-                yield results()
-            if output is not None and archive is not None:
-                write_file(Path(output), archive.write)
+        with (
+            nullcontext(lambda _: None) if output is None else self._recording(Path(output)) as record,
+            self.place.start(self.build) as engine,
+            progress("Running", shown=shows_progress) as report,
+        ):
+            yield results()
+
+    @contextmanager
+    def _recording(self, path: Path) -> Iterator[Callable[[list[Array]], None]]:
+        """Takes each sample's outputs in turn. `in0…` and `out0…` are the model's own, and a head's results follow."""
+        alone, program = self.alone, self.build.program
+        sides = {"in": alone.build.program.inputs, "out": alone.build.program.outputs}
+        keys = {f"{side}{index}": tensor for side, tensors in sides.items() for index, tensor in enumerate(tensors)}
+        has_head, samples = program.attachments.head is not None, iter(alone.data)
+        keys |= {tensor.name: tensor for tensor in program.outputs if has_head}
+
+        def record(outputs: list[Array]) -> None:
+            sample = next(samples)
+            own = alone.infer(engine, sample.inputs, sample.name) if engine else []
+            archive.add([*sample.inputs, *own, *outputs])
+
+        with ArchiveWriter(keys) as archive, alone.place.start(alone.build) if has_head else nullcontext() as engine:
+            yield record
+            write_file(path, archive.write)

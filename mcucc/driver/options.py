@@ -6,11 +6,12 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, TypedDict, Unpack, get_args
+from typing import Any, Literal, Unpack, get_args
 
 from mcucc.emit.options import CodeOptions, Package
 from mcucc.formats.data.labels import Labels
 from mcucc.ir import Shape
+from mcucc.sensors.options import SensorKeywords, SensorOptions
 from mcucc.targets import Board, load_board
 from mcucc.targets.cpu import CPUS
 from mcucc.targets.target import Goal, Target
@@ -28,7 +29,7 @@ CHOICES: dict[str, Collection[str]] = {
 }
 
 
-class BuildOptions(TypedDict, total=False):
+class BuildOptions(SensorKeywords, total=False):
     """The keywords of `mcucc.build`, named as on the command line. A size is in bytes, or text like `24k`."""
 
     cpu: str
@@ -57,7 +58,7 @@ class BuildOptions(TypedDict, total=False):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(CodeOptions):
+class Options(SensorOptions, CodeOptions):
     """`BuildOptions`, checked and complete. Sizes are in bytes."""
 
     board: str | os.PathLike[str] | None = None
@@ -75,6 +76,7 @@ class Options(CodeOptions):
     """False leaves out every pass that a build can do without."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_name(self.name)
         for function in self.custom_ops.values():
             check_function(function)

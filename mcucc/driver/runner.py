@@ -20,6 +20,7 @@ from mcucc.formats.data.frames import stacked
 from mcucc.formats.data.scaling import to_real
 from mcucc.formats.data.values import in_memory
 from mcucc.ir import Array, Model
+from mcucc.sensors.detections import Detection, detections_in
 from mcucc.util.errors import UsageError
 
 
@@ -37,6 +38,8 @@ class Results:
     """As `NAME_top_class` gives them, if an output is a row of scores."""
     labels: tuple[str, ...]
     notes: tuple[str, ...]
+    detections: list[list[Detection]] | None = None
+    """With `decode`, each frame's objects: in the camera's pixels, or else in the photograph's or the input's."""
 
 
 def run(
@@ -54,7 +57,19 @@ def run(
     program, stored = job.build.program, stacked(frames)
     scores = classifier(ports(program))
     top_classes = stored[scores.index].reshape(len(names), -1).argmax(axis=1) if scores else None
-    return Results(names, list(map(to_real, stored, program.outputs)), stored, top_classes, program.labels, job.notes)
+    real = list(map(to_real, stored, program.outputs))
+    if not program.attachments.detector:
+        return Results(names, real, stored, top_classes, program.labels, job.notes)
+    photos = job.data.photos if job.data.photos and not program.attachments.front_end else [None] * len(names)
+    found = [detections_in(outputs, program.labels, photo) for outputs, photo in zip(frames, photos, strict=False)]
+    return Results(names, real, stored, None, program.labels, job.notes, found)
+
+
+def features(model: Source | Model, data: DataSource, **options: Unpack[RunOptions]) -> Array:
+    """The real values that the model's first input gets for each sample, as the front end makes them on the chip."""
+    return np.stack(
+        [sample.real[0] for sample in Job.of(model, data, *split_keywords(options), "inputs", True).alone.data]
+    )
 
 
 class Runner:

@@ -8,6 +8,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from mcucc.ir import Array, Tensor
+from mcucc.ir.attachments import Attachments
 from mcucc.ir.step import Access, Branch, Chain, Instruction, Loop, Scratch, Step, constants_in, steps_in
 
 
@@ -64,6 +65,7 @@ class Program:
     output_keys: Mapping[str, int] = field(default_factory=dict)
     model_sha256: str = ""
     """The SHA-256 of the model file, in hexadecimal. Empty for a model that was made in memory."""
+    attachments: Attachments = Attachments()
     labels: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 

@@ -95,10 +95,19 @@ def prepare(
 
     Without `rewrite`, only what is needed to compile at all is done.
     """
+    notes = complete(graph, input_shapes, channels_last=channels_last)
+    finish(graph, rewrite=rewrite)
+    return notes
+
+
+def complete(graph: Graph, input_shapes: Mapping[str, Shape], *, channels_last: bool) -> list[str]:
+    """The first half of `prepare`. After it every shape is known, so that a front end or a head can be attached."""
     notes = translate(graph, input_shapes) + resolve(graph, input_shapes)
     check_weights(graph)
-    if channels_last:
-        notes += move_channels_last(graph)
+    return notes + (move_channels_last(graph) if channels_last else [])
+
+
+def finish(graph: Graph, *, rewrite: bool) -> None:
     for each in reversed(list(graph.walk())):
         for run in (drop_dead_nodes, *(REWRITES if rewrite else ())):
             run(each)
@@ -106,4 +115,3 @@ def prepare(
     for run in (*([keep_windows_in_state] if rewrite else []), separate_outputs):
         run(graph)
         check_graph(graph, after=run.__name__)
-    return notes

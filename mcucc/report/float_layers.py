@@ -11,7 +11,8 @@ MAX_NAMED = 8
 
 def float_operators_note(program: Program, layer_cycles: list[int]) -> str | None:
     """Returns a note that names them and gives their cost, or None if there are none or nothing is quantised."""
-    working = [step for step in program.steps if not step.is_copy]
+    attached = {origin for each in program.attachments.all for node in each.graph.nodes for origin in node.origins}
+    working = [step for step in program.steps if not step.is_copy and attached.isdisjoint(step.origins)]
     with_floats = [step for step in working if any(each.dtype is DType.FLOAT32 for each in _tensors(step))]
     in_float = [step for step in with_floats if not _is_quantized(step)]
     if not in_float or not any(map(_is_quantized, working)):

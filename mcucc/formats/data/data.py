@@ -10,6 +10,7 @@ import numpy as np
 
 from mcucc.formats.data.feed import Feed
 from mcucc.formats.data.frames import MAX_BYTES, Frames
+from mcucc.formats.data.images import Photo
 from mcucc.ir import Array
 from mcucc.util.errors import UsageError
 
@@ -24,6 +25,7 @@ class Sample:
     """In the inputs' own types."""
     real: list[Array]
     """As real values. Unless the data was quantised already, these are neither rounded nor clipped."""
+    photo: Photo | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +36,8 @@ class Data:
     count: int
     files: Sequence[str] = ()
     """The file of each sample, if they come from several."""
+    photos: Sequence[Photo] = ()
+    """One for each sample, if they are images."""
     outputs: Sequence[Feed] = ()
     """What the model should give."""
     tolerances: tuple[float, ...] | None = None
@@ -49,8 +53,11 @@ class Data:
 
     def __iter__(self) -> Iterator[Sample]:
         for index, *frames in zip(range(self.count), *self.inputs, strict=False):
-            name = self.files[index] if self.files else f"frame {index}"
-            yield Sample(name, [stored for stored, _ in frames], [real for _, real in frames])
+            photo = self.photos[index] if self.photos else None
+            yield Sample(self.name_of(index), [stored for stored, _ in frames], [real for _, real in frames], photo)
+
+    def name_of(self, index: int) -> str:
+        return self.files[index] if self.files else f"frame {index}"
 
     def in_memory(self, feeds: Sequence[Feed]) -> Frames:
         """All frames of `inputs` or of `outputs` at once, in the tensors' own types."""

@@ -21,6 +21,7 @@ from mcucc.formats.data.options import DataOptions
 from mcucc.formats.data.tables import read_label_list, read_table
 from mcucc.formats.data.values import Values, in_memory, spooled
 from mcucc.ir import Array, Graph, Tensor
+from mcucc.ir.attachments import Attachments, CameraFrontEnd
 from mcucc.ir.program import Program
 from mcucc.ir.tensor import without_ones
 from mcucc.util.errors import UsageError
@@ -134,7 +135,7 @@ class _Reader:
         return self.files([path], tensor, path.parent)
 
     def folder(self, path: Path, tensor: Tensor) -> Data:
-        folder = list_folder(path, KINDS)
+        folder = list_folder(path, KINDS, ".txt" if self.attachments.detector else None)
         data = self.files(folder.files[: self.options.frames], tensor, path)
         labels = np.array([Path(file).parts[0] for file in data.files]) if folder.classes else data.labels
         return replace(data, labels=labels, classes=folder.classes, notes=(*folder.notes, *data.notes))
@@ -145,6 +146,7 @@ class _Reader:
         counts: list[int] = []
         labels: list[Array] = []
         notes: list[str] = []
+        photos: list[images.Photo] = []
 
         def arrays() -> Iterator[Array]:
             types = set()
@@ -166,10 +168,7 @@ class _Reader:
                 yield array
 
         if kind == "image":
-            feed, counts = (
-                images.read_images(each_path, tensor, self.options, self.calibrated(tensor)),
-                [1] * len(paths),
-            )
+            feed, counts = self.images(each_path, tensor, photos), [1] * len(paths)
         elif kind == "sound":
             feed = sounds.read_waveforms(each_path, tensor, counts)
         else:
@@ -179,9 +178,15 @@ class _Reader:
             inputs=[feed],
             count=len(feed),
             files=[name + f" #{at}" * (n > 1) for name, n in zip(names, counts, strict=True) for at in range(n)],
+            photos=photos,
             labels=np.concatenate(labels) if len(labels) == len(paths) else None,
             notes=tuple(dict.fromkeys(notes))[:NAMED_NOTES],
         )
+
+    def images(self, paths: Iterator[Path], tensor: Tensor, photos: list[images.Photo]) -> Feed:
+        if isinstance(camera := self.attachments.front_end, CameraFrontEnd) and tensor is self.model.inputs[0]:
+            return images.read_as_camera(paths, tensor, camera.pixel_format, photos)
+        return images.read_images(paths, tensor, self.options, self.calibrated(tensor), photos)
 
     def finished(self, data: Data) -> Data:
         feeds = [*data.inputs, *data.outputs]
@@ -198,6 +203,10 @@ class _Reader:
         return replace(
             data, count=min(data.count, self.options.frames or data.count), labels=labels, notes=tuple(notes)
         )
+
+    @property
+    def attachments(self) -> Attachments:
+        return self.model.attachments if isinstance(self.model, Program) else Attachments()
 
     @property
     def classes(self) -> int:

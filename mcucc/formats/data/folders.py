@@ -23,8 +23,11 @@ class Folder:
     notes: tuple[str, ...]
 
 
-def list_folder(folder: Path, kinds: Mapping[str, str]) -> Folder:
-    """`kinds` gives the kind of data for each suffix. The commonest kind is taken."""
+def list_folder(folder: Path, kinds: Mapping[str, str], companion: str | None = None) -> Folder:
+    """`kinds` gives the kind of data for each suffix. The commonest kind is taken.
+
+    Files with the suffix `companion` describe the samples, so they are not reported as ignored.
+    """
     entries = _entries(folder)
     subfolders = [entry for entry in entries if entry.is_dir()]
     loose = [entry for entry in entries if not entry.is_dir()]
@@ -38,7 +41,7 @@ def list_folder(folder: Path, kinds: Mapping[str, str]) -> Folder:
     kind = max(counts, key=lambda each: counts[each] * (1 if each == "table" else 2))
     files = [file for file in candidates if kinds[file.suffix.lower()] == kind]
     notes = []
-    if ignored := sorted({*loose, *nested}.difference(files)):
+    if ignored := sorted(each for each in {*loose, *nested}.difference(files) if each.suffix != companion):
         named = ", ".join(str(file.relative_to(folder)) for file in ignored[:NAMED_FILES])
         more = f" and {len(ignored) - NAMED_FILES:,} more files" * (len(ignored) > NAMED_FILES)
         notes.append(f"Of {folder}, this is ignored: {named}{more}.")

@@ -2,63 +2,77 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mcucc.formats.data.feed import Feed
 from mcucc.formats.data.options import DataOptions
-from mcucc.formats.data.scaling import is_quantised, real_range
+from mcucc.formats.data.pixel_formats import encoded
+from mcucc.formats.data.pixel_range import PixelRange
+from mcucc.formats.data.placement import Placement, Size
 from mcucc.formats.data.values import spooled
 from mcucc.ir import Array, Tensor
 from mcucc.ir.tensor import without_ones
 from mcucc.util.errors import UsageError
 
+if TYPE_CHECKING:
+    from PIL.Image import Image as Picture
+
 SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 MODES = {1: "L", 3: "RGB", 4: "RGBA"}
 """Pillow's, by the number of channels."""
 RESIZED = {"stretch": "stretched", "crop": "scaled and cropped", "pad": "scaled and padded with black"}
-IMAGENET_MEAN, IMAGENET_DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
-USUAL_PIXELS = ("0..1", "-1..1", "0..255", "-128..127", "imagenet")
-NEAR = 0.15
-"""Calibration gives an input the range of its samples, which may fall short of black or white by this share."""
 
 
-def read_images(paths: Iterable[Path], tensor: Tensor, options: DataOptions, calibrated: Tensor) -> Feed:
-    """`calibrated` is the tensor whose quantisation tells what the model expects, if any does."""
-    size, channels, is_channels_first = _layout(tensor)
-    pixels = options.pixels or _likely_pixels(calibrated)
-    black, white = _black_and_white(pixels)
-    if black.size > 1 and (channels != black.size or not size):
-        raise UsageError(f"--pixels {pixels} is for colour images, and the model takes {tensor!r}.")
+@dataclass(frozen=True)
+class Photo:
+    """The file that a frame was made from."""
 
-    def arranged(image: Array) -> Array:
-        return np.moveaxis(image, -1, 0) if is_channels_first else image
-
-    offset, gain = (arranged(each.reshape(1, 1, -1)) if each.size > 1 else each for each in (black, white - black))
-    frames = (arranged(_pixels(path, tensor, size, channels, options.resize)).reshape(1, -1) for path in paths)
-    how = (
-        f"{RESIZED[options.resize]} to {size[0]}x{size[1]}, bilinearly (--resize {options.resize})"
-        if size
-        else "taken whole"
-    )
-    why = (
-        "" if options.pixels else ", as the input's quantisation suggests" if calibrated.scale else ", which is assumed"
-    )
-    note = f"Images are {how}, and scaled by --pixels {pixels}{why}."
-    return Feed(
-        spooled("the images", frames),
-        tensor,
-        False,
-        (note,),
-        lambda frame: np.asarray(frame / 255 * gain + offset, np.float32),
-    )
+    path: Path
+    size: Size
+    placement: Placement
+    """Of the photograph in the frame."""
 
 
-def _layout(tensor: Tensor) -> tuple[tuple[int, int] | None, int, bool]:
-    """Width and height, the channels, and whether they come first. A flat tensor has no width and height."""
+def read_images(
+    paths: Iterable[Path], tensor: Tensor, options: DataOptions, calibrated: Tensor, photos: list[Photo]
+) -> Feed:
+    """`calibrated` is the tensor whose quantisation tells what the model expects. `photos` is filled in."""
+    if not (layout := image_layout(tensor)):
+        raise UsageError(f"--data has images, and the model's input {tensor!r} is no image of 1, 3 or 4 channels.")
+    size, channels, is_channels_first = layout
+    pixels = PixelRange.of(options.pixels, calibrated, is_coloured=channels == 3)
+
+    def frames() -> Iterator[Array]:
+        for path in paths:
+            image = open_image(path)
+            image = image.convert(MODES[channels or _flat_channels(image, path, tensor)])
+            yield _resized(image, path, size or image.size, options.resize, photos).reshape(1, -1)
+
+    def decode(frame: Array) -> Array:
+        real = pixels.real(frame.reshape(-1, channels or 1))
+        return (real.T if is_channels_first else real).reshape(frame.shape)
+
+    resize = options.resize
+    how = f"{RESIZED[resize]} to {size[0]}x{size[1]}, bilinearly (--resize {resize})" if size else "taken whole"
+    return Feed(spooled("the images", frames()), tensor, False, (f"Images are {how}, and scaled by {pixels}.",), decode)
+
+
+def read_as_camera(paths: Iterable[Path], tensor: Tensor, pixel_format: str, photos: list[Photo]) -> Feed:
+    """Each image becomes the frame that the camera would give of the same scene. `photos` is filled in."""
+    size = tensor.shape[2], tensor.shape[1]
+    images = (_resized(open_image(path).convert("RGB"), path, size, "crop", photos) for path in paths)
+    values = spooled("the images", (encoded(image, pixel_format).reshape(1, -1) for image in images))
+    note = f"Images are {RESIZED['crop']} to the camera's {size[0]}x{size[1]}, bilinearly."
+    return Feed(values, tensor, True, (note,) * any(photo.size != size for photo in photos))
+
+
+def image_layout(tensor: Tensor) -> tuple[Size | None, int, bool] | None:
+    """Width and height, the channels, and whether they come first. A flat tensor has no size and 0 channels."""
     match without_ones(tensor.shape):
         case (height, width):
             return (width, height), 1, False
@@ -68,55 +82,41 @@ def _layout(tensor: Tensor) -> tuple[tuple[int, int] | None, int, bool]:
             return (width, height), channels, True
         case (_,):
             return None, 0, False
-    raise UsageError(f"--data has images, and the model's input {tensor!r} is no image of 1, 3 or 4 channels.")
+    return None
 
 
-def _pixels(path: Path, tensor: Tensor, size: tuple[int, int] | None, channels: int, resize: str) -> Array:
-    """Bytes, as height x width x channels."""
+def open_image(path: Path) -> Picture:
+    """Upright, with 8 bits to a channel."""
     from PIL import Image, ImageOps
 
     try:
         with Image.open(path) as file:
             image = ImageOps.exif_transpose(file)
         if image.mode.startswith("I"):  # Pillow would clip 16 bits, and not scale them
-            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-        if not size:
-            channels, remainder = divmod(tensor.size, image.width * image.height)
-            if remainder or channels not in MODES:
-                found = f"{path} has {image.width}x{image.height} pixels"
-                raise UsageError(f"{found}, and the model's flat input takes {tensor.size:,} values.")
-        image = image.convert(MODES[channels])
+            return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        return image if image.mode in MODES.values() else image.convert("RGBA")
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise UsageError(f"Cannot read the image {path}: {getattr(error, 'strerror', None) or error}.") from None
-    if size and resize == "stretch":
-        image = image.resize(size, Image.Resampling.BILINEAR)
-    elif size:
-        image = (ImageOps.fit if resize == "crop" else ImageOps.pad)(image, size, Image.Resampling.BILINEAR)
-    return np.atleast_3d(np.asarray(image))
 
 
-def _black_and_white(pixels: str) -> tuple[Array, Array]:
-    """The real values of the pixels 0 and 255: one of each, or one for each channel."""
-    if pixels.lower() == "imagenet":
-        return -IMAGENET_MEAN / IMAGENET_DEVIATION, (1 - IMAGENET_MEAN) / IMAGENET_DEVIATION
-    try:
-        ends = np.array([re.split(r"\.\.|:", each) for each in pixels.split(",")], float)
-    except ValueError:
-        ends = np.empty(0)
-    if ends.shape not in ((1, 2), (3, 2)) or not np.isfinite(ends).all():
-        raise UsageError(f"--pixels {pixels!r} must be a range like 0..1 or -1..1, three of those, or imagenet.")
-    return ends[:, 0].squeeze(), ends[:, 1].squeeze()
+def _flat_channels(image: Picture, path: Path, tensor: Tensor) -> int:
+    channels, remainder = divmod(tensor.size, image.width * image.height)
+    if remainder or channels not in MODES:
+        found = f"{path} has {image.width}x{image.height} pixels"
+        raise UsageError(f"{found}, and the model's flat input takes {tensor.size:,} values.")
+    return channels
 
 
-def _likely_pixels(tensor: Tensor) -> str:
-    if not is_quantised(tensor):
-        return "0..1" if tensor.dtype.numpy.kind == "f" else "-128..127" if tensor.dtype.limits[1] < 255 else "0..255"
-    low, high = real_range(tensor)
-    own = f"{low:.6g}..{high:.6g}"
-    for pixels in USUAL_PIXELS:
-        black, white = _black_and_white(pixels)
-        distance = max(abs(black.min() - low), abs(white.max() - high))
-        if distance <= NEAR * (high - low):
-            # A range that is off by a fraction of a step would round neighbouring pixels to the same step.
-            return own if 0.1 < distance / tensor.scale <= 1 and black.size == 1 else pixels
-    return own
+def _resized(image: Picture, path: Path, size: Size, resize: str, photos: list[Photo]) -> Array:
+    """Bytes, as height x width x channels."""
+    from PIL import Image
+
+    placement = Placement.of(image.size, size, resize)
+    photos.append(Photo(path, image.size, placement))
+    across, down = placement.across, placement.down
+    source = across.start, down.start, across.stop, down.stop
+    frame = Image.new(image.mode, size)
+    frame.paste(
+        image.resize((across.length, down.length), Image.Resampling.BILINEAR, source), (across.offset, down.offset)
+    )
+    return np.atleast_3d(np.asarray(frame))

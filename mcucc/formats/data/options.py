@@ -19,7 +19,7 @@ class DataKeywords(TypedDict, total=False):
     frames: int | None
     values: Literal["real", "stored"] | None
     label_column: str | int | None
-    resize: Literal["stretch", "crop", "pad"]
+    resize: Literal["stretch", "crop", "pad"] | None
     pixels: str | None
 
 

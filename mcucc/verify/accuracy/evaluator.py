@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, Unpack
@@ -13,19 +12,20 @@ from mcucc.driver.build import loaded, title_of
 from mcucc.driver.job import Job, RunOptions, split_keywords
 from mcucc.emit.interface import classifier, ports
 from mcucc.formats import Source
+from mcucc.formats.data.data import Data
 from mcucc.formats.data.data_file import DataSource, InputSource
 from mcucc.formats.data.scaling import to_real
-from mcucc.ir import Array, Model, Tensor
+from mcucc.ir import Array, Model
 from mcucc.ir.program import Program
 from mcucc.util.errors import ModelError, UsageError
+from mcucc.verify.accuracy.detectors import detector_findings
 from mcucc.verify.accuracy.layers import layer_losses
 from mcucc.verify.accuracy.noise import Noise
-from mcucc.verify.accuracy.other_model import OtherModel, rearranged
+from mcucc.verify.accuracy.other_model import OtherModel, counterpart
 from mcucc.verify.accuracy.tasks import Task, task_of
-from mcucc.verify.accuracy.value import ClassScore, Mistake
+from mcucc.verify.accuracy.value import MOST_MISTAKES, ClassScore, Mistake
 from mcucc.verify.accuracy.views import Evaluation
 
-MOST_MISTAKES = 100
 NO_LABELS = (
     "The data has no labels. Add `labels` to the .npz file, a column of them to the table, a folder for each class, "
     "or --targets FILE."
@@ -56,44 +56,61 @@ def evaluate_job(
     job: Job, source: Source | Model, against: Source | Model | None, index: int | None, *, needs_accuracy: bool
 ) -> Evaluation:
     """`source` is the job's model, and `index` the output to judge."""
+    other = None if against is None else OtherModel(_loaded_other(against), job.alone)
+    notes = list(job.notes)
+    found: dict[str, Any]
+    if head := job.build.program.attachments.detector:
+        found = detector_findings(job, head, other, needs_labels=needs_accuracy) | {"output_index": 0}
+        if other:
+            unlabelled = replace(job.alone, data=replace(job.alone.data, labels=None))
+            raw = _findings(unlabelled, other, index, [], needs_accuracy=False)
+            found |= {key: raw[key] for key in ("output_index", "snr_db")}
+    else:
+        found = _findings(job, other, index, notes, needs_accuracy=needs_accuracy)
+    if other and against is not None:
+        found["against"] = title_of(against, "the other model")
+        try:
+            found["layers"] = layer_losses(job.alone, other)
+        except ModelError as error:
+            notes.append(f"The layers cannot be compared. {error}")
+    title = title_of(source, job.build.options.name)
+    return Evaluation(model=title, place=str(job.place), samples=len(job.data), notes=tuple(notes), **found)
+
+
+def _findings(
+    job: Job, other: OtherModel | None, index: int | None, notes: list[str], *, needs_accuracy: bool
+) -> dict[str, Any]:
+    """Of a classifier or a regression. It adds to `notes`."""
     program, data = job.build.program, job.data
     index = _output_index(program, index)
-    if data.labels is None and (against is None or needs_accuracy):
+    if data.labels is None and (other is None or needs_accuracy):
         raise UsageError(" ".join([NO_LABELS, *(note for note in data.notes if "ignored" in note)]))
     task = task_of(program.outputs[index], data.labels, data.classes, program.labels)
     if needs_accuracy and not task.names:
         raise UsageError("--min-accuracy needs classes, and these labels are the targets of a regression.")
-    notes = [*job.notes, *task.notes, *[f"Output {index} is judged (--output-index)."] * (len(program.outputs) > 1)]
-    other = None if against is None else OtherModel(_loaded_other(against), job)
+    notes += [*task.notes, *[f"Output {index} is judged (--output-index)."] * (len(program.outputs) > 1)]
 
     rows, other_rows, noise, not_finite = [], [], Noise(), 0
+    others_samples = iter(job.alone.data if other else ())
     with other.start() if other else nullcontext() as process, job.started() as results:
-        for sample, outputs in results:
+        for _, outputs in results:
             real = to_real(outputs[index], task.output)
             not_finite += not np.isfinite(real).all()
             rows.append(task.reduced(real))
             if other and process:
-                wanted = _counterpart(other.infer(process, sample), index, task.output)
+                wanted = counterpart(other.infer(process, next(others_samples)), index, task.output)
                 other_rows.append(task.reduced(wanted))
                 noise.add(real, wanted)
     if not_finite:
         notes.append(f"The output holds NaN or infinity for {not_finite:,} sample(s).")
 
     predicted = task.predictions(rows)
-    found = _scores(task, predicted, data.files)
-    if other and against is not None:
+    found = _scores(task, predicted, data) | {"output_index": index}
+    if other:
         others = task.predictions(other_rows)
         found |= {f"against_{key}": value for key, value in _overall(task, others).items() if key != "max_error"}
-        found |= {"against": title_of(against, "the other model"), "snr_db": noise.snr_db}
-        found["agreement"] = _percent(predicted == others) if task.names else None
-        try:
-            found["layers"] = layer_losses(job, other)
-        except ModelError as error:
-            notes.append(f"The layers cannot be compared. {error}")
-    title = title_of(source, job.build.options.name)
-    return Evaluation(
-        model=title, place=str(job.place), samples=len(data), output_index=index, notes=tuple(notes), **found
-    )
+        found |= {"snr_db": noise.snr_db, "agreement": _percent(predicted == others) if task.names else None}
+    return found
 
 
 def _output_index(program: Program, index: int | None) -> int:
@@ -113,13 +130,6 @@ def _loaded_other(against: Source | Model) -> Model:
         raise ModelError(*(f"--against: {reason}" for reason in error.reasons)) from None
 
 
-def _counterpart(outputs: Sequence[Array], index: int, tensor: Tensor) -> Array:
-    """The other model's output at the same position, or else its first of the same size: converters reorder them."""
-    candidates = [*outputs[index : index + 1], *outputs]
-    found = next((each for each in candidates if each.size == tensor.size), candidates[0])
-    return tensor.from_file_layout(rearranged(found, tensor.file_shape, "output")[None])[0, ...]
-
-
 def _overall(task: Task, predicted: Array) -> dict[str, Any]:
     if task.expected is None:
         return {}
@@ -129,7 +139,7 @@ def _overall(task: Task, predicted: Array) -> dict[str, Any]:
     return {"mean_error": float(errors.mean()), "max_error": float(errors.max())}
 
 
-def _scores(task: Task, predicted: Array, files: Sequence[str]) -> dict[str, Any]:
+def _scores(task: Task, predicted: Array, data: Data) -> dict[str, Any]:
     expected, names = task.expected, task.names
     if expected is None or not names:
         return _overall(task, predicted)
@@ -138,14 +148,9 @@ def _scores(task: Task, predicted: Array, files: Sequence[str]) -> dict[str, Any
     confusion = np.bincount((expected * len(names) + predicted).ravel(), minlength=len(names) ** 2)
     confusion = confusion.reshape(len(names), -1)
     counts = confusion.diagonal().tolist(), confusion.sum(axis=1).tolist(), confusion.sum(axis=0).tolist()
-    classes = (
-        ClassScore(name, true, 100 * right / given if given else None, 100 * right / true if true else None)
-        for name, right, true, given in zip(names, *counts, strict=True)
-    )
+    classes = map(ClassScore.of, names, *counts)
     wrong = np.flatnonzero(predicted != expected)[: MOST_MISTAKES if expected.shape[1] == 1 else 0]
-    mistakes = (
-        Mistake(files[at] if files else f"frame {at}", names[expected[at, 0]], names[predicted[at, 0]]) for at in wrong
-    )
+    mistakes = (Mistake(data.name_of(int(at)), names[expected[at, 0]], names[predicted[at, 0]]) for at in wrong)
     return _overall(task, predicted) | {"confusion": confusion, "classes": tuple(classes), "mistakes": tuple(mistakes)}
 
 

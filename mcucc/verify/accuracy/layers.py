@@ -14,7 +14,6 @@ from mcucc.driver.job import Job
 from mcucc.formats.data.scaling import is_quantised, to_real
 from mcucc.ir import Array, DType, Graph, Model, Node, Tensor
 from mcucc.ir.tensor import without_ones
-from mcucc.ops.core.fused import fused_activation
 from mcucc.util.integers import ceil_div
 from mcucc.util.progress import progress
 from mcucc.verify.accuracy.noise import ChannelNoise, Noise
@@ -68,7 +67,8 @@ def _computed(graph: Graph) -> list[Node]:
 
 
 def _kind(node: Node) -> tuple[object, ...]:
-    return node.op, fused_activation(node), node.output.size
+    """Without its activation, which a quantiser leaves out where the range of the output does the same."""
+    return node.op, node.output.size
 
 
 def _measure(job: Job, other: OtherModel, model: Model, pairs: Mapping[Tensor, Tensor]) -> dict[Tensor, Noise]:

@@ -20,6 +20,7 @@ from mcucc.util.errors import UsageError
 
 class OtherModel:
     def __init__(self, model: Model, job: Job) -> None:
+        """The job has no front end and no head."""
         self._job = job
         options, own = job.build.options, job.build.program.inputs
         signature = options.signature if any(each.key == options.signature for each in model.signatures) else None
@@ -44,6 +45,13 @@ class OtherModel:
             for real, mine, other in triples
         ]
         return list(map(to_real, self._job.infer(process, inputs, f"{sample.name}, in --against"), program.outputs))
+
+
+def counterpart(outputs: Sequence[Array], index: int, tensor: Tensor) -> Array:
+    """The other model's output at the same position, or else its first of the same size: converters reorder them."""
+    candidates = [*outputs[index : index + 1], *outputs]
+    found = next((each for each in candidates if each.size == tensor.size), candidates[0])
+    return tensor.from_file_layout(rearranged(found, tensor.file_shape, "output")[None])[0, ...]
 
 
 def rearranged(values: Array, shape: Shape, what: str) -> Array:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from mcucc.ir import Array
 
+MOST_MISTAKES = 100
+
 
 @dataclass(frozen=True)
 class ClassScore:
@@ -15,6 +17,10 @@ class ClassScore:
     """Of the samples that the model put in this class, the share that belong there. None if there are none."""
     recall: float | None
     """Of the samples that belong in this class, the share that the model put there."""
+
+    @staticmethod
+    def of(name: str, right: int, true: int, given: int) -> ClassScore:
+        return ClassScore(name, true, 100 * right / given if given else None, 100 * right / true if true else None)
 
 
 @dataclass(frozen=True)
@@ -54,15 +60,21 @@ class Findings:
     mistakes: tuple[Mistake, ...] = ()
     """The first few."""
 
+    f1: float | None = None
+    """Of a detector, like the next two. Its classes count objects, and not samples."""
+    precision: float | None = None
+    recall: float | None = None
+
     mean_error: float | None = None
     """Of a regression, as absolute differences in real values."""
     max_error: float | None = None
 
     against: str | None = None
     against_accuracy: float | None = None
+    against_f1: float | None = None
     against_mean_error: float | None = None
     agreement: float | None = None
-    """The share of samples that both models put in the same class."""
+    """The share of samples that both models put in the same class, or one detector's F1 score against the other."""
     snr_db: float | None = None
     """The power of the other model's output, over that of the difference."""
     layers: tuple[LayerLoss, ...] = ()

@@ -34,15 +34,16 @@ class Table(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Evaluation(Findings):
     def require_accuracy(self, percent: float) -> None:
-        if self.accuracy is None or not self.accuracy >= percent:
-            raise VerificationError(f"The accuracy is {self.accuracy or 0:.6g}%, and --min-accuracy is {percent:g}%.")
+        what, reached = ("accuracy", self.accuracy or 0) if self.f1 is None else ("F1 score", self.f1)
+        if not reached >= percent:
+            raise VerificationError(f"The {what} is {reached:.6g}%, and --min-accuracy is {percent:g}%.")
 
     def as_json(self) -> dict[str, Any]:
         return dict(plain_json(asdict(self)))
 
     def as_html(self) -> str:
         """One page that needs no other file."""
-        is_drawn = 0 < len(self.classes) <= PAGE_MATRIX_CLASSES
+        is_drawn = self.confusion is not None and len(self.classes) <= PAGE_MATRIX_CLASSES
         tables = [_classes(self), *([] if is_drawn else [_confusions(self)]), _mistakes(self, None)]
         return fill(
             "evaluation.html",
@@ -64,10 +65,15 @@ def _summary(found: Findings) -> Iterator[tuple[str, str]]:
     yield "Model", f"{found.model} on {found.place}, over {found.samples:,} samples"
     if found.confusion is not None:
         yield "Accuracy", f"{_share(found.accuracy)} ({found.confusion.trace():,} of {found.confusion.sum():,})"
+    if found.f1 is not None:
+        precision, recall = (_share(each) or "none" for each in (found.precision, found.recall))
+        yield "F1 score", f"{_share(found.f1)} (precision {precision}, recall {recall})"
     if found.mean_error is not None:
         yield "Error", f"{found.mean_error:.4g} on average, and {found.max_error:.4g} at most"
     if found.against_accuracy is not None:
         yield f"Accuracy of {found.against}", _share(found.against_accuracy)
+    if found.against_f1 is not None:
+        yield f"F1 score of {found.against}", _share(found.against_f1)
     if found.against_mean_error is not None:
         yield f"Error of {found.against}", f"{found.against_mean_error:.4g} on average"
     if found.agreement is not None:
@@ -79,13 +85,13 @@ def _summary(found: Findings) -> Iterator[tuple[str, str]]:
 def _classes(found: Findings) -> Table:
     present = (each for each in found.classes if each.samples or each.precision is not None)
     rows = [(each.name, f"{each.samples:,}", _share(each.precision), _share(each.recall)) for each in present]
-    return Table("Classes", ("Class", "Samples", "Precision", "Recall"), [*rows], 1)
+    return Table("Classes", ("Class", "Samples" if found.f1 is None else "Objects", "Precision", "Recall"), [*rows], 1)
 
 
 def _matrix(found: Findings) -> Table:
     names = [each.name for each in found.classes]
     counts = [] if found.confusion is None else found.confusion.tolist()
-    rows = [(name, *(str(count or ".") for count in row)) for name, row in zip(names, counts, strict=True)]
+    rows = [(name, *(str(count or ".") for count in row)) for name, row in zip(names, counts, strict=False)]
     return Table("Confusion, with a row for each true class", ("", *(name[:8] for name in names)), rows, 1)
 
 

@@ -1,0 +1,42 @@
+"""The options that give a model a front end or a head."""
+
+from typing import Annotated, Any, TypeAlias
+
+from typer import Option
+
+from mcucc.formats.data.pixel_formats import PIXEL_BYTES
+
+Resize: TypeAlias = Annotated[
+    str | None,
+    Option(metavar="stretch|crop|pad", help="How an image gets the input's size: stretch, or with --camera crop."),
+]
+Pixels: TypeAlias = Annotated[
+    str | None, Option(metavar="RANGE", help="The values of black and white, like 0..1 or -1..1, or imagenet.")
+]
+
+
+def sensors_chosen(
+    camera: Annotated[
+        str | None, Option(metavar="FORMAT:WxH", help=f"Take a camera's frames: {', '.join(PIXEL_BYTES)}.")
+    ] = None,
+    resize: Resize = None,
+    pixels: Pixels = None,
+    scaling: Annotated[
+        str | None, Option(metavar="area|bilinear", help="How a camera's frames are scaled. By default by area.")
+    ] = None,
+    decode: Annotated[
+        str | None, Option(metavar="KIND", help="Give a list of detections: fomo, yolov5, yolov8 or a TOML file.")
+    ] = None,
+    threshold: Annotated[float | None, Option(metavar="SCORE", help="The least score of a detection.")] = None,
+    max_detections: Annotated[int | None, Option(metavar="N", help="The length of that list. By default 10.")] = None,
+) -> dict[str, Any]:
+    values = {
+        "camera": camera,
+        "resize": resize,
+        "pixels": pixels,
+        "scaling": scaling,
+        "decode": decode,
+        "threshold": threshold,
+        "max_detections": max_detections,
+    }
+    return {key: value for key, value in values.items() if value is not None}

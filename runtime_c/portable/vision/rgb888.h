@@ -1,0 +1,8 @@
+/* Reads pixel x of a row of red, green and blue bytes, and returns its brightness. */
+#include "portable/vision/camera_taps.h"
+
+MCUCC_INLINE int32_t mcucc_rgb888(const mcucc_u8 *row, int32_t x, bool is_swapped, int32_t *rgb) {
+    (void)is_swapped;
+    for (int32_t c = 0; c < 3; c++) rgb[c] = row[(3 * x) + c];
+    return mcucc_luma(rgb);
+}
