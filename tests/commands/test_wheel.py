@@ -1,6 +1,9 @@
 import os
 import shutil
 import sys
+import tomllib
+
+from packaging.requirements import Requirement
 
 from support.programs import DIGITS, REPOSITORY, call
 
@@ -31,3 +34,11 @@ def test_build_and_verify_from_a_wheel(tmp_path):
     run(site / "bin/mcucc", "build", DIGITS, "--board", "stm32", "--package", "zephyr")
     assert (tmp_path / "build/firmware/model.hex").exists()
     assert "Passed" in run(site / "bin/mcucc", "verify", DIGITS, "--board", "stm32", "--qemu")
+
+
+def test_no_interpreter_is_required_where_it_has_no_wheel():
+    project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
+    interpreters = {"tflite-micro", "ai-edge-litert", "onnxruntime"}
+    assert interpreters.isdisjoint(Requirement(each).name for each in project["dependencies"])
+    extra = [each for each in map(Requirement, project["optional-dependencies"]["verify"]) if each.name in interpreters]
+    assert extra and not any(each.marker.evaluate({"python_version": "3.15"}) for each in extra)
