@@ -13,6 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from mcucc.api import build as build
     from mcucc.api import generate as generate
+    from mcucc.api.inspection import inspect as inspect
     from mcucc.driver.build import Build as Build
     from mcucc.driver.conversion import convert as convert
     from mcucc.driver.job import RunOptions as RunOptions
@@ -23,7 +24,9 @@ if TYPE_CHECKING:
     from mcucc.driver.runner import run as run
     from mcucc.formats import load as load
     from mcucc.ir import Model as Model
-    from mcucc.report.inspection import inspect as inspect
+    from mcucc.quantize.quantizer import QuantizeOptions as QuantizeOptions
+    from mcucc.quantize.quantizer import quantize as quantize
+    from mcucc.quantize.result import Quantized as Quantized
     from mcucc.report.views import Report as Report
     from mcucc.util.errors import BudgetError as BudgetError
     from mcucc.util.errors import McuccError as McuccError
@@ -36,6 +39,7 @@ if TYPE_CHECKING:
 
 _NAMES_BY_MODULE = {
     "api": "build generate",
+    "api.inspection": "inspect",
     "driver.build": "Build",
     "driver.conversion": "convert",
     "driver.job": "RunOptions",
@@ -43,7 +47,8 @@ _NAMES_BY_MODULE = {
     "driver.runner": "Results Runner run",
     "formats": "load",
     "ir": "Model",
-    "report.inspection": "inspect",
+    "quantize.quantizer": "QuantizeOptions quantize",
+    "quantize.result": "Quantized",
     "report.views": "Report",
     "util.errors": "BudgetError McuccError ModelError ToolError UsageError VerificationError",
     "verify.accuracy.evaluator": "evaluate",

@@ -1,4 +1,4 @@
-"""Compiles the example to STM32 firmware, and classifies real digits on this computer and in QEMU.
+"""Quantises the example, measures it, compiles it to STM32 firmware, and classifies real digits here and in QEMU.
 
 python demo.py [FOLDER]
 """
@@ -10,16 +10,9 @@ from pathlib import Path
 import numpy as np
 
 import mcucc
-from mcucc.device.connect import in_qemu, on_host
 
 HERE = Path(__file__).parent
 SHADES = np.array(list(" .+#"))
-
-
-def classify(session, build, images):
-    (pixels,) = build.program.inputs
-    frames = np.round(images / pixels.scale + pixels.zero_point).astype(np.int8).reshape(-1, *pixels.shape)
-    return [build.program.labels[session.infer([frame])[0].argmax()] for frame in frames]
 
 
 def show(heading, cells):
@@ -27,21 +20,26 @@ def show(heading, cells):
 
 
 def main(folder):
-    model, options = HERE / "digits.tflite", {"name": "digits", "labels": HERE / "labels.txt"}
-    print("Compiling digits.tflite for a NUCLEO-F446RE...", flush=True)
-    for_board = mcucc.build(model, folder, board="stm32", **options)
-    print(f"The C is in {folder / 'src'}, and the firmware in {folder / 'firmware'}.\n{for_board.firmware.usage}\n")
+    original, model, labels = HERE / "digits_float.tflite", folder / "digits.tflite", HERE / "labels.txt"
+    print("1. mcucc quantize: from float to int8, with 300 sample images...\n", flush=True)
+    print(mcucc.quantize(original, HERE / "calibration.npz", model, board="stm32"))
+
+    print("\n2. mcucc evaluate: on images that training never saw...\n", flush=True)
+    found = mcucc.evaluate(model, HERE / "test.npz", against=original)
+    print(f"{found.accuracy:.1f}% of {found.samples} are right, and {found.agreement:.1f}% agree with the float model.")
+
+    print("\n3. mcucc build: for a NUCLEO-F446RE...\n", flush=True)
+    build = mcucc.build(model, folder, board="stm32", name="digits", labels=labels)
+    print(f"The C is in {folder / 'src'}, and the firmware in {folder / 'firmware'}.\n{build.firmware.usage}\n")
 
     images = np.loadtxt(HERE / "samples.csv", delimiter=",").reshape(-1, 8, 8)
     for row in range(8):
         show("", ["".join(SHADES[np.round(3 * image[row]).astype(int)]) for image in images])
-    for_host = mcucc.build(model, cpu="host", **options)
-    with on_host(for_host.code) as session:
-        show("host", classify(session, for_host, images))
-    if shutil.which("qemu-system-arm"):
-        with in_qemu(for_board.code, for_board.firmware) as session:
-            show("QEMU", classify(session, for_board, images))
-    else:
+    places = {"host": {}, **({"QEMU": {"board": "stm32", "qemu": True}} if shutil.which("qemu-system-arm") else {})}
+    for place, options in places.items():
+        results = mcucc.run(model, images, labels=labels, **options)
+        show(place, [results.labels[index] for index in results.top_classes])
+    if "QEMU" not in places:
         print("\nWith qemu-system-arm installed, this also runs the firmware on an emulated STM32.")
 
 

@@ -1,4 +1,4 @@
-"""Trains the example's CNN with NumPy, quantises it to int8, and writes digits.tflite and samples.csv.
+"""Trains the example's CNN with NumPy, and writes it as digits_float.tflite, with the data that goes with it.
 
 The data is scikit-learn's copy of "Optical Recognition of Handwritten Digits", by E. Alpaydin and C. Kaynak
 (UCI Machine Learning Repository, 1998, CC BY 4.0).
@@ -14,10 +14,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.datasets import load_digits
 
 from mcucc.formats import write_tflite
-from mcucc.ir import DType, Graph, Model, Node, Quantization, Signature, Tensor
+from mcucc.ir import DType, Graph, Model, Node, Signature, Tensor
 from mcucc.ir.options import ConvolutionOptions, FullyConnectedOptions, SoftmaxOptions
 
-EPOCHS, BATCH, HELD_OUT = 60, 32, 360
+EPOCHS, BATCH, HELD_OUT, CALIBRATION = 60, 32, 360, 300
 
 
 class Convolution:
@@ -72,40 +72,21 @@ def train(layers, images, digits, rng):
             array -= rate * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.999**step)) + 1e-8)
 
 
-def activation(name, values, shape):
-    """An int8 tensor for the range that the training images reach."""
-    low, high = min(values.min(), 0), values.max()
-    scale = (high - low) / 255
-    return Tensor(name, DType.INT8, shape, Quantization.per_tensor(scale, round(-128 - low / scale)))
-
-
-def constant(name, values, scales, dtype):
-    scales = np.float32(scales)
-    data = np.round(values / scales.reshape(-1, *[1] * (values.ndim - 1))).astype(dtype)
-    return Tensor.constant(name, data, Quantization(tuple(scales.tolist()), (0,) * len(scales)))
-
-
-def quantised(layers, images):
-    logits(layers, images)
-    source = pixels = activation("pixels", images, (1, 8, 8, 1))
+def as_model(layers):
+    source = pixels = Tensor("pixels", DType.FLOAT32, (1, 8, 8, 1))
     nodes = []
     for index, layer in enumerate(layers):
         if layer.relu:
             op, options = "CONV_2D", ConvolutionOptions(activation="RELU", strides=(layer.stride, layer.stride))
             name, shape, weights = f"features_{index}", layer.output.shape[1:], layer.weights
-            scales = np.abs(weights).max((1, 2, 3)) / 127
         else:
             op, options = "FULLY_CONNECTED", FullyConnectedOptions()
             name, shape, weights = "logits", (10,), layer.weights.reshape(10, -1)
-            scales = np.abs(weights).max(keepdims=True).ravel() / 127
-        operands = [
-            source,
-            constant(f"weights_{index}", weights, scales, np.int8),
-            constant(f"bias_{index}", layer.bias, np.float32(scales) * np.float32(source.scale), np.int32),
-        ]
-        source = activation(name, layer.output, (1, *shape))
+        bias = Tensor.constant(f"bias_{index}", np.float32(layer.bias))
+        operands = [source, Tensor.constant(f"weights_{index}", np.float32(weights)), bias]
+        source = Tensor(name, DType.FLOAT32, (1, *shape))
         nodes.append(Node(op, operands, [source], options))
-    scores = Tensor("scores", DType.INT8, (1, 10), Quantization.per_tensor(1 / 256, -128))
+    scores = Tensor("scores", DType.FLOAT32, (1, 10))
     graph = Graph([pixels], [scores], [*nodes, Node("SOFTMAX", [source], [scores], SoftmaxOptions())])
     return Model([graph], [Signature("serving_default", graph, {"pixels": 0}, {"scores": 0})])
 
@@ -123,8 +104,10 @@ def main(folder):
     ]
     train(layers, images[HELD_OUT:], digits[HELD_OUT:], rng)
     right = (logits(layers, images[:HELD_OUT]).argmax(1) == digits[:HELD_OUT]).sum()
-    print(f"{right} of {HELD_OUT} held-out images are classified right, before quantisation.")
-    (folder / "digits.tflite").write_bytes(write_tflite(quantised(layers, images[HELD_OUT:])))
+    print(f"{right} of {HELD_OUT} held-out images are classified right.")
+    (folder / "digits_float.tflite").write_bytes(write_tflite(as_model(layers)))
+    np.savez_compressed(folder / "calibration.npz", in0=np.float32(images[HELD_OUT:][:CALIBRATION]))
+    np.savez_compressed(folder / "test.npz", in0=np.float32(images[:HELD_OUT]), labels=np.uint8(digits[:HELD_OUT]))
     # The first held-out image of each digit, from 0 to 9.
     samples = [images[np.flatnonzero(digits[:HELD_OUT] == digit)[0]].ravel() for digit in range(10)]
     np.savetxt(folder / "samples.csv", samples, fmt="%.4f", delimiter=",")

@@ -18,6 +18,7 @@ from mcucc.cli.flash import flash
 from mcucc.cli.inspect import inspect
 from mcucc.cli.ops import ops
 from mcucc.cli.profile import profile
+from mcucc.cli.quantize import quantize
 from mcucc.cli.run import run
 from mcucc.cli.text import say
 from mcucc.cli.verify import verify
@@ -41,6 +42,7 @@ def _root(
 
 app.command()(build)
 app.command()(inspect)
+app.command()(quantize)
 app.command()(run)
 app.command()(evaluate)
 app.command()(verify)

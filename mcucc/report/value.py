@@ -69,6 +69,17 @@ class BoardFit:
     estimated_ms: float | None = None
 
 
+@dataclass(frozen=True)
+class Cost:
+    """The totals of `Figures`, for comparing a float model with its quantised form."""
+
+    weight_bytes: int
+    estimated_code_bytes: int
+    ram_bytes: int
+    estimated_cycles: int | None
+    estimated_ms: float | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Figures:
     """A refused model has `reasons`, and None for what cannot be known."""
@@ -100,6 +111,8 @@ class Figures:
     """For one run. None if mcucc has no model of the CPU's timing."""
     estimated_ms: float | None = None
     """None without a board, which gives the clock."""
+    quantized: Cost | None = None
+    """An estimate for the int8 model that `quantize` would make, if this one has float layers."""
     inputs: tuple[Port, ...]
     outputs: tuple[Port, ...]
     labels: tuple[str, ...] = ()

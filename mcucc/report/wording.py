@@ -63,6 +63,11 @@ def findings(report: Figures) -> Iterator[tuple[str, str]]:
     yield "Code", f"an estimated {report.estimated_code_bytes:,} bytes of flash at most"
     yield "Work", f"{report.macs:,} multiply-accumulates (MACs)"
     yield "Time", _time(report)
+    if int8 := report.quantized:
+        times = (int8.estimated_cycles, report.estimated_cycles)
+        time = f", in {times[0] / times[1]:.0%} of the time" if times[0] and times[1] else ""
+        sizes = f"{int8.weight_bytes:,} bytes of weights and {int8.ram_bytes:,} of RAM"
+        yield "In int8", f"about {sizes}{time}. `mcucc quantize` makes that model"
     for calls in sorted({layer.calls or 0 for layer in report.layers} - {0, 1}):
         looped = _layers(_runs([layer.index for layer in report.layers if layer.calls == calls]))
         yield "Loop", f"{looped}, counted {calls:,} times"

@@ -236,7 +236,7 @@ DIFFERENCES = {
 }
 RANGE_RULES = {"ADD": zero_if_all_zero, "SUB": zero_if_all_zero, "MUL": zero_if_any_zero}
 GAINS = {"ADD": Gain.ALL, "SUB": Gain.ALL, "MUL": Gain.FIRST, "PRELU": Gain.FIRST}
-UNPORTABLE = {"DIV": QUANTIZED, "SQUARED_DIFFERENCE": (DType.INT16,)}
+UNPORTABLE = {"DIV": QUANTIZED, "SQUARED_DIFFERENCE": (DType.INT16,), "PRELU": (DType.INT16,)}
 for _name in FLOAT:
     _types = (*(QUANTIZED if _name in SCALED else ()), DType.FLOAT32, *(PLAIN_INTEGERS if _name in INTEGER else ()))
     _note = "An integer division by zero is a run-time error" if "DIV" in _name or "MOD" in _name else ""

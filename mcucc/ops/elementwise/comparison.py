@@ -61,6 +61,7 @@ for _name in RELATIONS:
         inputs=2,
         keeps_type=False,
         output_scale=OutputScale.UNSCALED,
+        unportable_types=(DType.INT16,),
         check=_check,
         difference="On int16, TFLM's result is constant. mcucc compares the values" if _name == "GREATER" else "",
     )

@@ -87,7 +87,7 @@ INTEGER = {
 INTERPOLATED = ("EXP", "LOG", "ELU", "GELU", "HARD_SWISH")
 """The functions that are smooth enough to be interpolated, on int16, in a table of 512 steps."""
 UNPORTABLE = {
-    **dict.fromkeys(("NEG", "SIGN", "SQUARE", "SQRT", "SIN", "COS", "FLOOR", "CEIL", "ROUND"), QUANTIZED),
+    **dict.fromkeys(("NEG", "SIGN", "SQUARE", "SQRT", "EXP", "LOG", "SIN", "COS", "FLOOR", "CEIL", "ROUND"), QUANTIZED),
     **dict.fromkeys(("ELU", "HARD_SWISH", "RELU_0_TO_1", "RELU_N1_TO_1"), (DType.INT16,)),
 }
 FIXED_OUTPUTS = {

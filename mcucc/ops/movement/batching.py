@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from mcucc.ir import Array, Node, Shape, like
+from mcucc.ir import Array, DType, Node, Shape, like
 from mcucc.ir.step import Step
 from mcucc.ops.core.axes import pairs, sizes
 from mcucc.ops.core.operator import ANY_TYPE, Operator, register
@@ -94,6 +94,7 @@ register(
     Operator(
         name="SPACE_TO_BATCH_ND",
         types=ANY_TYPE,
+        unportable_types=(DType.INT16,),
         inputs=3,
         constants=(1, 2),
         output_scale=OutputScale.SAME,
@@ -105,6 +106,7 @@ register(
     Operator(
         name="BATCH_TO_SPACE_ND",
         types=ANY_TYPE,
+        unportable_types=(DType.INT16,),
         inputs=3,
         constants=(1, 2),
         output_scale=OutputScale.SAME,

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mcucc.ir import Array, Node, Shape, Tensor
+from mcucc.ir import Array, DType, Node, Shape, Tensor
 from mcucc.ir.options import ReverseSequenceOptions
 from mcucc.ir.step import CALL_CYCLES, Field, Kernel, Read, Step, Write
 from mcucc.kernels.common.c_types import suffix
@@ -155,6 +155,7 @@ register(
     Operator(
         name="REVERSE_SEQUENCE",
         types=ANY_TYPE,
+        unportable_types=(DType.INT8, DType.INT16),
         output_scale=OutputScale.SAME,
         inputs=2,
         note=INDEX_NOTE,

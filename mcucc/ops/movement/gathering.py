@@ -140,6 +140,7 @@ register(
     Operator(
         name="GATHER",
         types=ANY_TYPE,
+        unportable_types=(DType.INT16,),
         inputs=2,
         output_scale=OutputScale.SAME,
         kind=Kind.SLICE,
@@ -151,6 +152,7 @@ register(
     Operator(
         name="GATHER_ND",
         types=ANY_TYPE,
+        unportable_types=(DType.INT16,),
         inputs=2,
         output_scale=OutputScale.SAME,
         note=INDEX_NOTE,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcucc.ir import Array, Node, Shape, Tensor, like
+from mcucc.ir import Array, DType, Node, Shape, Tensor, like
 from mcucc.ir.options import MirrorPadOptions
 from mcucc.ir.step import CALL_CYCLES, FirstRow, Read, ReadWindow, RowCount, Step, Window, WriteRows
 from mcucc.kernels.common.copy import copy
@@ -160,6 +160,7 @@ register(
     Operator(
         name="MIRROR_PAD",
         types=ANY_TYPE,
+        unportable_types=(DType.INT16,),
         inputs=2,
         constants=(1,),
         output_scale=OutputScale.SAME,

@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from mcucc.ir import Node, Shape
+from mcucc.ir import DType, Node, Shape
 from mcucc.ir.options import BlockOptions
 from mcucc.ops.core.axes import axis_of, integers, sizes
 from mcucc.ops.core.operator import register
@@ -87,6 +87,6 @@ register(
         kind=Kind.REPEAT,
         shape=_broadcast_shape,
     ),
-    view_operator("SPACE_TO_DEPTH", _blocks, shape=_blocks_shape),
-    view_operator("DEPTH_TO_SPACE", _blocks, shape=_blocks_shape),
+    view_operator("SPACE_TO_DEPTH", _blocks, shape=_blocks_shape, unportable_types=(DType.INT16,)),
+    view_operator("DEPTH_TO_SPACE", _blocks, shape=_blocks_shape, unportable_types=(DType.INT16,)),
 )

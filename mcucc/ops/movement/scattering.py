@@ -141,6 +141,7 @@ def _scattering(
         inputs=inputs,
         constants=(constant,),
         output_scale=OutputScale.SAME if DType.INT8 in types else OutputScale.NO_INTEGER_FORM,
+        unportable_types=(DType.INT16,),
         note="Its segment numbers must be constant" if name == "SEGMENT_SUM" else INDEX_NOTE,
         shape=lambda node: _checked_shape(make(node)),
         fold=lambda node: _fold(make(node)),

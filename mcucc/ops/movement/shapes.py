@@ -106,6 +106,7 @@ register(
     Operator(
         name="FILL",
         types=ANY_TYPE,
+        unportable_types=(DType.INT16,),
         key=1,
         inputs=2,
         constants=(0,),

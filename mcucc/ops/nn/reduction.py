@@ -286,6 +286,7 @@ for _name, (_make, _types) in RULES.items():
             rescales=_make in (_sum, _product),
             kind=Kind.REDUCTION if _make in (_sum, _extreme, _logical) else Kind.OTHER,
             output_scale=OUTPUT_SCALES.get(_make, OutputScale.FREE),
+            unportable_types=(DType.INT16,) if _make in (_extreme, _position) else (),
             shares_scale=_make is _extreme,
             gain=Gain.ALL if _make in (_sum, _extreme) else Gain.NONE,
             passes_channels=_keeps_last_axis,

@@ -133,6 +133,7 @@ register(
     _resize(
         name="RESIZE_BILINEAR",
         types=(DType.INT8, DType.INT16, DType.UINT8, DType.FLOAT32),
+        unportable_types=(DType.INT16,),
         check=check_bilinear,
         lower=lower_bilinear,
     ),

@@ -19,6 +19,7 @@ from mcucc.kernels.common.recurrent import LstmCells, gate_stride
 from mcucc.kernels.common.weights import as_float, is_float_operand
 from mcucc.ops.core.operands import check_symmetric, has_int16_zero_point
 from mcucc.ops.core.operator import Operator, register
+from mcucc.ops.core.traits import Gates
 from mcucc.ops.elementwise.fixed_functions import sigmoid_table
 from mcucc.ops.nn.arithmetic import bias_with_zero_point
 from mcucc.ops.recurrent.products import check_matrix, product_loop, product_of
@@ -199,9 +200,16 @@ _LSTM = Operator(
     caveats=caveats,
     lower=_FORWARD.lower,
 )
+_GATES = Gates(
+    weights=tuple(gate[0] for gate in (FORGET, CANDIDATE, OUTPUT, INPUT)),
+    recurrent=tuple(gate[1] for gate in (FORGET, CANDIDATE, OUTPUT, INPUT)),
+    biases=tuple(gate[3] for gate in (FORGET, CANDIDATE, OUTPUT, INPUT)),
+    hidden=HIDDEN,
+    cell=CELL,
+)
 register(
     _LSTM,
-    replace(_LSTM, name="UNIDIRECTIONAL_SEQUENCE_LSTM"),
+    replace(_LSTM, name="UNIDIRECTIONAL_SEQUENCE_LSTM", gates=_GATES, unportable_types=(DType.INT16,)),
     # Its states are inputs and no variables, and its second output is the last cell state.
     replace(
         _LSTM,
