@@ -151,7 +151,7 @@ def test_a_field_that_moves_stops_the_build(built):
 
 
 def test_every_assembly_file_opens_with_its_arguments_and_data():
-    for path in REPOSITORY.glob("runtime_c/*/*.S"):
+    for path in REPOSITORY.glob("runtime_c/**/*.S"):
         opening = path.read_text().partition("*/")[0]
         assert "Arguments:" in opening and "Data:" in opening, path
 

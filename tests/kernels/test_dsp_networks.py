@@ -46,7 +46,7 @@ def test_any_core_compiler_and_flags(cpu, compiler, flags):
         step.kernel.source for step in check(network(), cpu=cpu, compiler=compiler, flags=flags.split()).program.steps
     }
     names = "conv winograd pointwise dense depthwise depthwise_strips pairwise pool global_pool"
-    assert {f"dsp/{name}" for name in names.split()} <= sources
+    assert set(names.split()) <= {source.rpartition("/")[2] for source in sources if source.startswith("dsp/")}
 
 
 def test_the_least_ram():

@@ -63,9 +63,11 @@ def convolution(layer: Convolution, target: Target) -> Step | Unmet | None:
 
     most = 1 if off_grid else columns.output
     pairs = least_chunk(most, lambda n: gathered(n) * column_bytes, lambda n: cycles(rows.output, n), target)
-    gather = Kernel("dsp/gather", f"{rows.kernel}x{depth}", {"height": rows.kernel, "channels": depth})
+    gather = Kernel("dsp/matrix/gather", f"{rows.kernel}x{depth}", {"height": rows.kernel, "channels": depth})
     variant = "_".join(filter(None, [gather.variant, product.kernel.variant]))
-    kernel = Kernel("dsp/conv", variant, {"gather": gather, "product": product.kernel}, stack=136 + pair_product.STACK)
+    kernel = Kernel(
+        "dsp/matrix/conv", variant, {"gather": gather, "product": product.kernel}, stack=136 + pair_product.STACK
+    )
     params: Params = {
         "matrix": product.fields(advance * column_bytes),
         "geometry": {

@@ -36,12 +36,12 @@ def dense(layer: Convolution, target: Target) -> Step | Unmet | None:
     length, unrolled = steps * (8 if widened else 4), UNROLLED[target.goal]
     variant = "_".join(["wide"] * widened + ["scales"] * (not shared_scale) + matrix.suffixes)
     bindings = {**matrix.bindings, "widened": int(widened), "shared_scale": int(shared_scale), "gate": 0}
-    product = Kernel("dsp/vector_product", variant, {**bindings, "unrolled": unrolled})
+    product = Kernel("dsp/matrix/vector_product", variant, {**bindings, "unrolled": unrolled})
     # A step is 5 loads (6 cycles), 8 SMLADs and 6 unpackings. A block also loads its biases and scales, and branches.
     step = 20 - widened + 5 * (not matrix.paired)
     block = steps * step + 4 * ceil_div(steps, unrolled) + 4 * scaling.cycles + (19 if shared_scale else 29)
     return Step(
-        Kernel("dsp/dense", variant, {"product": product, "widened": int(widened)}, stack=112),
+        Kernel("dsp/matrix/dense", variant, {"product": product, "widened": int(widened)}, stack=112),
         {
             "matrix": matrix.fields(shared_scale=shared_scale, length=length, skipped=-steps % unrolled),
             "depth": depth,

@@ -59,8 +59,8 @@ def depthwise(layer: Depthwise, target: Target) -> Step | Unmet | None:
         "columns. After any odd first tap, a word holds two channels of one tap and then of the next."
     )
     variant = "_".join(["odd"] * odd + scaling.suffixes)
-    sums = Kernel("dsp/tap_sums", variant, {"odd": odd, "rounding": int(scaling.rounding)})
-    kernel = Kernel("dsp/depthwise", variant, {"sums": sums}, stack=144)
+    sums = Kernel("dsp/depthwise/tap_sums", variant, {"odd": odd, "rounding": int(scaling.rounding)})
+    kernel = Kernel("dsp/depthwise/depthwise", variant, {"sums": sums}, stack=144)
     params: Params = {
         "zero_point": layer.output.zero_point,
         "filters": table(np.hstack(filters).ravel(), "filters", layout),

@@ -21,4 +21,4 @@ def pairs(dot: Dot, target: Target) -> InnerLoop | None:
     mac = "smlald %Q0, %R0, %1, %2" if dot.arithmetic.sum_type == "int64_t" else "smlad %0, %1, %2, %0"
     weights = dot.arithmetic.stored(words, "block of 4 filters, pair of inputs, pair of filters, input, and filter")
     # Two inputs take 3 loads, 4 unpackings and 4 SMLADs, and a share of the loop: about 15 cycles.
-    return dot.loop("dsp/dot", 4, weights, 7.5, mac=mac)
+    return dot.loop("dsp/matrix/dot", 4, weights, 7.5, mac=mac)

@@ -42,10 +42,10 @@ def gate_product(product: Product, target: Target) -> InnerLoop | None:
     first, steps, stride = matrices[0], ceil_div(product.depth, 4), gate_stride(product.rows)
     unrolled = UNROLLED[target.goal]
     bindings = {**first.bindings, "widened": 1, "shared_scale": 1, "gate": 1, "unrolled": unrolled}
-    inner = Kernel("dsp/vector_product", "_".join(["gate", *first.suffixes]), bindings)
+    inner = Kernel("dsp/matrix/vector_product", "_".join(["gate", *first.suffixes]), bindings)
     gates = tuple(fields(matrix, steps, unrolled) for matrix in matrices)
     return InnerLoop(
-        Kernel("dsp/gate_product", "_".join(first.suffixes), {"product": inner}, stack=112),
+        Kernel("dsp/matrix/gate_product", "_".join(first.suffixes), {"product": inner}, stack=112),
         {"count": len(gates), "stride": stride, "depth": product.depth, "gates": gates},
         scratch_bytes=8 * steps,
         cycles=50 + 8 * steps + len(gates) * (70 + stride // 4 * (45 + steps * (19 if first.paired else 24))),

@@ -46,7 +46,7 @@ class PairProduct:
     def kernel(self) -> Kernel:
         variant = "_".join([f"d{2 * self.steps}"] * self.is_short + self.matrix.suffixes)
         loop = {"steps": self.steps * self.is_short, "unrolled": self.unrolled}
-        return Kernel("dsp/pair_product", variant, {**self.matrix.bindings, **loop})
+        return Kernel("dsp/matrix/pair_product", variant, {**self.matrix.bindings, **loop})
 
     def fields(self, advance: int) -> dict[str, Field]:
         loop = {"advance": advance, "length": STEP_BYTES * self.steps, "skipped": -(self.steps - 1) % self.unrolled}

@@ -84,6 +84,8 @@ def _step(layer: Pairwise, operator: str, operands: Params, word_cycles: int) ->
         each = 15 + word_cycles * (period // 4 + period % 4 // 2)
         return 40 + elements // period * each + activation_cycles(layer, elements)
 
-    kernel = Kernel("dsp/pairwise", operator, {"operator": Kernel(f"dsp/{operator}")}, stack=128)
+    kernel = Kernel(
+        "dsp/elementwise/pairwise", operator, {"operator": Kernel(f"dsp/elementwise/{operator}")}, stack=128
+    )
     params: Params = {"operands": operands, "period": layer.right.size, "activation": activation(layer)}
     return pairwise_step(layer, kernel, params, cycles)

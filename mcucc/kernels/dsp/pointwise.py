@@ -38,7 +38,9 @@ def pointwise(layer: Convolution, target: Target) -> Step | Unmet | None:
 
     pairs = least_chunk(ceil_div(pixels, 2), lambda n: n * pair_bytes, lambda n: cycles(pixels, n), target)
     return Step(
-        Kernel("dsp/pointwise", product.kernel.variant, {"product": product.kernel}, stack=56 + pair_product.STACK),
+        Kernel(
+            "dsp/matrix/pointwise", product.kernel.variant, {"product": product.kernel}, stack=56 + pair_product.STACK
+        ),
         {
             "matrix": product.fields(pair_bytes),
             "input_channels": depth,

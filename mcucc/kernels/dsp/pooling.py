@@ -26,7 +26,7 @@ def pool(layer: Spatial, target: Target) -> Step | None:
     name, blocks = "average" if averages else "max", ceil_div(channels, BLOCK)
     params: Params = {"channels": channels, "activation": activation(layer)}
     if forms.is_global(layer):
-        kernel = Kernel("dsp/global_pool", name, {"averages": int(averages)}, stack=80)
+        kernel = Kernel("dsp/pooling/global_pool", name, {"averages": int(averages)}, stack=80)
         params = {"height": height, "width": width, **params}
         return global_step(layer, kernel, params, lambda n: 50 + blocks * (35 + 6 * n * width), scratch=8 * blocks)
 
@@ -34,7 +34,7 @@ def pool(layer: Spatial, target: Target) -> Step | None:
         axis.kernel == 2 and len(forms.inner_outputs(axis)) == axis.output for axis in (rows, columns)
     )
     bindings = {"averages": int(averages), "two_by_two": int(two_by_two)}
-    kernel = Kernel("dsp/pool", name + "_2x2" * two_by_two, bindings, stack=112)
+    kernel = Kernel("dsp/pooling/pool", name + "_2x2" * two_by_two, bindings, stack=112)
     # A word of four channels takes about 6 cycles for each tap, and an average four divisions.
     block = (30 if two_by_two else 15 + height * (14 + 6 * width)) + 50 * averages
     row = 30 + 15 * height + columns.output * (25 + blocks * block)

@@ -145,7 +145,9 @@ class Strips:
             **bindings
         )
         return Kernel(
-            "dsp/strip_row", "_".join([shape, *["compact"] * self.is_compact, *self.scaling.suffixes]), bindings
+            "dsp/depthwise/strip_row",
+            "_".join([shape, *["compact"] * self.is_compact, *self.scaling.suffixes]),
+            bindings,
         )
 
     def filters(self) -> Array:
@@ -199,7 +201,9 @@ def strips(layer: Depthwise, target: Target) -> Step | None:
     left, right = way.inside[0] if len(way.inside) == 1 else (0, way.span)
     padding_words = 4 * ceil_div(max(right - left, 1) * channels, 16) if rows.is_padded else 0
     filters = way.filters()
-    kernel = Kernel("dsp/depthwise_strips", way.routine.variant, {"routine": way.routine}, stack=160 + 4 * rows.kernel)
+    kernel = Kernel(
+        "dsp/depthwise/depthwise_strips", way.routine.variant, {"routine": way.routine}, stack=160 + 4 * rows.kernel
+    )
     params: Params = {
         "strips": {
             "zero_point": layer.output.zero_point,

@@ -14,7 +14,7 @@ from mcucc.kernels.dsp.packing import BLOCK, zero_filled
 from mcucc.targets.target import Isa, Target
 from mcucc.util.integers import ceil_div
 
-KERNEL = Kernel("dsp/wide_conv", bindings={"sums": Kernel("dsp/wide_sums")}, stack=160)
+KERNEL = Kernel("dsp/matrix/wide_conv", bindings={"sums": Kernel("dsp/matrix/wide_sums")}, stack=160)
 MOST_WEIGHT = 1 << 16
 """While a filter's magnitudes add up to less, its sum fits 32 bits."""
 MOST_BIAS = 1 << 46

@@ -55,8 +55,8 @@ def winograd(layer: Convolution, scaling: Scaling, most_scratch: int) -> Step | 
     if not batches:
         return None
     batch = min(batches, key=lambda batch: cycles(2, batch))
-    product = Kernel("dsp/tile_product", str(depth), {"channels": depth})
-    kernel = Kernel("dsp/winograd", str(depth), {"channels": depth, "product": product}, stack=296)
+    product = Kernel("dsp/winograd/tile_product", str(depth), {"channels": depth})
+    kernel = Kernel("dsp/winograd/winograd", str(depth), {"channels": depth, "product": product}, stack=296)
     params: Params = {
         **layer.geometry,
         "output_channels": channels,

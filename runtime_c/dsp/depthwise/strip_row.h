@@ -1,4 +1,4 @@
 /* One output row of a depthwise convolution. */
-#include "dsp/strips.h"
+#include "dsp/depthwise/strips.h"
 
 mcucc_dsp_strip_row $kernel;

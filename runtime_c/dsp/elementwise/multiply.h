@@ -1,5 +1,5 @@
 /* MUL of up to four int8 elements, with TFLM's own steps. */
-#include "dsp/scale.h"
+#include "dsp/elementwise/scale.h"
 
 struct $kernel {
     uint32_t left, right; /* minus each zero point, in both halves */

@@ -1,5 +1,5 @@
 /* Pooling over a whole image, which may arrive a few rows at a time. The call with the last row writes the output. */
-#include "dsp/pooled.h"
+#include "dsp/pooling/pooled.h"
 
 struct $kernel {
     int32_t height, width, channels;

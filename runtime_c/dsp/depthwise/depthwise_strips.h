@@ -1,5 +1,5 @@
 /* Depthwise convolution of one shape. */
-#include "dsp/strips.h"
+#include "dsp/depthwise/strips.h"
 
 struct $kernel {
     struct mcucc_dsp_strips strips;

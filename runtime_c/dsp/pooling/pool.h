@@ -1,5 +1,5 @@
 /* Pooling over the part of each window that is inside the input. A last short block of channels goes back. */
-#include "dsp/pooled.h"
+#include "dsp/pooling/pooled.h"
 #include "portable/core/window.h"
 
 struct $kernel {

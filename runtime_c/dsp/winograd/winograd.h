@@ -3,8 +3,8 @@
    Every term is an integer, so the results are exact. Weights stay in flash as bytes: the terms of four filters are
    worked out again for each batch of tiles. */
 #include "dsp/activation.h"
-#include "dsp/tile_filters.h"
-#include "dsp/tile_inputs.h"
+#include "dsp/winograd/tile_filters.h"
+#include "dsp/winograd/tile_inputs.h"
 #include "portable/core/window.h"
 
 struct $kernel {

@@ -1,6 +1,6 @@
 /* 1x1 convolution, in chunks of pixels whose first half is paired with the second. */
 #include "dsp/activation.h"
-#include "dsp/widen_pixels.h"
+#include "dsp/matrix/widen_pixels.h"
 
 struct $kernel {
     struct mcucc_dsp_matrix matrix;

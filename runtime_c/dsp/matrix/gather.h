@@ -1,7 +1,7 @@
 /* Widens the input under a run of outputs column by column, so that their windows are contiguous and overlap.
 
    A column holds the even number of channels of each of its rows, and then any odd channel of each. */
-#include "dsp/geometry.h"
+#include "dsp/matrix/geometry.h"
 #include "dsp/widen.h"
 
 MCUCC_KERNEL void $kernel(const struct mcucc_dsp_geometry *p, const int8_t *input, int32_t ring, int32_t y, int32_t x,

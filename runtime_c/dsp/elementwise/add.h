@@ -1,5 +1,5 @@
 /* ADD with TFLM's own steps, for the few scales at which linear_add.h cannot give its results. */
-#include "dsp/scale.h"
+#include "dsp/elementwise/scale.h"
 
 struct $kernel {
     int32_t left_zero_point, right_zero_point, zero_point;
