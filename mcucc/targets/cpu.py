@@ -18,6 +18,7 @@ class Isa(StrEnum):
     THUMB = "thumb"
     DSP = "dsp"
     HELIUM = "helium"
+    FPU = "fpu"
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from mcucc.ir.cost import Rereads
 from mcucc.ir.step import Field, FirstRow, Kernel, ReadWindow, RowCount, Step, Window, WriteRows
 from mcucc.kernels.common.arithmetic import Arithmetic
 from mcucc.kernels.common.dot import Dot
+from mcucc.kernels.common.general import GeneralConvolution
 from mcucc.kernels.common.inner_loop import InnerLoop, cycles_in
 from mcucc.kernels.common.layers import Convolution, Depthwise, Spatial
 from mcucc.kernels.common.weights import operand
@@ -41,6 +42,8 @@ def general(
     layer: Spatial, arithmetic: Arithmetic, target: Target, window: Window, *, band: int = 1, transposed: bool = False
 ) -> Step:
     """Returns a call of runtime_c/portable/nn/conv.h, for any layer. A row of the Step is `band` output rows."""
+    if step := kernels.tuned(GeneralConvolution(layer, arithmetic, window, band, transposed), target):
+        return step
     is_depthwise = arithmetic.axis != 0
     depth = 1 if is_depthwise else arithmetic.weights.shape[-1]
     group = layer.output_channels * depth // layer.input_channels

@@ -38,7 +38,7 @@
 #define MCUCC_KERNEL static __attribute__((noinline, unused))
 #if defined(__OPTIMIZE__)
 /* Forced, so that inner loops are as fast at -Os as at -O2. */
-#define MCUCC_INLINE static inline __attribute__((always_inline))
+#define MCUCC_INLINE static inline __attribute__((always_inline, unused))
 #else
 /* At -O0 every inlined copy of a function would take stack of its own. */
 #define MCUCC_INLINE static inline __attribute__((unused))

@@ -71,34 +71,67 @@ static inline float mcucc_rintf(float x) {
     return mcucc_fabsf(x - mcucc_truncf(x)) == 0.5f ? 2.0f * mcucc_roundf(0.5f * x) : mcucc_roundf(x);
 }
 
-/* e^x - 1 by its series, for |x| <= ln 2 / 2. */
-MCUCC_INLINE float mcucc_expm1_series(float x) {
-    const float tail = 1.0f / 24 + x * (1.0f / 120 + x * (1.0f / 720 + x * (1.0f / 5040)));
-    return x + x * x * (0.5f + x * (1.0f / 6 + x * tail));
+/* e^x as 2^n * (1 + rest), where n is the whole number nearest to x / ln 2. */
+struct mcucc_power {
+    uint32_t exponent; /* 2^n as the bits of a float, if n is from -126 to 127 */
+    float rest;
+};
+
+/* For |x| below 2^8. */
+MCUCC_INLINE struct mcucc_power mcucc_power_of_e(float x) {
+    /* From 2^23 on every float is whole. So this sum is rounded, and its last bits are n plus the exponent's bias. */
+    const float rounder = 0x1.8p23f + 127.0f;
+    const uint32_t rounded = mcucc_float_bits(mcucc_opaque(x * 1.44269504f) + rounder);
+    const float n = mcucc_opaque(mcucc_opaque(mcucc_bits_float(rounded)) - rounder);
+    const float r = mcucc_opaque(x - n * MCUCC_LN2_HEAD) - n * MCUCC_LN2_TAIL;
+    /* The polynomial of this degree that is nearest to e^r - 1 for |r| <= ln 2 / 2. Its relative error is 2e-8. */
+    const float tail = 0.0416683899f + r * (0.00836873581f + r * 0.00138145599f);
+    return (struct mcucc_power){rounded << 23, r + r * r * (0.499999934f + r * (0.166665205f + r * tail))};
 }
 
-static inline float mcucc_expf(float x) {
-    if (mcucc_magnitude_bits(x) >= mcucc_float_bits(104.0f)) {
-        return MCUCC_COMPARE(x, <, 0.0f) ? 0.0f : x * mcucc_infinity();
-    }
-    const int32_t n = (int32_t)(x * 1.44269504f + 256.5f) - 256;
-    const float rest =
-        1.0f + mcucc_expm1_series(mcucc_opaque(x - (float)n * MCUCC_LN2_HEAD) - (float)n * MCUCC_LN2_TAIL);
+/* False for NaN. It compares bits, which takes no library call on a CPU without an FPU. */
+MCUCC_INLINE bool mcucc_is_within(float x, float bound) { return mcucc_magnitude_bits(x) < mcucc_float_bits(bound); }
+
+/* For |x| below 87, where the result is a normal float. */
+MCUCC_INLINE float mcucc_normal_expf(float x) {
+    const struct mcucc_power power = mcucc_power_of_e(x);
+    return mcucc_opaque(1.0f + power.rest) * mcucc_bits_float(power.exponent);
+}
+
+MCUCC_INLINE float mcucc_normal_expm1f(float x) {
+    const struct mcucc_power power = mcucc_power_of_e(x);
+    const float scale = mcucc_bits_float(power.exponent);
+    return scale * power.rest + mcucc_opaque(scale - 1.0f);
+}
+
+/* The limit of a rising function on the side of x, or NaN. */
+MCUCC_INLINE float mcucc_limit(float x, float low, float high) {
+    return MCUCC_COMPARE(x, <, 0.0f) ? low : MCUCC_COMPARE(x, >, 0.0f) ? high : x;
+}
+
+MCUCC_INLINE float mcucc_expf(float x) {
+    if (mcucc_is_within(x, 87.0f)) return mcucc_normal_expf(x);
+    if (!mcucc_is_within(x, 104.0f)) return mcucc_limit(x, 0.0f, mcucc_infinity());
     /* 2^n as two factors, since it may not be a normal float itself. */
-    return mcucc_opaque(rest * mcucc_bits_float((uint32_t)(n / 2 + 127) << 23)) *
-           mcucc_bits_float((uint32_t)(n - n / 2 + 127) << 23);
+    const struct mcucc_power power = mcucc_power_of_e(x);
+    const float factor = (x < 0.0f) ? 0x1p-64f : 0x1p64f;
+    const uint32_t other = power.exponent - mcucc_float_bits(factor) + mcucc_float_bits(1.0f);
+    return mcucc_opaque(mcucc_opaque(1.0f + power.rest) * mcucc_bits_float(other)) * factor;
 }
 
-static inline float mcucc_expm1f(float x) {
-    return mcucc_fabsf(x) < 0.34f ? mcucc_expm1_series(x) : mcucc_expf(x) - 1.0f;
+MCUCC_INLINE float mcucc_expm1f(float x) {
+    return mcucc_is_within(x, 87.0f) ? mcucc_normal_expm1f(x) : mcucc_expf(x) - 1.0f;
 }
 
-static inline float mcucc_tanhf(float x) {
-    const float e = mcucc_expm1f(-2.0f * mcucc_fabsf(x));
-    return mcucc_copysignf(e / (e + 2.0f), x);
+MCUCC_INLINE float mcucc_tanhf(float x) {
+    if (!mcucc_is_within(x, 10.0f)) return mcucc_limit(x, -1.0f, 1.0f);
+    const float e = mcucc_normal_expm1f(x + x);
+    return e / (e + 2.0f);
 }
 
-static inline float mcucc_logisticf(float x) { return 1.0f / (1.0f + mcucc_expf(-x)); }
+MCUCC_INLINE float mcucc_logisticf(float x) {
+    return mcucc_is_within(x, 87.0f) ? 1.0f / (1.0f + mcucc_normal_expf(-x)) : mcucc_limit(x, 0.0f, 1.0f);
+}
 
 /* 1 + z/3 + z^2/5 + ...: atanh(t) / t for z = t^2, and atan(t) / t for z = -t^2. */
 MCUCC_INLINE float mcucc_odd_series(float z) {
@@ -154,10 +187,10 @@ static inline float mcucc_atan2f(float y, float x) {
 }
 
 /* Abramowitz and Stegun's formula 7.1.26, whose absolute error is below 2e-7. */
-static inline float mcucc_erfcf(float x) {
+MCUCC_INLINE float mcucc_erfcf(float x) {
     const float t = 1.0f / (1.0f + 0.3275911f * mcucc_fabsf(x));
     const float sum = 0.254829592f + t * (-0.284496736f + t * (1.421413741f + t * (-1.453152027f + t * 1.061405429f)));
-    const float tail = t * sum * mcucc_expf(-x * x);
+    const float tail = mcucc_is_within(x, 9.0f) ? t * sum * mcucc_normal_expf(-x * x) : 0.0f * t;
     return (x < 0.0f) ? 2.0f - tail : tail;
 }
 
