@@ -9,6 +9,8 @@ import numpy as np
 
 from mcucc.ir import Array, DType, Node, Tensor
 from mcucc.ir.options import FakeQuantOptions
+from mcucc.ir.step import Step
+from mcucc.kernels.common.copy import copy
 from mcucc.kernels.common.weights import as_float
 from mcucc.ops.core.operator import NUMBERS, QUANTIZED
 from mcucc.ops.core.ranges import (
@@ -17,6 +19,7 @@ from mcucc.ops.core.ranges import (
 from mcucc.ops.core.traits import OutputScale
 from mcucc.ops.elementwise.common import elementwise, formula_of
 from mcucc.ops.elementwise.formula import Formula, Rescaling, centred, round_half_away, saturated
+from mcucc.targets.target import Target
 from mcucc.util.errors import require
 
 f32 = np.float32
@@ -113,6 +116,13 @@ def _cast(node: Node) -> Formula:
     )
 
 
+def _cast_as_copy(node: Node, formula: Formula, target: Target) -> Step | None:
+    """A change of sign alone keeps every bit."""
+    source, output = node.inputs[0], node.output
+    are_integers = {source.dtype.numpy.kind, output.dtype.numpy.kind} == {"i", "u"}
+    return copy(source, output) if are_integers and source.dtype.itemsize == output.dtype.itemsize > 1 else None
+
+
 _CASTABLE = (*NUMBERS, DType.UINT16, DType.UINT64, DType.BOOL)
 
 
@@ -168,5 +178,6 @@ elementwise(
     keeps_type=False,
     is_copy=lambda node: node.inputs[0].dtype is node.output.dtype,
     check=_check_cast,
+    tuned=_cast_as_copy,
 )
 elementwise("FAKE_QUANT", _fake_quantize, types=(DType.FLOAT32,))

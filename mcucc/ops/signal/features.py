@@ -7,8 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from mcucc import kernels
 from mcucc.ir import Array, DType, Node, Shape, Tensor
 from mcucc.ir.step import Field, Kernel, Read, Step, Update, Write
+from mcucc.kernels.common.c_types import suffix
+from mcucc.kernels.common.signals import Windowing
 from mcucc.ops.core.operands import require_types, require_vector, whole_option
 from mcucc.ops.core.operator import Operator, register, same_shape
 from mcucc.targets.target import Target
@@ -34,18 +37,19 @@ def lower_window(node: Node, target: Target) -> Iterator[Step]:
     source, weights = node.inputs
     params = {"size": weights.size, "shift": whole_option(node, "shift", 0, 31)}
     arguments = (Read(source, lead=0), Read(weights), Write(node.output), source.size // weights.size)
-    yield Step(kernel("window"), params, arguments, cycles=12 * source.size)
+    tuned = kernels.tuned(Windowing(source, weights, node.output, params["shift"]), target)
+    yield tuned or Step(kernel("window"), params, arguments, cycles=12 * source.size)
 
 
 def lower_auto_scale(node: Node, target: Target) -> Iterator[Step]:
     source = node.inputs[0]
-    yield Step(kernel("auto_scale"), None, (Read(source), *map(Write, node.outputs), source.size), 18 * source.size)
+    yield Step(kernel("auto_scale"), None, (Read(source), *map(Write, node.outputs), source.size), 7 * source.size)
 
 
 def lower_energy(node: Node, target: Target) -> Iterator[Step]:
     bins = node.output.size
     params = {"bins": bins, **{key: whole_option(node, f"{key}_index", 0, bins) for key in ("start", "end")}}
-    yield Step(kernel("energy"), params, (Read(node.inputs[0], lead=0), Write(node.output)), cycles=14 * bins)
+    yield Step(kernel("energy"), params, (Read(node.inputs[0], lead=0), Write(node.output)), cycles=8 * bins)
 
 
 def bands(node: Node) -> Array:
@@ -65,12 +69,22 @@ def bands(node: Node) -> Array:
 
 
 def lower_filter_bank(node: Node, target: Target) -> Iterator[Step]:
-    table = bands(node)
-    weights = np.stack([node.inputs[1].value, node.inputs[2].value], axis=1)
-    macs = 2 * int(table[:, 2].sum())
-    params: dict[str, Field] = {"channels": node.output.size, "bands": table, "weights": weights}
+    """The weights of 0 with which a file aligns each band are left out."""
+    pairs, places, kept = np.stack([node.inputs[1].value, node.inputs[2].value], axis=1), [], []
+    for first_bin, start, width in bands(node).tolist():
+        used = np.flatnonzero(pairs[start : start + width].any(axis=1))
+        first, end = (used[0], used[-1] + 1) if len(used) else (0, 0)
+        places.append((first_bin + first if len(used) else 0, end - first))
+        kept.append(pairs[start + first : start + end])
+    weights = np.concatenate([*kept, np.zeros((1, 2), np.int16)])  # C has no empty array
+    weights = weights if weights.min() < 0 else weights.astype(np.uint16)  # whose 64-bit products are the faster
+    variant = suffix(DType.of(weights.dtype))
     yield Step(
-        kernel("filter_bank"), params, (Read(node.inputs[0]), Write(node.output)), 8 * macs + 30 * len(table), macs
+        Kernel("portable/signal/signal_filter_bank", variant, {"Weight": f"{weights.dtype}_t"}, stack=128),
+        {"channels": node.output.size, "bands": np.array(places, np.int16), "weights": weights},
+        (Read(node.inputs[0]), Write(node.output)),
+        cycles=11 * len(weights) + 22 * len(places),
+        macs=weights.size - 2,
     )
 
 
@@ -82,7 +96,7 @@ def square_root_shape(node: Node) -> Shape:
 def lower_square_root(node: Node, target: Target) -> Iterator[Step]:
     source, shift = node.inputs
     arguments = (Read(source, lead=0), Read(shift), Write(node.output), source.size)
-    yield Step(kernel("square_root"), None, arguments, cycles=400 * source.size)
+    yield Step(kernel("square_root"), None, arguments, cycles=90 * source.size)
 
 
 def lower_subtraction(node: Node, target: Target) -> Iterator[Step]:

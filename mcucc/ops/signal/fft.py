@@ -6,12 +6,15 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
+from mcucc import kernels
 from mcucc.ir import Array, DType, Node, Shape
 from mcucc.ir.step import Binding, Field, Kernel, Read, Scratch, Step, Write
 from mcucc.kernels.common.c_types import c_type, suffix
+from mcucc.kernels.common.signals import RealFft
 from mcucc.ops.core.operands import require_types, require_vector, whole_option
 from mcucc.ops.core.operator import Operator, register
 from mcucc.targets.target import Target
@@ -63,7 +66,7 @@ def complex_plan(points: int, dtype: DType, sign: int) -> Mapping[str, Field]:
 
 
 @lru_cache(maxsize=16)
-def real_plan(length: int, dtype: DType, sign: int) -> Mapping[str, Field]:
+def real_plan(length: int, dtype: DType, sign: int) -> Mapping[str, Any]:
     """A real signal is transformed as half as many complex points, whose spectrum `turns` then takes apart."""
     points = length // 2
     turns = unit_circle(sign * math.pi * (np.arange(points // 2 + 1) / points + 0.5), dtype)
@@ -151,6 +154,10 @@ def lower_signal(node: Node, target: Target) -> Iterator[Step]:
         kernel, params = real_kernel("irfft", fft), real_plan(length, source.dtype, 1)
     else:
         kernel, params = real_kernel("rfft", fft), {**real_plan(length, source.dtype, -1), "samples": source.shape[-1]}
+        tables = params["fft"]["places"], params["fft"]["twiddles"], params["turns"]
+        if step := kernels.tuned(RealFft(source, output, length // 2, *tables), target):
+            yield step
+            return
     arguments = (
         Read(source),
         Write(output),

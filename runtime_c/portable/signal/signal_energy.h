@@ -1,5 +1,5 @@
 /* The squared magnitudes of the bins from `start` to before `end`, and 0 for the others. */
-#include "portable/core/common.h"
+#include "portable/core/unroll.h"
 
 struct $kernel {
     int32_t bins, start, end;
@@ -9,8 +9,10 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s16 *z, mcucc_u32
     const int32_t bins = p->bins;
     const int32_t start = p->start;
     const int32_t end = p->end;
-    for (int32_t i = 0; i < bins; i++) {
-        output[i] = (i >= start) && (i < end) ? (uint32_t)(z[0] * z[0]) + (uint32_t)(z[1] * z[1]) : 0;
-        z += 2;
+    for (int32_t i = 0; i < start; i++) output[i] = 0;
+    MCUCC_UNROLL
+    for (int32_t i = start; i < end; i++) {
+        output[i] = (uint32_t)(z[2 * i] * z[2 * i]) + (uint32_t)(z[2 * i + 1] * z[2 * i + 1]);
     }
+    for (int32_t i = mcucc_max(start, end); i < bins; i++) output[i] = 0;
 }

@@ -3,23 +3,26 @@
 
 struct $kernel {
     int32_t channels;
-    const int16_t *bands;   /* first bin, first weight and width, for one more than the channels */
-    const int16_t *weights; /* falling and rising in turn */
+    const int16_t *bands;   /* first bin and width, for one more than the channels */
+    const $Weight *weights; /* falling and rising in turn, band after band */
 };
 
 MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_u32 *input, mcucc_u64 *output) {
     const int16_t *band = p->bands;
-    int64_t rising = 0;
-    for (int32_t channel = -1; channel < p->channels; channel++) {
-        const int16_t *weight = p->weights + 2 * band[1];
-        int64_t sum = rising;
+    const $Weight *weight = p->weights;
+    const int32_t channels = p->channels;
+    uint64_t rising = 0;
+    for (int32_t channel = -1; channel < channels; channel++) {
+        const mcucc_u32 *bin = input + band[0];
+        const mcucc_u32 *end = bin + band[1];
+        uint64_t sum = rising;
         rising = 0;
-        for (int32_t bin = band[0], end = bin + band[2]; bin < end; bin++) {
-            sum += weight[0] * (int64_t)input[bin];
-            rising += weight[1] * (int64_t)input[bin];
+        for (; bin != end; bin++) {
+            sum += (uint64_t)weight[0] * *bin;
+            rising += (uint64_t)weight[1] * *bin;
             weight += 2;
         }
-        if (channel >= 0) output[channel] = (uint64_t)sum;
-        band += 3;
+        if (channel >= 0) output[channel] = sum;
+        band += 2;
     }
 }

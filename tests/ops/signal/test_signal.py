@@ -46,6 +46,29 @@ def test_ffts(cpu):
     check(net, frames=frames, cpu=cpu)
 
 
+def test_the_dsp_window_and_ffts():
+    net = Net()
+    for length, samples in [(16, 16), (32, 8), (64, 32), (128, 70), (256, 256), (512, 480), (1024, 1024)]:
+        signal(net, "Rfft", [net.input("int16", (2, samples))], ("int16", (2, length + 2)), T=7, fft_length=length)
+    for size, shift in [(2, 1), (20, 9), (34, 31)]:
+        window = net.rng.integers(-32768, 32768, size, np.int16)
+        signal(net, "Window", [net.input("int16", (3, size)), window], ("int16", (3, size)), shift=shift)
+    frames = any_size(net, 6)
+    for frame in frames:
+        frame[0], frame[1], frame[2] = net.rng.choice([-32768, 32767], frame.shape[1:]), -32768, 32767
+    assert all(name.startswith("dsp") for name in check(net, frames=frames, cpu="cortex-m4").kernels)
+
+
+def test_square_roots_where_their_rounding_changes():
+    net = Net()
+    roots = net.rng.integers(1 << 31, 1 << 32, (2000, 1), np.uint64) >> (np.arange(2000, dtype=np.uint64) % 32)[:, None]
+    roots = np.vstack([roots, (np.uint64(1) << np.arange(33, dtype=np.uint64)[:, None]) - np.uint64(1)])
+    squares = roots * roots
+    values = np.hstack([squares - 1, squares, squares + roots, squares + roots + 1, squares + 2 * roots]).ravel()
+    signal(net, "FilterBankSquareRoot", [net.input("uint64", values.shape), 0], ("uint32", values.shape))
+    check(net, frames=[values[None]])
+
+
 @pytest.mark.parametrize("cpu", CPUS)
 def test_ffts_with_a_factor_above_5(cpu):
     """TFLM crashes on these lengths. Fixed-point transforms divide by the length, as its others do."""
