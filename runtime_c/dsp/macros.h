@@ -29,18 +29,27 @@
 /* Scales a sum to an int8 with TFLM's two roundings. SMMLAR multiplies by a fraction of 2^32, rounds and adds.
    `multiplier` holds the scale's mantissa less 1 as such a fraction, and `divisor` holds 2^(32 - right shift). */
 .macro requantize rounding, sum, multiplier, divisor, zero_point
+    multiply \rounding, \sum, \multiplier, \divisor
+    nudge \rounding, \sum, \divisor
+    smmlar \sum, \sum, \divisor, \zero_point
+    ssat \sum, #8, \sum
+.endm
+
+/* The first two stages of that. A core that issues in pairs is fastest if the stages of several sums take turns. */
+.macro multiply rounding, sum, multiplier, divisor
     .if \rounding == SHIFTS_LEFT
     ror \divisor, \divisor, #8
     lsl \sum, \sum, \divisor
     ror \divisor, \divisor, #24
     .endif
     smmlar \sum, \sum, \multiplier, \sum
+.endm
+
+.macro nudge rounding, sum, divisor
     .if \rounding != TWO_MULTIPLIES
     lsl \sum, \sum, \divisor
     add \sum, \sum, \sum, asr #31
     .endif
-    smmlar \sum, \sum, \divisor, \zero_point
-    ssat \sum, #8, \sum
 .endm
 
 /* Paired weights are 256 * high + low, so the high filter's sum still holds the low filter's. */

@@ -9,8 +9,8 @@ struct $kernel {
     struct $multiply multiply;
 };
 
-MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s8 *input, int32_t ring, mcucc_s32 *block,
-                          mcucc_s8 *output, int32_t first, int32_t count) {
+MCUCC_INLINE void $kernel__filters(const struct $kernel *p, const struct $multiply *multiply, const mcucc_s8 *input,
+                                   int32_t ring, mcucc_s32 *block, mcucc_s8 *output, int32_t first, int32_t count) {
     const int32_t depth = 4 * p->multiply.words;
     void *spare = block + 2 * $pixels * p->multiply.words;
     mcucc_line *lines = spare;
@@ -24,10 +24,23 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s8 *input, int32_
             }
             $widen(block + 2 * ($pixels - 1 - held), patch, depth, 1);
             if (++held < $pixels) continue;
-            $multiply(&p->multiply, block, output, held);
-            output += $pixels * p->multiply.channels.count;
+            $multiply(multiply, block, output, held);
+            output += $pixels * p->multiply.stride;
             held = 0;
         }
     }
-    if (held) $multiply(&p->multiply, block, output, held);
+    if (held) $multiply(multiply, block, output, held);
+}
+
+MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s8 *input, int32_t ring, mcucc_s32 *block,
+                          mcucc_s8 *output, int32_t first, int32_t count) {
+#if $sliced /* so that each slice stays in the flash's cache while all pixels use it */
+    for (int32_t channel = 0; channel < p->multiply.stride; channel += p->multiply.channels.count) {
+        struct $multiply slice;
+        $multiply__slice(&p->multiply, channel, &slice);
+        $kernel__filters(p, &slice, input, ring, block, output + channel, first, count);
+    }
+#else
+    $kernel__filters(p, &p->multiply, input, ring, block, output, first, count);
+#endif
 }

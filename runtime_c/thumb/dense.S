@@ -4,7 +4,8 @@
    Arguments: r0 the parameters    r1 the vector    r2 the output
 
    Data: each group of filters is packed as their int32 biases, a word of weights of each filter in turn, and the
-   record with which finish.h scales each. The weights are stored 128 too large.
+   record with which finish.h scales each. The weights are stored 128 too large. If all filters have one record, it
+   comes once, before the groups.
 
    Registers: r0 input    r1 packed filters    r2, r3 values    r4, r5 weights    r6 to r9 constants
               r10 to r12, lr sums */
@@ -14,10 +15,13 @@
 .equ FILTERS, $filters
 .equ LOW, $low
 .equ HIGH, $high
+.equ SHARED_RECORD, $shared
 .equ INPUT, OWN
 .equ INPUT_END, OWN + 4
 .equ SUMS, OWN + 8
-.equ FRAME, OWN + 24
+.equ THE_RECORD, OWN + 24
+.equ NEXT_GROUP, OWN + 28
+.equ FRAME, OWN + 24 + 8 * SHARED_RECORD
 
 .macro each_filter action
     .set FILTER, 0
@@ -63,9 +67,19 @@ begin_function $kernel
     adds r0, r1
     str r0, [sp, #INPUT_END]
     load_pairing_constants r9
+    .if SHARED_RECORD
+    mov r1, r8
+    adds r1, #RECORD
+    str r1, [sp, #THE_RECORD]
+    adds r1, #RECORD
+    str r1, [sp, #NEXT_GROUP]
+.Lgroup:
+    ldr r1, [sp, #NEXT_GROUP]
+    .else
 .Lgroup:
     mov r1, r8
     adds r1, #RECORD
+    .endif
     each_filter start
     ldr r0, [sp, #INPUT]
     load_constant r4, (1 << 15)
@@ -79,6 +93,10 @@ begin_function $kernel
     bne 1b
 
     each_filter spill
+    .if SHARED_RECORD
+    str r1, [sp, #NEXT_GROUP]
+    ldr r1, [sp, #THE_RECORD]
+    .endif
     mov r8, r1
     add r4, sp, #SUMS + 4 * (FILTERS - 1)
 .Lnext:
@@ -90,8 +108,11 @@ begin_function $kernel
     cmp r3, r10
     bne 3f
     b .Lgroup
-3:  movs r4, #RECORD
+3:
+    .if !SHARED_RECORD
+    movs r4, #RECORD
     add r8, r4
+    .endif
     mov r4, r10
     subs r4, #4
     b .Lnext

@@ -21,8 +21,9 @@
 .equ STEPS, 12     /* back from each pixel but the first to the one before; 0 for the unused ones, which go first */
 .equ OWN, 28
 
-/* Takes parameters in r0, which it moves past `struct mcucc_channels`, the output in r2 and the pixel count in r3. */
-.macro begin_channels frame
+/* Takes parameters in r0, which it moves past `struct mcucc_channels`, the output in r2 and the pixel count in r3.
+   If a pixel has more channels than those, `stride` is the offset of their number from the new r0. */
+.macro begin_channels frame, stride
     save_registers
     sub sp, #\frame
     stack_grew \frame
@@ -33,6 +34,9 @@
     subs r4, r5, #1
     adds r4, r2
     str r4, [sp, #END]
+    .ifnb \stride
+    ldr r5, [r0, #\stride]
+    .endif
     .set PIXEL, 1
     .rept PIXELS - 1
     cmp r3, #PIXEL

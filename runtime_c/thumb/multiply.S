@@ -80,7 +80,7 @@
 .endm
 
 begin_function $kernel
-    begin_channels FRAME
+    begin_channels FRAME, 4
     str r1, [sp, #BLOCK]
     .if WORDS == 0 /* the first pass is entered in the middle */
     ldr r2, [r0]

@@ -11,9 +11,11 @@ SPARE_TIME = {Goal.SPEED: 0.01, Goal.RAM: 0.05, Goal.FLASH: 0.01}
 """The share of a layer's time that may be given up to save scratch."""
 
 
-def least_chunk(most: int, scratch: Callable[[int], int], cycles: Callable[[int], int], target: Target) -> int:
-    """Returns the smallest chunk, from 1 to `most`, that is nearly as fast as the best."""
-    chunks = [1, *(chunk for chunk in range(2, min(most, MOST_SCRATCH) + 1) if scratch(chunk) <= MOST_SCRATCH)]
+def least_chunk(
+    most: int, scratch: Callable[[int], int], cycles: Callable[[int], int], target: Target, room: int
+) -> int:
+    """Returns the smallest chunk, from 1 to `most`, that is nearly as fast as the best that fits `room`."""
+    chunks = [1, *(chunk for chunk in range(2, min(most, room) + 1) if scratch(chunk) <= room)]
     costs = {chunk: cycles(chunk) for chunk in chunks}
     allowed = min(costs.values()) * (1 + SPARE_TIME[target.goal])
     return next(chunk for chunk in chunks if costs[chunk] <= allowed)

@@ -13,10 +13,11 @@ from mcucc.kernels import Unmet, offers
 from mcucc.kernels.common import forms
 from mcucc.kernels.common.layers import Convolution, Depthwise
 from mcucc.kernels.common.steps import Params, padding_table, window_step
-from mcucc.kernels.dsp import pair_product
-from mcucc.kernels.dsp.chunks import least_chunk, pieces
+from mcucc.kernels.dsp.chunks import pieces
+from mcucc.kernels.dsp.copies import best_product
 from mcucc.kernels.dsp.matrix import Matrix, as_widened
 from mcucc.kernels.dsp.packing import zero_filled
+from mcucc.kernels.dsp.pair_product import STEP_BYTES, PairProduct
 from mcucc.kernels.dsp.scaling import activation, activation_cycles, prepared
 from mcucc.kernels.dsp.winograd import winograd
 from mcucc.targets.target import Isa, Target
@@ -40,8 +41,8 @@ def convolution(layer: Convolution, target: Target) -> Step | Unmet | None:
         return ready
     layer, scaling = ready
     rows, columns, depth = layer.rows, layer.columns, layer.input_channels
-    product = pair_product.PairProduct(Matrix(layer, scaling, as_gathered(layer.weights)), target.goal)
-    column_bytes = pair_product.STEP_BYTES * product.steps // columns.kernel
+    plain = PairProduct(Matrix(layer, scaling, as_gathered(layer.weights)), target)
+    column_bytes = STEP_BYTES * plain.steps // columns.kernel
     column_step = columns.dilation if columns.kernel > 1 else columns.stride
     # Windows can share gathered columns only if they all fall on the same ones.
     advance, off_grid = divmod(columns.stride, column_step)
@@ -51,25 +52,32 @@ def convolution(layer: Convolution, target: Target) -> Step | Unmet | None:
     def gathered(pairs: int) -> int:
         return (pairs - 1) * advance + columns.kernel
 
-    def chunk_cycles(pairs: int) -> int:
+    def chunk_cycles(product: PairProduct, pairs: int) -> int:
         gathering = 80 + rows.kernel * (30 + gathered(pairs) * run_cycles)
         return 70 + product.call_cycles + 2 * gathering + pairs * product.pair_cycles
 
-    def cycles(count: int, pairs: int) -> int:
-        two_rows = sum(n * chunk_cycles(size) for n, size in pieces(columns.output, pairs))
-        one_row = sum(n * chunk_cycles(ceil_div(size, 2)) for n, size in pieces(columns.output, 2 * pairs))
+    def cycles(count: int, product: PairProduct, pairs: int) -> int:
+        two_rows = sum(n * chunk_cycles(product, size) for n, size in pieces(columns.output, pairs))
+        one_row = sum(n * chunk_cycles(product, ceil_div(size, 2)) for n, size in pieces(columns.output, 2 * pairs))
         outputs = count * columns.output * layer.output_channels
-        return 50 + count // 2 * two_rows + count % 2 * one_row + activation_cycles(layer, outputs)
+        work = count // 2 * two_rows + count % 2 * one_row
+        return 50 + product.start_cycles + work + activation_cycles(layer, outputs)
+
+    def passes(product: PairProduct, pairs: int) -> float:
+        return product.passes(layer.pixels / 2, ceil_div(rows.output, 2) * ceil_div(columns.output, pairs))
 
     most = 1 if off_grid else columns.output
-    pairs = least_chunk(most, lambda n: gathered(n) * column_bytes, lambda n: cycles(rows.output, n), target)
+    product, pairs = best_product(
+        plain, most, lambda n: gathered(n) * column_bytes, partial(cycles, rows.output), passes
+    )
+    scratch = gathered(pairs) * column_bytes
     gather = Kernel("dsp/matrix/gather", f"{rows.kernel}x{depth}", {"height": rows.kernel, "channels": depth})
     variant = "_".join(filter(None, [gather.variant, product.kernel.variant]))
     kernel = Kernel(
-        "dsp/matrix/conv", variant, {"gather": gather, "product": product.kernel}, stack=136 + pair_product.STACK
+        "dsp/matrix/conv", variant, {"gather": gather, "product": product.kernel}, stack=136 + product.kernel.stack
     )
     params: Params = {
-        "matrix": product.fields(advance * column_bytes),
+        "matrix": product.fields(advance * column_bytes, scratch),
         "geometry": {
             **layer.geometry,
             "column_step": column_step,
@@ -80,17 +88,16 @@ def convolution(layer: Convolution, target: Target) -> Step | Unmet | None:
         "column_advance": advance,
         "activation": activation(layer),
     }
-    scratch = gathered(pairs) * column_bytes
     step = window_step(
         layer,
         kernel,
         params,
-        lambda count: cycles(count, pairs),
-        scratch=scratch,
+        lambda count: cycles(count, product, pairs),
+        scratch=scratch + product.copy_bytes,
         late=layer.lead(2) - layer.lead(),
-        passes=layer.pixels / 2,
+        passes=passes(product, pairs),
     )
-    return replace(step, with_more_scratch=partial(winograd, layer, scaling))
+    return replace(step, with_more_scratch=partial(winograd, layer, scaling, target))
 
 
 @offers(Isa.DSP, Depthwise)

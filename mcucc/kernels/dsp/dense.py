@@ -10,13 +10,20 @@ from mcucc.kernels.dsp.chunks import MOST_SCRATCH
 from mcucc.kernels.dsp.matrix import Matrix, as_widened
 from mcucc.kernels.dsp.packing import zero_filled
 from mcucc.kernels.dsp.scaling import activation, activation_cycles, prepared
+from mcucc.kernels.dsp.tuning import has_small_code_cache, issues_in_pairs
 from mcucc.targets.target import Goal, Isa, Target
 from mcucc.util.integers import ceil_div
 
-UNROLLED = {Goal.SPEED: 12, Goal.RAM: 12, Goal.FLASH: 2}
-"""The steps in one pass of the loop."""
 WORTH_WIDENING = 48
 """Widening the vector once saves a cycle in 20, and costs as much as that saves on about this many units."""
+WORTH_STAGGERING = 8
+"""The same on a core that issues in pairs, where only a widened vector leaves the registers for that."""
+
+
+def loop_bindings(matrix: Matrix, target: Target) -> dict[str, int]:
+    """`unrolled` is the steps in one pass of the loop. Twelve unpaired ones would overflow a cache of 1 KiB."""
+    unrolled = 2 if target.goal is Goal.FLASH else 9 if has_small_code_cache(target) and not matrix.paired else 12
+    return {**matrix.bindings, "unrolled": unrolled, "dual_issue": int(issues_in_pairs(target))}
 
 
 @offers(Isa.DSP, Convolution)
@@ -30,13 +37,15 @@ def dense(layer: Convolution, target: Target) -> Step | Unmet | None:
     layer, scaling = ready
     matrix = Matrix(layer, scaling, zero_filled(as_widened(layer.filters), 4))
     steps = matrix.filters.shape[1] // 4
-    widened = depth % 4 != 0 or (units >= WORTH_WIDENING and 2 * depth <= MOST_SCRATCH and target.goal is Goal.SPEED)
+    enough = WORTH_STAGGERING if issues_in_pairs(target) and matrix.paired else WORTH_WIDENING
+    widened = depth % 4 != 0 or (units >= enough and 2 * depth <= MOST_SCRATCH and target.goal is Goal.SPEED)
     shared_scale = bool((scaling.words == scaling.words[0]).all())
 
-    length, unrolled = steps * (8 if widened else 4), UNROLLED[target.goal]
+    bindings = loop_bindings(matrix, target)
+    length, unrolled = steps * (8 if widened else 4), bindings["unrolled"]
     variant = "_".join(["wide"] * widened + ["scales"] * (not shared_scale) + matrix.suffixes)
-    bindings = {**matrix.bindings, "widened": int(widened), "shared_scale": int(shared_scale), "gate": 0}
-    product = Kernel("dsp/matrix/vector_product", variant, {**bindings, "unrolled": unrolled})
+    bindings |= {"widened": int(widened), "shared_scale": int(shared_scale), "gate": 0}
+    product = Kernel("dsp/matrix/vector_product", variant, bindings)
     # A step is 5 loads (6 cycles), 8 SMLADs and 6 unpackings. A block also loads its biases and scales, and branches.
     step = 20 - widened + 5 * (not matrix.paired)
     block = steps * step + 4 * ceil_div(steps, unrolled) + 4 * scaling.cycles + (19 if shared_scale else 29)

@@ -11,7 +11,7 @@ from mcucc.kernels import offers
 from mcucc.kernels.common.inner_loop import InnerLoop
 from mcucc.kernels.common.layers import Convolution
 from mcucc.kernels.common.recurrent import Product, gate_stride
-from mcucc.kernels.dsp.dense import UNROLLED
+from mcucc.kernels.dsp.dense import loop_bindings
 from mcucc.kernels.dsp.matrix import Matrix, as_widened
 from mcucc.kernels.dsp.packing import zero_filled
 from mcucc.kernels.dsp.scaling import Scaling
@@ -40,10 +40,9 @@ def gate_product(product: Product, target: Target) -> InnerLoop | None:
     if not all(matrix.paired for matrix in matrices):
         matrices = [replace(matrix, may_pair=False) for matrix in matrices]
     first, steps, stride = matrices[0], ceil_div(product.depth, 4), gate_stride(product.rows)
-    unrolled = UNROLLED[target.goal]
-    bindings = {**first.bindings, "widened": 1, "shared_scale": 1, "gate": 1, "unrolled": unrolled}
+    bindings = {**loop_bindings(first, target), "widened": 1, "shared_scale": 1, "gate": 1}
     inner = Kernel("dsp/matrix/vector_product", "_".join(["gate", *first.suffixes]), bindings)
-    gates = tuple(fields(matrix, steps, unrolled) for matrix in matrices)
+    gates = tuple(fields(matrix, steps, bindings["unrolled"]) for matrix in matrices)
     return InnerLoop(
         Kernel("dsp/matrix/gate_product", "_".join(first.suffixes), {"product": inner}, stack=112),
         {"count": len(gates), "stride": stride, "depth": product.depth, "gates": gates},

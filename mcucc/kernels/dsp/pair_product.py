@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from mcucc.ir.step import Field, Kernel
 from mcucc.kernels.dsp.matrix import Matrix
 from mcucc.kernels.dsp.packing import MOST_LOOP_BYTES
-from mcucc.targets.target import Goal
+from mcucc.kernels.dsp.tuning import has_small_code_cache, issues_in_pairs
+from mcucc.targets.target import Goal, Target
 from mcucc.util.integers import ceil_div
 
 UNROLLED = 16
@@ -16,19 +16,44 @@ COMPACT_UNROLLED = 4
 """The steps in one pass of the loop, by default and where flash matters most."""
 STEP_BYTES = 8
 """A step reads two widened values of each pixel."""
-STACK = 80
-# A block's multipliers and divisors, and its last word of weights.
-_UNREAD = 36
+UNREAD = 36
+"""A block's multipliers and divisors, and its last word of weights."""
+AROUND_THE_LOOP = 272
+"""The bytes of code that run for each pair of pixels, besides the loop's steps and the scaling."""
 
 
 @dataclass(frozen=True)
 class PairProduct:
+    """It reads its filters from flash. copies.py has the kinds that read them from scratch."""
+
     matrix: Matrix
-    goal: Goal
+    target: Target
+
+    @property
+    def skips(self) -> bool:
+        """Whether a call takes only some of the layer's filters."""
+        return False
+
+    @property
+    def copy_bytes(self) -> int:
+        """The scratch that it needs after the windows."""
+        return 0
+
+    @property
+    def block_bytes(self) -> int:
+        """Four biases, multipliers and divisors, and two words of weights for each step."""
+        return 48 + 8 * self.steps
+
+    @property
+    def nbytes(self) -> int:
+        return len(self.matrix.channels) * self.block_bytes
 
     @property
     def unrolled(self) -> int:
-        return COMPACT_UNROLLED if self.goal is Goal.FLASH else UNROLLED
+        if self.target.goal is Goal.FLASH:
+            return COMPACT_UNROLLED
+        fitting = (MOST_LOOP_BYTES - AROUND_THE_LOOP - self._scaling_bytes) // self._step_bytes
+        return min(UNROLLED, fitting) if has_small_code_cache(self.target) else UNROLLED
 
     @property
     def steps(self) -> int:
@@ -37,22 +62,42 @@ class PairProduct:
     @property
     def is_short(self) -> bool:
         """Short filters get a kernel of their own length, since entering a loop would be much of their cost."""
-        # A step is 48 or 56 bytes of code and 2 to spare. Each of the 8 outputs takes 4 bytes for each of its cycles.
-        loop_bytes = self.steps * (50 if self.matrix.paired else 58) + 32 * self.matrix.scaling.cycles + 88
-        most_steps = 1 if self.goal is Goal.FLASH else UNROLLED  # The loop needs at least two.
+        loop_bytes = self.steps * (self._step_bytes + 2) + self._scaling_bytes + 88
+        most_steps = 1 if self.target.goal is Goal.FLASH else UNROLLED  # The loop needs at least two.
         return self.steps <= most_steps and loop_bytes <= MOST_LOOP_BYTES
 
     @property
+    def _step_bytes(self) -> int:
+        return 48 if self.matrix.paired else 56
+
+    @property
+    def _scaling_bytes(self) -> int:
+        """Each of the 8 outputs takes 4 bytes for each of its cycles."""
+        return 32 * self.matrix.scaling.cycles
+
+    @property
     def kernel(self) -> Kernel:
-        variant = "_".join([f"d{2 * self.steps}"] * self.is_short + self.matrix.suffixes)
-        loop = {"steps": self.steps * self.is_short, "unrolled": self.unrolled}
-        return Kernel("dsp/matrix/pair_product", variant, {**self.matrix.bindings, **loop})
+        variant = "_".join([f"d{2 * self.steps}"] * self.is_short + self.matrix.suffixes + ["part"] * self.skips)
+        loop = {"steps": self.steps * self.is_short, "unrolled": self.unrolled, "skips": int(self.skips)}
+        bindings = {**self.matrix.bindings, **loop, "dual_issue": int(issues_in_pairs(self.target))}
+        steps = self.steps if self.is_short else self.unrolled + 2
+        code_bytes = steps * (self._step_bytes + 2) + self._scaling_bytes + 180
+        return Kernel("dsp/matrix/pair_product", variant, bindings, stack=80, code_bytes=code_bytes)
 
-    def fields(self, advance: int) -> dict[str, Field]:
+    def fields(self, advance: int, window_bytes: int) -> dict[str, Field]:
         loop = {"advance": advance, "length": STEP_BYTES * self.steps, "skipped": -(self.steps - 1) % self.unrolled}
-        return self.matrix.fields(shared_scale=False, unread=_UNREAD, **loop)
+        return self.matrix.fields(shared_scale=False, unread=UNREAD, **loop)
 
-    @cached_property
+    def passes(self, pairs: float, chunks: int) -> float:
+        """How often it reads its filters from flash, for so many pairs of pixels in so many chunks."""
+        return pairs
+
+    @property
+    def start_cycles(self) -> int:
+        """What a call of the layer's kernel pays once."""
+        return 0
+
+    @property
     def pair_cycles(self) -> int:
         """The cycles for all filters and two pixels.
 

@@ -13,6 +13,8 @@ from mcucc.kernels.common.steps import Params, padding_table, window_step
 from mcucc.kernels.dsp.chunks import pieces
 from mcucc.kernels.dsp.packing import BLOCK, blocks_of, words_of
 from mcucc.kernels.dsp.scaling import Rounding, Scaling, activation, activation_cycles
+from mcucc.kernels.dsp.tuning import issues_in_pairs
+from mcucc.targets.target import Target
 from mcucc.util.integers import ceil_div
 
 MOST_CHANNELS = 256
@@ -23,7 +25,7 @@ BATCHES = range(4, 17, 2)
 WORD_PAIRS = [(0, 1), (2, 6), (7, 8), (3, 4), (5, 14), (9, 10), (11, 15), (16, 17), (12, 13)]
 
 
-def winograd(layer: Convolution, scaling: Scaling, most_scratch: int) -> Step | None:
+def winograd(layer: Convolution, scaling: Scaling, target: Target, most_scratch: int) -> Step | None:
     rows, columns, depth, channels = layer.rows, layer.columns, layer.input_channels, layer.output_channels
     is_3x3 = all(axis.kernel == axis.span == 3 and axis.stride == 1 for axis in (rows, columns))
     if (
@@ -55,7 +57,9 @@ def winograd(layer: Convolution, scaling: Scaling, most_scratch: int) -> Step | 
     if not batches:
         return None
     batch = min(batches, key=lambda batch: cycles(2, batch))
-    product = Kernel("dsp/winograd/tile_product", str(depth), {"channels": depth})
+    product = Kernel(
+        "dsp/winograd/tile_product", str(depth), {"channels": depth, "dual_issue": int(issues_in_pairs(target))}
+    )
     kernel = Kernel("dsp/winograd/winograd", str(depth), {"channels": depth, "product": product}, stack=296)
     params: Params = {
         **layer.geometry,

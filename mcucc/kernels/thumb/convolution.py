@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 
+from mcucc.estimate.steps import on_target
+from mcucc.estimate.waiting import kept_bytes
 from mcucc.ir import Array
 from mcucc.ir.step import Binding, Kernel, Read, Step, Write, forward_lead
 from mcucc.kernels import Unmet, offers
@@ -14,7 +17,7 @@ from mcucc.kernels.common import forms
 from mcucc.kernels.common.layers import Convolution, Depthwise
 from mcucc.kernels.common.steps import Params, pointwise_step, window_step
 from mcucc.kernels.thumb.blocks import best_block, block_count
-from mcucc.kernels.thumb.scaling import channel_params, clamp_variant, scalable
+from mcucc.kernels.thumb.scaling import channel_params, clamp_variant, records, scalable
 from mcucc.targets.target import Goal, Isa, Target
 from mcucc.util.integers import ceil_div
 
@@ -22,6 +25,7 @@ UNROLLED = 8
 COMPACT_UNROLLED = 2
 """The words of weights in one pass of the loop, by default and where flash matters most."""
 DENSE_FILTERS = 4
+SLICE_STACK = 48
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,24 @@ class Matmul:
     layer: Convolution
     is_compact: bool
     """If set, one short loop serves filters of every length."""
+    slices: int = 1
+    """The filters are taken in this many slices, and each goes over all pixels while the flash's cache holds it."""
+
+    @property
+    def filter_bytes(self) -> int:
+        return 4 * (self.words + 5)
+
+    @property
+    def slice_filters(self) -> int:
+        return ceil_div(self.layer.output_channels, self.slices)
+
+    @property
+    def is_sliced(self) -> bool:
+        return self.slices > 1
+
+    def passes(self, pixels: int) -> int:
+        """How often flash is read for all the filters, with blocks of this many pixels."""
+        return 1 if self.is_sliced else ceil_div(self.layer.pixels, pixels)
 
     @property
     def unrolled(self) -> int:
@@ -68,7 +90,8 @@ class Matmul:
     def params(self) -> Params:
         weights = _packed(self.fours, [128, 128, 128, 0])
         order = "last first, each with bytes 2, 3, 0, 1 and 128 added to the low three"
-        return {"channels": channel_params(self.layer, weights, order), "words": self.words}
+        channels = {**channel_params(self.layer, weights, order), "count": self.slice_filters}
+        return {"channels": channels, "words": self.words, "stride": self.layer.output_channels}
 
     def kernels(self, pixels: int) -> dict[str, Kernel]:
         words, (suffix, clamp) = 0 if self.loops else self.words, clamp_variant(self.layer)
@@ -85,7 +108,7 @@ class Matmul:
         """A word of weights takes 8 cycles to load and split, and 9 for each pixel. Scaling an output takes 15."""
         word = 8 + (pixels > 2) + 9 * pixels + max(0, pixels - 3)
         looping = 5 + 8 * ceil_div(self.words, self.unrolled) if self.loops else 0
-        return 110 + self.layer.output_channels * (30 + 15 * pixels + self.words * word + looping)
+        return 110 * self.slices + self.layer.output_channels * (30 + 15 * pixels + self.words * word + looping)
 
 
 @offers(Isa.THUMB, Convolution)
@@ -100,7 +123,17 @@ def convolution(given: Convolution, target: Target) -> Step | Unmet | None:
         return Unmet("--optimize flash prefers it for one vector")
     if is_one_vector and layer.depth % 4 == 0:
         return _dense(matmul)
-    return best_block(partial(_pointwise if matmul.is_direct else _gathering, matmul), target)
+    form = _pointwise if matmul.is_direct else _gathering
+    steps = [best_block(partial(form, each), target) for each in _slicings(matmul, target)]
+    return min(steps, key=lambda step: on_target(step, target).cycles)
+
+
+def _slicings(matmul: Matmul, target: Target) -> Iterator[Matmul]:
+    """Slices cost gathering the input again for each, and keep the output from overlapping it."""
+    yield matmul
+    filters = min(kept_bytes(target.flash) // matmul.filter_bytes, matmul.layer.output_channels)
+    if target.goal is Goal.SPEED and 0 < filters < matmul.layer.output_channels and target.flash.shared_cache_bytes:
+        yield replace(matmul, slices=ceil_div(matmul.layer.output_channels, filters))
 
 
 @offers(Isa.THUMB, Depthwise)
@@ -128,9 +161,11 @@ def _dense(matmul: Matmul) -> Step:
 
     filters = min(range(1, DENSE_FILTERS + 1), key=cycles)
     order = "in order, each with bytes 2, 3, 0, 1 and 128 added to all"
-    channels = channel_params(layer, _packed(matmul.fours[:, ::-1], [128] * 4), order, filters)
+    shared = len(np.unique(records(layer), axis=0)) == 1
+    channels = channel_params(layer, _packed(matmul.fours[:, ::-1], [128] * 4), order, filters, shared=shared)
+    variant = f"{filters}{'_shared' * shared}{suffix}"
     return Step(
-        Kernel("thumb/dense", f"{filters}{suffix}", {"filters": filters, **clamp}, stack=112),
+        Kernel("thumb/dense", variant, {"filters": filters, "shared": int(shared), **clamp}, stack=112 + 8 * shared),
         {"channels": channels, "depth": layer.depth},
         (Read(layer.input), Write(layer.output)),
         cycles=cycles(filters),
@@ -140,20 +175,22 @@ def _dense(matmul: Matmul) -> Step:
 
 def _pointwise(matmul: Matmul, pixels: int) -> Step:
     layer, parts = matmul.layer, matmul.kernels(pixels)
-    variant = parts["multiply"].variant + "_bytes" * (layer.depth % 4 > 0)
+    variant = parts["multiply"].variant + "_bytes" * (layer.depth % 4 > 0) + "_sliced" * matmul.is_sliced
+    bindings: dict[str, Binding] = {**parts, "pixels": pixels, "sliced": int(matmul.is_sliced)}
+    lead = forward_lead(layer.pixels, layer.depth, layer.output_channels)
     widening = 12 + matmul.words * (20 if layer.depth % 4 else 15)
     return pointwise_step(
         layer,
-        Kernel("thumb/pointwise", variant, {**parts, "pixels": pixels}, stack=144),
+        Kernel("thumb/pointwise", variant, bindings, stack=144 + SLICE_STACK * matmul.is_sliced),
         {"depth": layer.depth, "multiply": matmul.params},
         lambda rows: (
             40
-            + rows * layer.columns.output * widening
-            + block_count(layer, rows, pixels) * (60 + matmul.block_cycles(pixels))
+            + rows * layer.columns.output * widening * matmul.slices
+            + block_count(layer, rows, pixels) * (60 * matmul.slices + matmul.block_cycles(pixels))
         ),
-        lead=forward_lead(layer.rows.output * layer.columns.output, layer.depth, layer.output_channels),
+        lead=layer.output.nbytes if matmul.is_sliced else lead,
         scratch=8 * pixels * matmul.words,
-        passes=ceil_div(layer.pixels, pixels),
+        passes=matmul.passes(pixels),
     )
 
 
@@ -163,6 +200,8 @@ def _gathering(matmul: Matmul, pixels: int) -> Step:
     run, unit = columns.kernel // matmul.pieces * channels, 1 if channels % 4 else 4
     gather = Kernel("thumb/gather", f"{run // unit}x{unit}", {"run": run, "unit": unit})
     bindings: dict[str, Binding] = {**parts, "gather": gather, "pixels": pixels, "pieces": matmul.pieces}
+    bindings["sliced"] = int(matmul.is_sliced)
+    variant = f"{matmul.pieces}x{gather.variant}_{parts['multiply'].variant}" + "_sliced" * matmul.is_sliced
     params: Params = {
         "rows": asdict(rows),
         "first_offset": -columns.padding * channels,
@@ -179,12 +218,13 @@ def _gathering(matmul: Matmul, pixels: int) -> Step:
     }
     piece = 50 + rows.kernel * (9 + run // unit * (4 if run <= 16 * unit else 7))
     pixel = 60 + matmul.pieces * piece + 15 * matmul.words
-    row = 80 + 18 * rows.kernel + columns.output * pixel
+    row = (80 + 18 * rows.kernel + columns.output * pixel) * matmul.slices
     return window_step(
         layer,
-        Kernel("thumb/conv", f"{matmul.pieces}x{gather.variant}_{parts['multiply'].variant}", bindings, stack=192),
+        Kernel("thumb/conv", variant, bindings, stack=192 + SLICE_STACK * matmul.is_sliced),
         params,
         lambda count: 70 + count * row + block_count(layer, count, pixels) * matmul.block_cycles(pixels),
         scratch=(8 * pixels + 4) * matmul.words + 4 * rows.kernel,
-        passes=ceil_div(layer.pixels, pixels),
+        late=layer.output.nbytes * matmul.is_sliced,
+        passes=matmul.passes(pixels),
     )

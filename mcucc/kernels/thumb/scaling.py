@@ -50,21 +50,23 @@ def records(layer: Filtering) -> Array:
     return np.stack([field.astype(np.int64) for field in fields], axis=1)
 
 
-def channel_params(layer: Filtering, weights: Array, order: str, group: int = 1) -> Params:
+def channel_params(layer: Filtering, weights: Array, order: str, group: int = 1, *, shared: bool = False) -> Params:
     """Returns a `struct mcucc_channels`. `weights` has a row of whole words for each channel, and `order` describes it.
 
-    The words of the channels in a group are interleaved.
+    The words of the channels in a group are interleaved. With `shared`, the first channel's record serves all.
     """
     groups = forms.channel_groups(layer, group)
     finishing = records(layer)
     bias, words = layer.folded_bias() - finishing[:, -1], np.ascontiguousarray(weights).view("<i4")
-    parts = bias[groups], words[groups].transpose(0, 2, 1), finishing[groups]
-    each = f"{group} x " * (group > 1)
+    parts = bias[groups], words[groups].transpose(0, 2, 1), finishing[groups][..., : 4 * (not shared)]
+    each, record = f"{group} x " * (group > 1), "[range, multiplier, mask and shift, base]"
+    before, after = (f"One {record}, then ", "") if shared else ("", f", {each}{record}")
     layout = (
-        f"{len(groups)} x [{each}int32 bias, {words.shape[1]} x {each}word of int8 weights, {each}[range, multiplier, "
-        f"mask and shift, base]]. The words of weights go {order}."
+        f"{before}{len(groups)} x [{each}int32 bias, {words.shape[1]} x {each}word of int8 weights{after}]. "
+        f"The words of weights go {order}."
     )
-    packed = np.column_stack([part.reshape(len(groups), -1) for part in parts]).astype("<u4").ravel()
+    blocks = np.column_stack([part.reshape(len(groups), part[0].size) for part in parts])
+    packed = np.concatenate([finishing[0, : 4 * shared], blocks.ravel()]).astype("<u4")
     return {
         "packed": table(packed, "filters", layout),
         "count": layer.output_channels,

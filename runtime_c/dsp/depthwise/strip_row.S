@@ -224,6 +224,38 @@
     .endr
 .endm
 
+/* Takes one sum through a stage of `requantize`, or stores it. The sums go from the last to the first. */
+.macro stage number
+    .irp output, 0, 1, 2, 3, 4, 5
+    .if \output < STRIP && STRIP - 1 - \output == turn - 2 * \number
+    .if \number == 0
+    multiply ROUNDING, sum\output, r6, r7
+    .elseif \number == 1
+    nudge ROUNDING, sum\output, r7
+    smmlar sum\output, sum\output, r7, r3
+    .elseif \number == 2
+    ssat sum\output, #8, sum\output
+    .elseif \output
+    strb sum\output, [r2, #\output * CHANNELS * MULTIPLIER]
+    .else
+    strb sum0, [r2], #MULTIPLIER
+    .endif
+    .endif
+    .endr
+.endm
+
+/* Each stage is two sums behind the one before, so that a core which issues in pairs seldom waits for a result. */
+.macro scale_and_store
+    .set turn, 0
+    .rept STRIP + 6
+    stage 0
+    stage 2
+    stage 1
+    stage 3
+    .set turn, turn + 1
+    .endr
+.endm
+
 /* Where a kernel row of this strip starts: r2 has the rows, r5 the strip's offset, and r6 the row of padding. */
 .macro find_row register, row
     ldr \register, [r2, #4 * (\row)]
@@ -320,14 +352,7 @@ begin_function $kernel
     ldr r5, [sp, #FILTERS_END]
     load_next 4, r6
     load_next 4, r7
-    .irp output, 5, 4, 3, 2, 1
-    .if \output < STRIP
-    requantize ROUNDING, sum\output, r6, r7, r3
-    strb sum\output, [r2, #\output * CHANNELS * MULTIPLIER]
-    .endif
-    .endr
-    requantize ROUNDING, sum0, r6, r7, r3
-    strb sum0, [r2], #MULTIPLIER
+    scale_and_store
     str r2, [sp, #OUTPUT]
     add upper, r4
     teq filters, r5

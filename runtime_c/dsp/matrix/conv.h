@@ -2,7 +2,7 @@
 #include "dsp/activation.h"
 
 struct $kernel {
-    struct mcucc_dsp_matrix matrix;
+    $product__filters matrix;
     struct mcucc_dsp_geometry geometry;
     int32_t output_channels, chunk;
     int32_t column_advance; /* the gathered columns that each further output adds */
@@ -12,6 +12,7 @@ struct $kernel {
 MCUCC_KERNEL void $kernel(const struct $kernel *p, const int8_t *input, int32_t ring, mcucc_u32 *windows,
                           int8_t *output, int32_t first, int32_t count) {
     const int32_t width = p->geometry.columns.output;
+    $product__start(&p->matrix, windows);
     for (int32_t y = first, end = first + count; y < end; y += 2) {
         const int32_t below = y + 1 < end;
         for (int32_t x = 0, chunk; x < width; x += chunk) {

@@ -3,13 +3,14 @@
 #include "dsp/matrix/widen_pixels.h"
 
 struct $kernel {
-    struct mcucc_dsp_matrix matrix;
+    $product__filters matrix;
     int32_t input_channels, output_channels, chunk;
     struct mcucc_dsp_activation activation;
 };
 
 MCUCC_KERNEL void $kernel(const struct $kernel *p, const int8_t *input, mcucc_u32 *windows, int8_t *output,
                           int32_t pixels) {
+    $product__start(&p->matrix, windows);
     do {
         const int32_t chunk = mcucc_min(pixels, p->chunk);
         const int32_t half = chunk >> 1;

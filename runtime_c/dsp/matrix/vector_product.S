@@ -9,7 +9,10 @@
    filters.
 
    Registers: r0 vector     r2, r3 values      r8 to r11 sums         lr output
-              r1 weights    r4 to r7 weights   r12 the vector's end */
+              r1 weights    r4 to r7 weights   r12 the vector's end
+
+   A Cortex-M7 starts a load or an unpacking with each SMLAD, so a step takes 9 cycles. For that, it loads the operands
+   of each half step during the half before, and leaves the last half to the next step. */
 #include "dsp/macros.h"
 
     .equ PAIRED, $paired
@@ -20,6 +23,7 @@
     .equ GATE, $gate /* int16 results for a recurrent layer: see gate_product.h */
     .equ GATE_LEFT_SHIFT, 28 /* its offset in the gate's struct, which starts with the matrix */
     .equ UNROLLED, $unrolled
+    .equ STAGGERED, $dual_issue & PAIRED & WIDENED /* the other forms leave no register for it */
 
     /* The stack frame. */
     .equ VECTOR, 0
@@ -29,7 +33,8 @@
     .equ LAST, 16
     .equ OVERLAP, 20
     .equ DIVISOR, 24
-    .equ FRAME, 28
+    .equ SKIPPED, 28 /* only if STAGGERED: the steps that the first pass leaves out */
+    .equ FRAME, 28 + 4 * STAGGERED
 
 .macro two_filters low, high, values, weights
     .if PAIRED
@@ -42,7 +47,39 @@
     smlad \low, \values, \weights, \low
 .endm
 
+/* Multiplies `values` by two words of weights, and loads the next three words. It has offsets, since a load that
+   moves its pointer would hold up the next one. */
+.macro half_step values, first, second, next_values, next_first, next_second
+    ldr.w \next_first, [r1, #8 * half]
+    smlad r9, \values, \first, r9
+    sxtb16 \first, \first
+    smlad r11, \values, \second, r11
+    sxtb16 \second, \second
+    ldr.w \next_values, [r0, #4 * half]
+    smlad r8, \values, \first, r8
+    ldr.w \next_second, [r1, #8 * half + 4]
+    smlad r10, \values, \second, r10
+    .set half, half + 1
+.endm
+
+/* Starts a block's sums as its biases, and jumps to r2. */
+.macro start_block
+    ldm r1!, {r8-r11}
+    .if STAGGERED
+    ldr r4, [sp, #SKIPPED]
+    movs r3, #0 /* no half step is left over yet */
+    sub r0, r0, r4, lsl #3
+    sub r1, r1, r4, lsl #4
+    .endif
+    jump r2
+.endm
+
 .macro step
+    .if STAGGERED
+    half_step r3, r6, r7, r2, r4, r5
+    half_step r2, r4, r5, r3, r6, r7
+    .exitm
+    .endif
     ldr r4, [r1], #4
     ldr r5, [r1], #4
     ldr r6, [r1], #4
@@ -119,21 +156,33 @@ begin_function $kernel
     .if SHARED_SCALE
     ldm r0!, {r4, r7}
     .endif
+    .if STAGGERED
+    push {r1-r7, r9}
+    .else
     push {r1-r7}
-    stack_grew 28
+    .endif
+    stack_grew FRAME
     mov r1, r0
     sub r0, r12, r8
-    ldm r1!, {r8-r11}
-    jump r2
+    start_block
 
     .p2align 2
 .Lsteps:
+    .set half, 0
     .rept UNROLLED
     step
     .endr
+    .if STAGGERED
+    adds r0, #4 * half
+    adds r1, #8 * half
+    .endif
     cmp r0, r12
     bne .Lsteps
 
+    .if STAGGERED
+    two_filters r8, r9, r3, r6
+    two_filters r10, r11, r3, r7
+    .endif
     .if PAIRED
     separate r9, r8
     separate r11, r10
@@ -157,8 +206,7 @@ begin_function $kernel
     cmp r1, r3
     bhs .Lblocks_done
 .Lblock:
-    ldm r1!, {r8-r11}
-    jump r2
+    start_block
 
 .Lblocks_done:
     beq .Lextra_block

@@ -7,11 +7,15 @@
    Data: the terms are as tile_filters.S and tile_inputs.S leave them. The 128 sums go by term, tile and filter.
 
    Registers: r0 input terms     r2, r3 inputs     r6 to r9          the first tile's sums
-              r1 filter terms    r4, r5 weights    r10 to r12, lr    the second's */
+              r1 filter terms    r4, r5 weights    r10 to r12, lr    the second's
+
+   A Cortex-M7 starts a load with each SMLAD, so a step takes 8 cycles. For that, a step leaves its last two SMLADs to
+   the next, where they run while the first loads arrive. */
 #include "dsp/macros.h"
 
     .equ STEPS, $channels / 2
     .equ UNROLLED, 16
+    .equ STAGGERED, $dual_issue
     .equ INPUT_TERM, 8
     .equ FILTER_TERM, 16
     .equ SUMS_TERM, 32
@@ -30,17 +34,47 @@
     .equ INPUTS_END, 40
     .equ FRAME, 44
 
-.macro filter first_sum, second_sum, weights, starts
+.macro product sum, inputs, weights, starts
     .if \starts
-    smuad \first_sum, r2, \weights
-    smuad \second_sum, r3, \weights
+    smuad \sum, \inputs, \weights
     .else
-    smlad \first_sum, r2, \weights, \first_sum
-    smlad \second_sum, r3, \weights, \second_sum
+    smlad \sum, \inputs, \weights, \sum
     .endif
 .endm
 
+.macro filter first_sum, second_sum, weights, starts
+    product \first_sum, r2, \weights, \starts
+    product \second_sum, r3, \weights, \starts
+.endm
+
+.macro staggered_step index, starts
+    ldr r4, [r1, #16 * FILTER_TERM * \index]
+    .if !\starts
+    smlad r9, r2, r5, r9
+    .endif
+    ldr r2, [r0, #16 * INPUT_TERM * \index]
+    .if !\starts
+    smlad lr, r3, r5, lr
+    .endif
+    ldr r3, [r0, #16 * INPUT_TERM * \index + 4]
+    .if \starts
+    mov r9, #0
+    mov lr, #0
+    .endif
+    product r6, r2, r4, \starts
+    ldr r5, [r1, #16 * FILTER_TERM * \index + 4]
+    product r10, r3, r4, \starts
+    ldr r4, [r1, #16 * FILTER_TERM * \index + 8]
+    filter r7, r11, r5, \starts
+    ldr r5, [r1, #16 * FILTER_TERM * \index + 12]
+    filter r8, r12, r4, \starts
+.endm
+
 .macro step index, starts
+    .if STAGGERED
+    staggered_step \index, \starts
+    .exitm
+    .endif
     ldr r2, [r0, #16 * INPUT_TERM * \index]
     ldr r3, [r0, #16 * INPUT_TERM * \index + 4]
     ldr r4, [r1, #16 * FILTER_TERM * \index]
@@ -68,9 +102,17 @@
     ldr \d, [r0, #SUMS_TERM * (4 * \row + 3)]
 .endm
 
-.macro finish sum
+.macro finish sums:vararg
+    .irp sum, \sums
     add \sum, r6, \sum, asr #2
-    requantize TWO_MULTIPLIES, \sum, r7, r8, r9
+    multiply TWO_MULTIPLIES, \sum, r7, r8
+    .endr
+    .irp sum, \sums
+    smmlar \sum, \sum, r8, r9
+    .endr
+    .irp sum, \sums
+    ssat \sum, #8, \sum
+    .endr
 .endm
 
 begin_function $kernel
@@ -99,8 +141,8 @@ begin_function $kernel
     adds r1, #FILTER_TERM
     .else
     .equ SKIPPED, UNROLLED - (STEPS - 1) % UNROLLED
-    add r2, r0, #16 * INPUT_TERM * STEPS
-    str r2, [sp, #INPUTS_END]
+    add r4, r0, #16 * INPUT_TERM * STEPS
+    str r4, [sp, #INPUTS_END]
     sub r0, #16 * INPUT_TERM * (SKIPPED - 1)
     sub r1, #16 * FILTER_TERM * (SKIPPED - 1)
     b .Lentry
@@ -113,15 +155,18 @@ begin_function $kernel
     step index, 0
     .set index, index + 1
     .endr
-    ldr r2, [sp, #INPUTS_END]
+    ldr r4, [sp, #INPUTS_END]
     add r0, #16 * INPUT_TERM * UNROLLED
     add r1, #16 * FILTER_TERM * UNROLLED
-    cmp r0, r2
+    cmp r0, r4
     bne .Lpass
     sub r0, #16 * INPUT_TERM * STEPS
     sub r1, #16 * FILTER_TERM * STEPS
     adds r0, #INPUT_TERM
     adds r1, #FILTER_TERM
+    .endif
+    .if STAGGERED
+    filter r9, lr, r5, 0
     .endif
     ldr r3, [sp, #SUMS_END]
     ldr r2, [sp, #CURSOR]
@@ -165,10 +210,7 @@ begin_function $kernel
     ldr r8, [r1], #4
     ldr r9, [sp, #ZERO_POINT]
     ldr lr, [sp, #CURSOR]
-    finish r2
-    finish r3
-    finish r4
-    finish r5
+    finish r5, r4, r3, r2
     add r6, r10, r12 /* Backwards, so that an output which does not exist is overwritten. */
     strb r5, [r6, r11]
     strb r4, [r6]
