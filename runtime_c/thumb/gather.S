@@ -2,8 +2,8 @@
 
    Arguments: r0 the parameters    r1 the lines    r2 the patch    r3 the window's offset in a line
 
-   Data: the lines are the address of each input row under the window, or 0 where that is padding. The patch has RUN
-   bytes from each line.
+   Data: the lines are the address of each input row under the window, or 0 where that is padding. The patch starts at a
+   word, and has RUN bytes from each line.
 
    Registers: r0 one line    r6 padding    r7 RUN    r12 the lines' end */
 #include "thumb/macros.h"
@@ -22,7 +22,13 @@
 
 /* A row of the patch, from r0 or of padding. */
 .macro row copies, value
-    .if SHORT
+    .if SHORT && !\copies && RUN % 4 == 0 /* each row of the patch starts at a word */
+    .set AT, 0
+    .rept RUN / 4
+    str \value, [r2, #AT]
+    .set AT, AT + 4
+    .endr
+    .elseif SHORT
     .set AT, 0
     .rept RUN / UNIT
     .if \copies

@@ -8,15 +8,8 @@
 
 .equ PITCH, 8 * $pixels
 
-begin_function $kernel
-    save r4, r5, r6, r7, lr
-    .if $aligned
-    load_pairing_constants r12
-    mov lr, r2
-1:  push {r0}
-    stack_grew 4
-    subs r2, #4
-2:  ldr r4, [r1, r2]
+.macro aligned_word
+    ldr r4, [r1, r2]
     eors r4, r7
     lsrs r5, r4, #8
     ands r4, r6
@@ -26,8 +19,21 @@ begin_function $kernel
     stm r0!, {r4, r5}
     adds r0, #PITCH - 8
     subs r2, #4
+.endm
+
+begin_function $kernel
+    save r4, r5, r6, r7, lr
+    .if $aligned
+    load_pairing_constants r12
+    mov lr, r2
+1:  push {r0}
+    stack_grew 4
+    subs r2, #4
+2:  aligned_word
+    blt 3f
+    aligned_word
     bge 2b
-    mov r2, lr
+3:  mov r2, lr
     .else
     mov lr, r2
 1:  push {r0}
