@@ -37,7 +37,7 @@ def measure(model: Path, chip: str, optimize: str, **more: Any) -> Cost:
     build, by_rows = build_for(model, chip, optimize, **more), optimize == "rows"
     inputs = generate_inputs(build.program.inputs, FRAMES)
     reading, output_bytes = run_on_meter(build, chip, inputs, by_rows=by_rows)
-    _check(output_bytes, expected_of(subject_of(model, build.program, build.options), inputs))
+    check_outputs(output_bytes, expected_of(subject_of(model, build.program, build.options), inputs))
     image_bytes = inputs[0][0].nbytes if by_rows else 0
     return Cost(reading.cycles or reading.instructions, reading.flash, reading.ram - image_bytes, reading.by_function)
 
@@ -48,19 +48,23 @@ def build_for(model: Path, chip: str, optimize: str, **more: Any) -> Build:
     return mcucc.build(model, cpu=core.cpu, tune=core.board or None, name="net", **options, **more)
 
 
-def run_on_meter(build: Build, chip: str, inputs: Frames, *, by_rows: bool = False) -> tuple[meter.Reading, bytes]:
-    """Returns the reading, and the bytes of all outputs."""
+def run_on_meter(
+    build: Build, chip: str, inputs: Frames, *, by_rows: bool = False, by_steps: bool = False
+) -> tuple[meter.Reading, bytes]:
+    """Returns the reading, and the bytes of all outputs. With `by_steps`, its counts are for the average step."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         build.write(folder)
         counts = {"inputs": len(build.program.inputs), "outputs": len(build.program.outputs)}
-        (folder / "glue.c").write_text(GLUE.render(counts, has_state=build.state_bytes, by_rows=by_rows))
+        (folder / "glue.c").write_text(
+            GLUE.render(counts, has_state=build.state_bytes, by_rows=by_rows, by_steps=by_steps)
+        )
         sources = [folder / "glue.c", *sorted(folder.glob("src/*.[cS]"))]
         input_bytes = b"".join(value.tobytes() for frame in each_frame(inputs) for value in frame)
         return meter.measure(chip, sources, input_bytes, [f"-I{folder / 'src'}"])
 
 
-def _check(output_bytes: bytes, expected: Expected) -> None:
+def check_outputs(output_bytes: bytes, expected: Expected) -> None:
     frame = np.dtype([("", each.dtype, each.shape[1:]) for each in expected.outputs])
     frames = np.frombuffer(output_bytes, frame)
     for index, (wanted, tolerance) in enumerate(zip(expected.outputs, expected.tolerances, strict=True)):

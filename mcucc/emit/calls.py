@@ -154,6 +154,8 @@ class Calls:
         arguments = [f"&{owner}"] if fields else []
         for argument in step.arguments:
             arguments += self._argument(argument, step, f"{owner}_data", in_chain)
+        if step.pauses and step.batches == 1:
+            arguments += [str(step.pauses.pieces), "&cursor->piece"]
         written = "0, 0"
         if step.writes:
             write = step.writes[0]
@@ -163,6 +165,8 @@ class Calls:
                 size = f"(size_t)count * {write.nbytes // step.rows}"
             elif in_chain:
                 size = f"first + count == {step.rows} ? {size} : 0"
+            if step.pauses:
+                size = f"cursor->piece != 0u ? 0 : {size}"
             written = f"{pointer if step.batches == 1 else self._pointer(write, owner)}, {size}"
         reason = self._reason_for_copy(step, inside) if step.kernel in (COPY, MOVE) else ""
         self.layers.append(Call(index, step, self.library.use(step.kernel), fields, arguments, written, reason))

@@ -20,6 +20,8 @@ class CodeOptions:
     name: str = "model"
     optimize: str = Goal.SPEED
     stepwise: bool = False
+    max_step: int | None = None
+    """The most cycles that one step may take. It implies `stepwise`."""
     input_rows: bool = False
     fast_ram: int | None = None
     """The most bytes that the arena may have. The rest goes in a far block."""

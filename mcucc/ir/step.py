@@ -190,6 +190,29 @@ Argument: TypeAlias = "Access | Scratch | FirstRow | RowCount | PushedRow | int 
 
 
 @dataclass(frozen=True, eq=False)
+class Resumable:
+    """A form of a Step's kernel that can stop after some pieces of a call's work, and later go on from there.
+
+    After the Step's arguments it takes a number of pieces, and a pointer to a word that counts those it has done. That
+    is 0 at the start, and the kernel sets it to 0 at the end. Until then nothing else touches the Step's memory.
+    """
+
+    kernel: Kernel
+    params: Mapping[str, Field]
+    piece_share: float
+    """The most that one piece takes of the Step's cycles."""
+
+
+@dataclass(frozen=True)
+class Pauses:
+    """A call returns to the caller after every so many pieces. If the Step has batches, it does so after each."""
+
+    pieces: int
+    share: float
+    """The most that those take of the Step's cycles."""
+
+
+@dataclass(frozen=True, eq=False)
 class Step:
     """One call of a kernel in the generated code."""
 
@@ -217,6 +240,9 @@ class Step:
     """If set, it only copies its Read to its Write, so the planner may put both at one address and drop the call."""
     with_more_scratch: Callable[[int], Step | None] | None = None
     """Given a number of scratch bytes, returns a Step for the same work that fits them and may be faster."""
+    resumable: Resumable | None = None
+    pauses: Pauses | None = None
+    """The planner sets this under `--max-step`, and then `kernel` and `params` are the resumable form's."""
     rereads: Rereads = field(default_factory=Rereads)
     inner_cycles: Mapping[str, int] = field(default_factory=dict)
     """The parts of the counted cycles that are spent in inner loops, by the names of their kernels."""

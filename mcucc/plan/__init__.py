@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from mcucc.estimate.pauses import calls_of
 from mcucc.ir import Tensor
 from mcucc.ir.program import Program
 from mcucc.ir.step import Instruction
@@ -19,6 +20,7 @@ from mcucc.plan.choice import BUDGET_ROUNDS, Planner
 from mcucc.plan.extra_scratch import with_extra_scratch
 from mcucc.plan.layout import Layout, lay_out
 from mcucc.plan.over_budget import OverBudget
+from mcucc.plan.step_bound import refuse_long_steps
 from mcucc.plan.timeline import Timeline
 from mcucc.targets.target import Goal
 from mcucc.util.errors import UsageError
@@ -32,12 +34,14 @@ def plan(
     budget: int | None,
     extra_stack: int = 0,
     fast_bytes: int | None = None,
+    max_step: int | None = None,
 ) -> Program:
     """Gives the plan that suits the goal. If that needs more RAM than the budget, gives the fastest plan that fits.
 
     With `fast_bytes`, what does not fit in an arena of that size goes in a far block. The budget is for both.
+    With `max_step`, no call runs for more cycles than that without a pause.
     """
-    timeline = Timeline(inputs, outputs, instructions, extra_stack)
+    timeline = Timeline(inputs, outputs, instructions, extra_stack, max_step)
     planner = Planner(timeline)
     layout = planner.smallest() if goal is Goal.RAM else planner.balanced()
     if goal is Goal.SPEED:
@@ -45,6 +49,8 @@ def plan(
     layout = _divided(layout, fast_bytes)
     if budget is not None and layout.program.ram_bytes > budget:
         layout = _within(planner, budget, fast_bytes)
+    if max_step:
+        refuse_long_steps(calls_of(layout.program), max_step)
     check_plan(layout.program)
     return layout.program
 

@@ -17,6 +17,7 @@ from mcucc.plan.alignment import WORD, aligned, alignment_of
 from mcucc.plan.memory_use import MemoryUse
 from mcucc.plan.offsets import Block, extent, solve
 from mcucc.plan.row_schedule import RowFlow
+from mcucc.plan.step_bound import with_pauses, with_short_calls
 from mcucc.plan.timeline import Timeline
 from mcucc.plan.two_rams import hottest_within
 
@@ -59,6 +60,8 @@ class Layout:
 
 def lay_out(timeline: Timeline, fast_bytes: int | None = None) -> Layout:
     """With `fast_bytes`, the arena is no larger than that, and the rest goes in the far block."""
+    if timeline.max_step:
+        timeline = with_short_calls(timeline, timeline.max_step)
     usage = MemoryUse(timeline)
     needs = [usage.needed_at(time) for time in range(len(timeline.events))]
     pieces = list(_tensor_pieces(usage))
@@ -106,7 +109,8 @@ def lay_out(timeline: Timeline, fast_bytes: int | None = None) -> Layout:
     highest = max(needs)
     actions = [event.action for event, needed in zip(timeline.events, needs, strict=True) if needed == highest]
     peak = list(steps_in(filter(None, actions)))
-    return Layout(replace(program, buffers=_buffers(program, timeline, pieces)), highest, peak, timeline)
+    program = replace(program, buffers=_buffers(program, timeline, pieces))
+    return Layout(with_pauses(program, timeline.max_step) if timeline.max_step else program, highest, peak, timeline)
 
 
 def _tensor_pieces(usage: MemoryUse) -> Iterator[_Piece]:

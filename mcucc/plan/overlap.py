@@ -28,7 +28,7 @@ def overlaps(timeline: Timeline, time: int) -> dict[tuple[Tensor, Tensor], Forbi
         # A chain that takes the caller's rows may be started again, and then needs the other inputs as they were.
         flow = RowFlow(chain)
         for index, step in enumerate(chain.steps):
-            for read in last_reads if lifetimes[step.output][1] > time else ():
+            for read in last_reads if lifetimes.get(step.output, (0, 0))[1] > time else ():
                 result[read.tensor, step.output] = [(-flow.lead(read.tensor, index), read.tensor.nbytes)]
     return result
 

@@ -31,7 +31,10 @@ class Timeline:
         outputs: Sequence[Tensor],
         instructions: Sequence[Instruction],
         extra_stack: int = 0,
+        max_step: int | None = None,
     ):
+        self.max_step = max_step
+        """The most cycles that the generated code may run without a pause."""
         self.extra_stack = extra_stack
         """What the generated code needs on top of its own frame and its kernels'."""
         self.inputs, self.outputs, self.instructions = tuple(inputs), tuple(outputs), tuple(instructions)
@@ -42,7 +45,7 @@ class Timeline:
         self.events.append(Event(None, reads=[Read(tensor) for tensor in outputs]))
 
     def with_instructions(self, instructions: Sequence[Instruction]) -> Timeline:
-        return Timeline(self.inputs, self.outputs, instructions, self.extra_stack)
+        return Timeline(self.inputs, self.outputs, instructions, self.extra_stack, self.max_step)
 
     def _add(self, instructions: Iterable[Instruction], scope: int) -> None:
         for instruction in instructions:
