@@ -48,6 +48,9 @@ def _chosen(
         str | None, Option(metavar="SIZE", help="Take the fastest plan within this, counting arena, state and stack.")
     ] = None,
     max_flash: Annotated[str | None, Option(metavar="SIZE", help="Fail if the model needs more flash.")] = None,
+    fast_ram: Annotated[
+        str | None, Option(metavar="SIZE", help="Keep the arena within this, and put the rest in a second block.")
+    ] = None,
     input_shape: Annotated[
         list[str] | None, Option(metavar="NAME=1,49,10", help="Fix an input's shape. May be repeated.")
     ] = None,
@@ -59,6 +62,9 @@ def _chosen(
         Path | None, Option(metavar="FILE", readable=False, help="Class names, one on each line or as JSON.")
     ] = None,
     stepwise: Annotated[bool, Option("--stepwise", help="Add NAME_step, which runs a layer and returns.")] = False,
+    max_step: Annotated[
+        str | None, Option(metavar="CYCLES", help="As --stepwise, with no step estimated to take longer than this.")
+    ] = None,
     input_rows: Annotated[
         bool, Option("--input-rows", help="Take the first input a row at a time, so that it is never whole in RAM.")
     ] = False,
@@ -95,11 +101,13 @@ def _chosen(
         "optimize": optimize,
         "max_ram": max_ram,
         "max_flash": max_flash,
+        "fast_ram": fast_ram,
         "input_shapes": dict(map(parse_input_shape, input_shape or ())),
         "channels_last": channels_last,
         "signature": signature,
         "labels": labels,
         "stepwise": stepwise,
+        "max_step": max_step,
         "input_rows": input_rows,
         "single_file": single_file,
         "self_test": self_test,

@@ -5,18 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 
 from mcucc.driver.options import Options
-from mcucc.emit.stack import wrapper_stack
-from mcucc.ir import Graph, Model, Signature
+from mcucc.driver.planning import planned
+from mcucc.ir import Model, Signature
 from mcucc.ir.program import Program
 from mcucc.ir.workload import check_memory
-from mcucc.ops.core.lowering import lower
 from mcucc.passes import complete, finish
 from mcucc.passes.resolve.custom_ops import bind_custom_ops
-from mcucc.plan import plan
-from mcucc.plan.over_budget import OverBudget
-from mcucc.plan.pushed_rows import pushed_rows_note, with_pushed_rows
+from mcucc.plan.pushed_rows import pushed_rows_note
 from mcucc.sensors import attach
-from mcucc.targets.target import Goal
 from mcucc.util.errors import UsageError
 
 
@@ -31,7 +27,7 @@ def compile_model(model: Model, options: Options) -> Program:
     attachments = attach(graph, options)
     graph_notes += [note for each in attachments.all for note in each.notes]
     finish(graph, rewrite=options.rewrite)
-    program = _planned(graph, options)
+    program = planned(graph, options)
     check_memory(program)
     notes = [*model.notes, *graph_notes, *filter(None, [pushed_rows_note(program)])]
     if options.signature is None and any(each is not signature for each in model.signatures):
@@ -46,21 +42,6 @@ def compile_model(model: Model, options: Options) -> Program:
         model_sha256=model.sha256,
         notes=tuple(dict.fromkeys(notes)),
     )
-
-
-def _planned(graph: Graph, options: Options) -> Program:
-    """Before a budget is given up on, the kernels that need less scratch are tried."""
-    target, failures = options.target, []
-    for goal in dict.fromkeys([target.goal, Goal.RAM]):
-        try:
-            instructions = lower(graph, replace(target, goal=goal))
-            if options.input_rows:
-                instructions = with_pushed_rows(graph.inputs, instructions)
-            limits = options.max_ram, wrapper_stack(options), options.fast_ram
-            return plan(graph.inputs, graph.outputs, instructions, target.goal, *limits)
-        except OverBudget as failure:
-            failures.append(failure)
-    raise min(failures, key=lambda failure: failure.least)
 
 
 def choose_signature(model: Model, key: str | None) -> Signature:

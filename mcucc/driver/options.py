@@ -19,7 +19,7 @@ from mcucc.toolchain.compilers import TOOLCHAINS
 from mcucc.util.c_names import check_function, check_name, check_section
 from mcucc.util.choices import choose
 from mcucc.util.errors import UsageError
-from mcucc.util.sizes import parse_size
+from mcucc.util.sizes import parse_cycles, parse_size
 
 CHOICES: dict[str, Collection[str]] = {
     "cpu": CPUS,
@@ -46,6 +46,7 @@ class BuildOptions(SensorKeywords, total=False):
     signature: str | None
     labels: Labels | None
     stepwise: bool
+    max_step: int | str | None
     input_rows: bool
     single_file: bool
     harness: bool
@@ -84,8 +85,10 @@ class Options(SensorOptions, CodeOptions):
             check_section(self.weights_section)
         if self.board is not None and self.tune is not None:
             raise UsageError("Give --board or --tune, not both: a build for a board is tuned for it.")
+        object.__setattr__(self, "stepwise", self.stepwise or self.max_step is not None)
         if self.input_rows and self.stepwise:
-            raise UsageError("Give --input-rows or --stepwise, not both: the last row's call must finish the run.")
+            other = "--stepwise" if self.max_step is None else "--max-step"
+            raise UsageError(f"Give --input-rows or {other}, not both: the last row's call must finish the run.")
         object.__setattr__(self, "cpu", self.cpu or (self.tuned_for.cpu if self.tuned_for else "host"))
         for key, choices in CHOICES.items():
             if (word := getattr(self, key)) is not None:
@@ -100,13 +103,15 @@ class Options(SensorOptions, CodeOptions):
         for key in ("max_ram", "max_flash", "fast_ram"):
             if values.get(key) is not None:
                 values[key] = parse_size(f"--{key.replace('_', '-')}", str(values[key]))
+        if values.get("max_step") is not None:
+            values["max_step"] = parse_cycles("--max-step", str(values["max_step"]))
         return Options(**values)
 
     def for_host(self) -> Options:
         """Those that decide what the model computes, without those that are about a chip or its firmware."""
         chip: dict[str, Any] = dict.fromkeys(("board", "tune", "max_ram", "max_flash", "weights_section", "package"))
         chip |= dict.fromkeys(("stepwise", "input_rows", "self_test", "harness"), False)
-        return replace(self, **chip, cpu="host", optimize=Goal.SPEED, fast_ram=None)
+        return replace(self, **chip, cpu="host", optimize=Goal.SPEED, fast_ram=None, max_step=None)
 
     def _follow(self, board: Board) -> None:
         if self.cpu != board.cpu:

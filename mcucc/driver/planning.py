@@ -40,7 +40,7 @@ def planned(graph: Graph, options: Options) -> Program:
 
 
 def _with_kernels_for(goal: Goal, graph: Graph, options: Options, *, counts_on_scratch: bool = False) -> Program:
-    """`counts_on_scratch` leaves whole the layers that keep to `--max-step` only if the plan gives them much scratch."""
+    """`counts_on_scratch` leaves whole the layers that keep to `--max-step` only if they get much scratch."""
     target, bound = replace(options.target, goal=goal), options.max_step
     if bound:
         graph = with_short_layers(graph, target, bound, counts_on_scratch=counts_on_scratch)

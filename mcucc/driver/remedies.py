@@ -65,7 +65,7 @@ def _weights(model: Model, program: Program, options: Options) -> tuple[int, int
 
 def _unlimited(model: Model, options: Options, **changes: Any) -> Program:
     tuned = options.tune or options.board
-    return compile_model(model, replace(options, board=None, tune=tuned, max_ram=None, **changes))
+    return compile_model(model, replace(options, board=None, tune=tuned, max_ram=None, max_step=None, **changes))
 
 
 def _listed(savings: Iterator[tuple[int, str]], needed: int) -> str:

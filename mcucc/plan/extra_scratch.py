@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from mcucc.estimate.pauses import shortest_step
 from mcucc.ir.step import Step, steps_in
 from mcucc.ir.substitution import Substitutes, substituted
 from mcucc.plan.choice import ALLOWED_SLOWDOWN, Planner, cycles
@@ -17,12 +18,12 @@ ROUNDS = 3
 def with_extra_scratch(planner: Planner, timeline: Timeline, baseline: Layout, budget: int | None) -> Layout:
     """A clearly faster plan if one fits the budget and needs no more RAM than whole tensors would, else `baseline`."""
     steps = [step for step in steps_in(timeline.instructions) if step.with_more_scratch]
-    if not _faster(steps, MOST_SCRATCH):
+    if not _faster(steps, MOST_SCRATCH, timeline.max_step):
         return baseline
     limit = max(baseline.program.arena_bytes, planner.unstreamed().lower_bound)
     scratch = min(limit, MOST_SCRATCH)
     for _ in range(ROUNDS):
-        if not (faster := _faster(steps, scratch)):
+        if not (faster := _faster(steps, scratch, timeline.max_step)):
             break
         substitutes: Substitutes = {old: (new,) for old, new in faster.items()}
         layout = Planner(timeline.with_instructions(substituted(timeline.instructions, substitutes))).balanced()
@@ -32,11 +33,12 @@ def with_extra_scratch(planner: Planner, timeline: Timeline, baseline: Layout, b
     return baseline
 
 
-def _faster(steps: list[Step], scratch: int) -> dict[Step, Step]:
+def _faster(steps: list[Step], scratch: int, max_step: int | None) -> dict[Step, Step]:
     return {
         step: replace(other, origins=step.origins)
         for step in steps
         if step.with_more_scratch
         and (other := step.with_more_scratch(scratch))
         and other.cycles < (1 - ALLOWED_SLOWDOWN) * step.cycles
+        and (max_step is None or shortest_step(other) <= max_step)
     }

@@ -32,7 +32,7 @@ def board_fits(model: Model, program: Program, options: Options, self_test_bytes
             return program
         example = examples[kind]
         alike = replace(options, board=None, tune=example.name, cpu=example.cpu, optimize=goal, max_ram=None)
-        return compile_model(model, alike)
+        return compile_model(model, replace(alike, max_step=None))
 
     def fit(board: Board) -> BoardFit:
         target = options.target.on(board)

@@ -35,9 +35,8 @@ def inspect(model: Source | Model, **options: Unpack[BuildOptions]) -> Report:
         return replace(report, reasons=refusal.reasons, notes=model.notes)
     except BudgetError as failure:
         reasons.append(str(failure))
-        program = compile_within_budget(
-            model, replace(chosen, board=None, tune=chosen.tune or chosen.board, optimize=Goal.RAM, max_ram=None)
-        )
+        unlimited = replace(chosen, board=None, tune=chosen.tune or chosen.board, max_ram=None, max_step=None)
+        program = compile_within_budget(model, replace(unlimited, optimize=Goal.RAM))
     test_bytes = self_test_bytes(program) * chosen.self_test
     try:
         check_estimated_flash(model, program, chosen, test_bytes)

@@ -1,4 +1,4 @@
-"""Sizes in bytes, as people type them."""
+"""Sizes in bytes and counts of cycles, as people type them."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from fractions import Fraction
 from mcucc.util.errors import UsageError
 
 _SIZE = re.compile(r"(?:0x([0-9a-f]+)|(\d{1,3}(?:[,_]\d{3})+|\d+\.?\d*|\.\d+)\s*(?:([kmg])i?)?(?:b|bytes?)?)")
+_CYCLES = re.compile(r"(\d{1,3}(?:[,_]\d{3})+|\d+\.?\d*(?:e\+?\d\d?)?)\s*([km]?)\s*(?:cycles)?")
 
 
 def parse_size(option: str, text: str) -> int:
@@ -18,3 +19,12 @@ def parse_size(option: str, text: str) -> int:
     if hexadecimal:
         return int(hexadecimal, 16)
     return int(Fraction(re.sub("[,_]", "", decimal)) * 1024 ** " kmg".index(unit or " "))
+
+
+def parse_cycles(option: str, text: str) -> int:
+    """Here k is 1000."""
+    found = _CYCLES.fullmatch(text.strip().lower()) if len(text) < 40 else None
+    cycles = int(Fraction(re.sub("[,_]", "", found[1])) * 1000 ** " km".index(found[2] or " ")) if found else 0
+    if not cycles:
+        raise UsageError(f"{option} {text!r} is no number of cycles. Write it like 100000, 100k or 1.5M.")
+    return cycles
