@@ -11,6 +11,7 @@ from dataclasses import replace
 from mcucc.driver.flash_budget import layer_weights
 from mcucc.driver.options import Options
 from mcucc.estimate.code_size import code_bytes
+from mcucc.estimate.pauses import calls_of
 from mcucc.estimate.run import layer_cycles, milliseconds, run_cycles
 from mcucc.ir import Graph, Origin, Signature, Tensor
 from mcucc.ir.program import Buffer, Program
@@ -38,6 +39,7 @@ def as_in_file(title: str, signature: Signature, options: Options, *, cpu_is_ass
         cpu=options.cpu,
         cpu_is_assumed=cpu_is_assumed,
         optimize=str(options.optimize),
+        max_step=options.max_step,
         inputs=_ports(graph.inputs, signature.inputs),
         outputs=_ports(graph.outputs, signature.outputs),
         layers=tuple(layers),
@@ -72,6 +74,7 @@ def with_program(report: Report, graph: Graph, program: Program, target: Target)
         estimated_code_bytes=code_bytes(program, target),
         estimated_cycles=total,
         estimated_ms=milliseconds(total, target),
+        longest_step=report.max_step and max((cycles for _, cycles in calls_of(program)), default=0),
         macs=sum(layer.macs or 0 for layer in layers),
         inputs=_ports(program.inputs, program.input_keys),
         outputs=_ports(program.outputs, program.output_keys),

@@ -111,6 +111,10 @@ class Figures:
     """For one run. None if mcucc has no model of the CPU's timing."""
     estimated_ms: float | None = None
     """None without a board, which gives the clock."""
+    max_step: int | None = None
+    """The bound of `--max-step`."""
+    longest_step: int | None = None
+    """With that option, the estimated cycles of the longest step."""
     quantized: Cost | None = None
     """An estimate for the int8 model that `quantize` would make, if this one has float layers."""
     inputs: tuple[Port, ...]

@@ -63,6 +63,8 @@ def findings(report: Figures) -> Iterator[tuple[str, str]]:
     yield "Code", f"an estimated {report.estimated_code_bytes:,} bytes of flash at most"
     yield "Work", f"{report.macs:,} multiply-accumulates (MACs)"
     yield "Time", _time(report)
+    if report.longest_step:
+        yield "Steps", f"the longest takes an estimated {report.longest_step:,} cycles, of {report.max_step:,} allowed"
     if int8 := report.quantized:
         times = (int8.estimated_cycles, report.estimated_cycles)
         time = f", in {times[0] / times[1]:.0%} of the time" if times[0] and times[1] else ""

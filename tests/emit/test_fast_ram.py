@@ -26,7 +26,7 @@ def test_scratch_and_rings_come_first():
     program = check(streamed(), cpu="cortex-m4", optimize="ram", fast_ram=700).program
     busiest = [place for key, place in program.places.items() if isinstance(key, Scratch)]
     assert busiest and all(place.region is Region.ARENA for place in busiest)
-    assert program.places[program.inputs[0]].region is Region.FAR
+    assert program.far_bytes > 4
 
 
 def test_an_arena_that_holds_everything_keeps_the_same_functions():

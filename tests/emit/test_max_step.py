@@ -75,6 +75,11 @@ def test_the_least_bound_that_a_refusal_names_is_possible_and_the_least():
         mcucc.build(model, cpu="cortex-m4", max_step=least - 1)
 
 
+def test_inspect_gives_the_longest_step():
+    report = mcucc.inspect(residual().file(), max_step="25k")
+    assert 10_000 < report.longest_step <= 25_000 and f"{report.longest_step:,} cycles, of 25,000" in str(report)
+
+
 def test_a_loose_bound_changes_no_layer():
     plain, bounded = (mcucc.build(dense().file(), cpu="host", **each) for each in ({}, {"max_step": "1M"}))
     assert bounded.arena_bytes == plain.arena_bytes and len(bounded.program.steps) == len(plain.program.steps)

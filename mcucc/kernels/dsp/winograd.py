@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from mcucc.ir import Array
-from mcucc.ir.step import Kernel, Step, table
+from mcucc.ir.step import Kernel, Resumable, Step, table
 from mcucc.kernels.common.layers import Convolution
 from mcucc.kernels.common.steps import Params, padding_table, window_step
 from mcucc.kernels.dsp.chunks import pieces
@@ -42,13 +42,16 @@ def winograd(layer: Convolution, scaling: Scaling, target: Target, most_scratch:
         # The terms of the tiles and of four filters, 128 sums, each tile's address, and room for unwanted outputs.
         return (batch + 4) * 32 * depth + 512 + 12 * batch + channels
 
-    def cycles(count: int, batch: int) -> int:
+    def block_cycles(size: int) -> int:
+        """Four filters on so many tiles."""
         # tile_product.S takes 16 cycles for two channels of a term, and 730 to turn 16 terms into 32 outputs.
         # For each input channel, tile_filters.S takes 119 cycles and tile_inputs.S 54.
         term = 8 * depth + (19 if depth <= 32 else 24 + 8 * ceil_div(depth, 32))
-        pair = 16 * term + 730
+        return 145 + 119 * depth + ceil_div(size, 2) * (16 * term + 730)
+
+    def cycles(count: int, batch: int) -> int:
         tile_rows, outputs = ceil_div(count, 2), count * columns.output * channels
-        block = sum(n * (145 + 119 * depth + ceil_div(size, 2) * pair) for n, size in pieces(tile_rows * tiles, batch))
+        block = sum(n * block_cycles(size) for n, size in pieces(tile_rows * tiles, batch))
         patches = tile_rows * (tiles * (220 + 54 * depth) + 2 * (150 + 36 * depth))
         return 80 + patches + ceil_div(channels, BLOCK) * block + activation_cycles(layer, outputs)
 
@@ -74,7 +77,10 @@ def winograd(layer: Convolution, scaling: Scaling, target: Target, most_scratch:
     step = window_step(
         layer, kernel, params, lambda count: cycles(count, batch), scratch=scratch(batch), late=late, passes=passes
     )
-    return replace(step, row_multiple=2)
+    in_pieces = Kernel("dsp/winograd/winograd_pieces", str(depth), {**kernel.bindings, "whole": kernel}, stack=312)
+    piece = max(block_cycles(batch), batch * (370 + 90 * depth), activation_cycles(layer, columns.output * channels))
+    resumable = Resumable(in_pieces, {"layer": params}, piece / cycles(rows.output, batch))
+    return replace(step, row_multiple=2, resumable=resumable)
 
 
 def _blocks(layer: Convolution, scaling: Scaling) -> Array:
