@@ -23,10 +23,10 @@ def test_a_half_and_a_quarter_give_the_same_bits():
 
 
 def test_scratch_and_rings_come_first():
-    program = check(streamed(), cpu="cortex-m4", optimize="ram", fast_ram=700).program
+    program = check(streamed(), cpu="cortex-m4", optimize="ram", fast_ram=800).program
     busiest = [place for key, place in program.places.items() if isinstance(key, Scratch)]
     assert busiest and all(place.region is Region.ARENA for place in busiest)
-    assert program.far_bytes > 4
+    assert [buffer.nbytes for buffer in program.buffers if buffer.is_far] == [program.inputs[0].nbytes]
 
 
 def test_an_arena_that_holds_everything_keeps_the_same_functions():
