@@ -104,8 +104,7 @@ def _divided(node: Node, axis: int, size: int) -> list[Node]:
 def _channels_of(tensor: Tensor, values: Array, axis: int, chosen: range) -> Tensor:
     data, quantization = np.take(values, chosen, axis), tensor.quantization
     if quantization and tensor.is_per_channel:
-        scales, zero_points = (
-            each[chosen.start : chosen.stop] for each in (quantization.scales, quantization.zero_points)
-        )
-        quantization = replace(quantization, scales=scales, zero_points=zero_points or quantization.zero_points[:1])
+        part = slice(chosen.start, chosen.stop)
+        zero_points = quantization.zero_points[part] or quantization.zero_points[:1]
+        quantization = replace(quantization, scales=quantization.scales[part], zero_points=zero_points)
     return Tensor(tensor.name, tensor.dtype, data.shape, quantization, data)
