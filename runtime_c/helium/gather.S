@@ -14,8 +14,14 @@
 .equ TAIL, RUN % 16
 .equ WHOLE, RUN / 16
 
+/* q4 to q7 are left alone, and need no saving. */
+.macro leave
+    begin_return 0
+    end_return r4, r5, r6, r7, r8, r9, r10, r11
+.endm
+
 begin_function $kernel
-    save_registers
+    save r4, r5, r6, r7, r8, r9, r10, r11, lr
     ldm r0, {r8-r10, r12}
     vdup.8 q1, r12
     ldr r11, [sp, #stack_bytes]
@@ -57,7 +63,7 @@ begin_function $kernel
 3:  add r3, r10
     subs r11, #1
     bne .Lpixel
-    return 0
+    leave
     .endif
 
 /* Each column of vectors has one mask for all rows. r7 is its place in the run, from the last to the first. */
@@ -95,5 +101,5 @@ begin_function $kernel
 8:  add r3, r10
     subs r11, #1
     bne .Lmask
-    return 0
+    leave
 end_function $kernel

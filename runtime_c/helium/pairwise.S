@@ -1,4 +1,6 @@
-/* Adds or multiplies two int8 tensors with TFLM's own steps, four elements at a time.
+/* Adds or multiplies two int8 tensors, four elements at a time. ADD and MULTIPLY take TFLM's own steps. LINEAR_ADD
+   is left * left_multiplier + right * multiplier + left_offset, with 21 bits of fraction, which mcucc has compared
+   with TFLM's result for all 65,536 pairs.
 
    Arguments: r0 the parameters     r2 the right operand    stack  the number of elements
               r1 the left operand   r3 the output
@@ -8,6 +10,11 @@
    Registers: q2 zero point    q3, q4 clamp    q5 factor    q6, q7 the operands' multipliers
               r4 to r12 the other fields */
 #include "helium/macros.h"
+
+.equ ADD, 0
+.equ MULTIPLY, 1
+.equ LINEAR_ADD, 2
+.equ FORM, $form
 
 .macro rescale values, multiplier, shift, fix
     vqrdmulh.s32 \values, \values, \multiplier
@@ -36,9 +43,17 @@ begin_function $kernel
     add r0, r3, lr
     dlstp.32 lr, lr
 2:  vldrb.s32 q0, [r1], #4
+    .if FORM == LINEAR_ADD
+    vshl.i32 q0, q0, #23 /* so that a doubling multiply's top half is the product over 256 */
     vldrb.s32 q1, [r2], #4
+    vqdmlash.s32 q0, q6, r4
+    vshl.i32 q1, q1, #23
+    vqdmlah.s32 q0, q1, r10
+    vshr.s32 q0, q0, #21
+    .else
     vmlas.u32 q0, q5, r4
-    .if $multiplies
+    vldrb.s32 q1, [r2], #4
+    .if FORM == MULTIPLY
     vadd.i32 q1, q1, r7
     vmul.i32 q0, q0, q1
     .else
@@ -49,6 +64,7 @@ begin_function $kernel
     .endif
     rescale q0, r10, r11, r12
     vadd.i32 q0, q0, q2
+    .endif
     vmax.s32 q0, q0, q3
     vmin.s32 q0, q0, q4
     vstrb.32 q0, [r3], #4

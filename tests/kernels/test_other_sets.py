@@ -58,6 +58,8 @@ def test_pointwise_and_fully_connected_layers_of_every_depth(cpu):
     for depth in [1, 2, 3, 7, 8, 12, 16, 17, 22, 27, 32, 33, 48, 128, 129, 144, 160, 199, 2100]:
         source = net.input("int8", (1, *net.rng.integers(1, 6, 2), depth))
         net.filtered("CONV_2D", source, (net.rng.integers(1, 14), 1, 1, depth), **activation(net))
+    for depth, fused in itertools.product([27, 144, 199], ["NONE", "RELU"]):  # whole groups of four filters
+        net.filtered("CONV_2D", net.input("int8", (1, 1, 5, depth)), (8, 1, 1, depth), fused_activation_function=fused)
     for vectors, depth, units in [
         (1, 1, 16),
         (1, 16, 1),
@@ -139,6 +141,7 @@ def test_add_and_multiply_with_a_repeating_operand(cpu):
     [
         ("ADD", (0.1, 0.1, 0.2)),
         ("ADD", (0.013, 0.7, 0.05)),
+        ("ADD", (0.4, 0.1, 0.1)),  # no single rounding gives its results
         ("MUL", (0.5, 0.25, 4.0)),
         ("MUL", (0.1, 0.3, 0.02)),
         ("MUL", (0.03, 0.02, 0.07)),

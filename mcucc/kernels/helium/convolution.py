@@ -15,8 +15,8 @@ from mcucc.util.integers import ceil_div
 
 VECTOR = 16
 FILTERS = 4
-PATCH_BYTES = 512
-"""The scratch that is worth spending to make fewer calls."""
+PATCH_BYTES = 576
+"""The scratch that is worth spending to make fewer calls: four windows of 3x3x16."""
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,8 @@ def depthwise(given: Depthwise, target: Target) -> Step | None:
         return None
     # Two products by -128 overflow 16 bits, and half of the sums saturate where TFLM's wrap.
     weights = channelwise.by_columns(layer)
-    if (np.maximum(weights[:, :-1:2], weights[:, 1::2]) == -128).any() or not bounds.fits(layer, 32).all():
+    paired = weights[:, layer.taps % 2 :]
+    if (np.maximum(paired[:, ::2], paired[:, 1::2]) == -128).any() or not bounds.fits(layer, 32).all():
         return None
     groups = min((Groups(layer, lanes) for lanes in SUMS), key=lambda each: each.count * _group_cycles(each))
     in_registers = int(target.goal is not Goal.FLASH and _pointers_in_registers(groups))

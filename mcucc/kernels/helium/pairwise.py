@@ -1,10 +1,11 @@
-"""ADD and MUL of int8 tensors, with TFLM's own arithmetic in 32-bit lanes."""
+"""ADD and MUL of int8 tensors, in 32-bit lanes."""
 
 from __future__ import annotations
 
 from mcucc.ir.step import Kernel, Step
 from mcucc.kernels import offers
 from mcucc.kernels.common.layers import ADD_SHIFT, Add, Multiply, Pairwise
+from mcucc.kernels.common.linear_add import linear_form
 from mcucc.kernels.common.steps import pairwise_step
 from mcucc.kernels.helium.scaling import output_params
 from mcucc.targets.target import Isa, Target
@@ -17,14 +18,18 @@ MOST_LEFT_SHIFT = 14
 
 @offers(Isa.HELIUM, Add)
 def add(layer: Add, target: Target) -> Step:
+    if form := linear_form(layer):
+        fields = {"left_multiplier": form["left"], "left_offset": form["offset"], "multiplier": form["right"]}
+        return _step(layer, "linear_add", fields, 11)
     fields = {
         "factor": ADD_FACTOR,
         "left_offset": -layer.left.zero_point * ADD_FACTOR,
         "right_offset": -layer.right.zero_point * ADD_FACTOR,
         **_scaling("left_", *layer.left_scaling),
         **_scaling("right_", *layer.right_scaling),
+        **_scaling("", *layer.output_scaling),
     }
-    return _step(layer, Kernel("helium/pairwise", "add", {"multiplies": 0}, stack=112), fields, 19)
+    return _step(layer, "add", fields, 19)
 
 
 @offers(Isa.HELIUM, Multiply)
@@ -36,17 +41,19 @@ def multiply(layer: Multiply, target: Target) -> Step | None:
         "factor": 1 << left_shift,
         "left_offset": -layer.left.zero_point << left_shift,
         "right_offset": -layer.right.zero_point,
+        **_scaling("", *layer.output_scaling),
     }
-    return _step(layer, Kernel("helium/pairwise", "multiply", {"multiplies": 1}, stack=112), fields, 13)
+    return _step(layer, "multiply", fields, 13)
 
 
 def _scaling(prefix: str, multiplier: int, shift: int) -> dict[str, int]:
     return {f"{prefix}multiplier": multiplier, f"{prefix}shift": min(shift, 0), f"{prefix}fix": int(shift < 0)}
 
 
-def _step(layer: Pairwise, kernel: Kernel, fields: dict[str, int], vector_cycles: int) -> Step:
+def _step(layer: Pairwise, operator: str, fields: dict[str, int], vector_cycles: int) -> Step:
     period = layer.right.size
-    params = {"period": period, **output_params(layer), **fields, **_scaling("", *layer.output_scaling)}
+    params = {"period": period, **output_params(layer), **fields}
+    kernel = Kernel("helium/pairwise", operator, {"form": operator.upper()}, stack=112)
 
     def cycles(elements: int) -> int:
         return 25 + ceil_div(elements, period) * (14 + vector_cycles * ceil_div(min(period, elements), 4))
