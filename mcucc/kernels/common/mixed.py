@@ -1,0 +1,117 @@
+"""Mixed layers are the integer layers with constant weights that the int8 kernels leave.
+
+They have int16 values, int4 weights, weights with a zero point, a single rounding, or an extreme scale.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from mcucc.ir import Array, DType
+from mcucc.ir.fixed_point import requantize, short_multiplier
+from mcucc.ir.step import Field
+from mcucc.kernels.common import bounds, forms
+from mcucc.kernels.common.arithmetic import Arithmetic
+from mcucc.kernels.common.layers import Convolution, Depthwise, Filtering, Spatial
+from mcucc.kernels.common.steps import clamp_params
+
+FEW_CHANNELS = 8
+"""A depthwise layer with a depth multiplier, on up to this many channels, is computed as a convolution."""
+LEAST_DEPTHWISE_CHANNELS = 4
+MOST_BIAS = 1 << 46
+"""With a smaller bias and a 15-bit multiplier, TFLM's 64-bit product does not wrap."""
+TIE_BITS = 20
+"""An 8-bit output can lie exactly between two steps only if its multiplier ends in more zero bits than this."""
+
+
+@dataclass(frozen=True)
+class Mixed(Filtering):
+    """`weights` are the stored ones less their zero point. It is never `wide`: its sums have 32 bits."""
+
+    weight_zero_point: int = 0
+    is_int4: bool = False
+    rounds_once: bool = False
+    """The product with the multiplier is not rounded, and the right shift, of at least 1, rounds halves up."""
+
+    @property
+    def output_fields(self) -> dict[str, Field]:
+        """A `struct mcucc_mixed_output`."""
+        line = self.output_channels * self.output.dtype.itemsize
+        return {"pixel_bytes": line, "zero_point": self.output.zero_point, **clamp_params(self)}
+
+
+@dataclass(frozen=True)
+class MixedConvolution(Mixed, Convolution):
+    pass
+
+
+@dataclass(frozen=True)
+class MixedDepthwise(Mixed, Depthwise):
+    pass
+
+
+AnyMixed = TypeVar("AnyMixed", bound=Mixed)
+
+
+def as_mixed(layer: Spatial, arithmetic: Arithmetic) -> Mixed | None:
+    """Returns None for a layer that needs more than 32-bit sums, or that is no mixed layer at all."""
+    weights, bias, tensors = arithmetic.weights, arithmetic.bias, (layer.input, layer.output)
+    has_types = weights.dtype in (DType.INT8, DType.INT4) and all(
+        each.dtype is DType.INT8 or (each.dtype is DType.INT16 and not each.zero_point) for each in tensors
+    )
+    if not has_types or not weights.is_constant or (bias and not bias.is_constant) or weights.zero_point > 127:
+        return None
+    multipliers, shifts = (np.broadcast_to(each, arithmetic.channels).astype(np.int64) for each in arithmetic.scaling)
+    if arithmetic.rounds_once and not (multipliers % (1 << TIE_BITS)).all():  # LiteRT rounds halves away from zero.
+        return None
+    plain: Filtering = (Depthwise if arithmetic.axis else Convolution)(
+        **vars(layer),
+        weights=weights.value.astype(np.int16) - weights.zero_point,
+        bias=bias.value.ravel().astype(np.int64) if bias else np.zeros(arithmetic.channels, np.int64),
+        multipliers=short_multiplier(multipliers) << 16 if arithmetic.wide else multipliers,
+        shifts=shifts,
+    )
+    if np.abs(plain.bias * 1.0).max() >= MOST_BIAS:
+        return None
+    if isinstance(plain, Depthwise) and _has_few_channels(plain):
+        plain = forms.as_convolution(plain)
+    mixed = (MixedDepthwise if isinstance(plain, Depthwise) else MixedConvolution)(
+        **vars(plain),
+        weight_zero_point=weights.zero_point,
+        is_int4=weights.dtype is DType.INT4 and not weights.zero_point,
+        rounds_once=arithmetic.wide or arithmetic.rounds_once,
+    )
+    mixed = _simplify_constant_channels(mixed, wraps=not arithmetic.wide)
+    if (arithmetic.wide and not bounds.fits(mixed, 32).all()) or (mixed.rounds_once and mixed.shifts.max() >= 0):
+        return None
+    return mixed
+
+
+def _has_few_channels(layer: Depthwise) -> bool:
+    multiplies = layer.output_channels > layer.input_channels
+    return layer.input_channels <= (FEW_CHANNELS if multiplies else LEAST_DEPTHWISE_CHANNELS - 1)
+
+
+def _simplify_constant_channels(layer: AnyMixed, *, wraps: bool) -> AnyMixed:
+    """Like `bounds.simplify_constant_channels`, for either rounding, and for sums of 64 bits unless it `wraps`."""
+    low, high = (int(limit) - layer.output.zero_point for limit in layer.clamp)
+    least, greatest = (np.clip(_scaled(layer, sums), low, high).astype(np.int64) for sums in layer.accumulator_range())
+    constant = ((least == greatest) & (bounds.never_wraps(layer) | (not wraps))) | (layer.multipliers == 0)
+    by_weight = constant if isinstance(layer, Depthwise) else constant[:, None, None, None]
+    return replace(
+        layer,
+        weights=np.where(by_weight, 0, layer.weights).astype(np.int16),
+        bias=np.where(constant, 8 * least, layer.bias),
+        multipliers=np.where(constant, 1 << 30, layer.multipliers),
+        shifts=np.where(constant, -2, layer.shifts),
+    )
+
+
+def _scaled(layer: Mixed, sums: Array) -> Array:
+    if not layer.rounds_once:
+        return requantize(sums, layer.multipliers, layer.shifts)
+    doubled = (sums.astype(object) * layer.multipliers.astype(object)) >> (30 - layer.shifts).astype(object)
+    return np.asarray((doubled + 1) >> 1)

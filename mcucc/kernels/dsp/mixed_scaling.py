@@ -1,0 +1,73 @@
+"""Chooses how dsp/mixed/mixed_macros.h turns a mixed layer's sums into outputs, and computes its operands."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mcucc.ir import Array, DType
+from mcucc.ir.step import table
+from mcucc.kernels.common import bounds
+from mcucc.kernels.common.mixed import AnyMixed, Mixed
+from mcucc.kernels.dsp.packing import words_of
+from mcucc.kernels.dsp.scaling import prepared
+
+ANY_SCALE, ROUNDS_ONCE = 3, 4
+SATURATES, RECTIFIES, CLAMPS = range(3)
+ROUNDING_NAMES = ("", "signed", "lshift", "any", "once")
+ROUNDING_CYCLES = (4, 6, 9, 13, 5)
+"""For one output: the instructions of `scale`, and a store."""
+CLAMP_CYCLES = 6
+
+
+@dataclass(frozen=True)
+class MixedScaling:
+    layer: Mixed
+    words: Array
+    """A multiplier and a divisor for each channel."""
+    rounding: int
+
+    @property
+    def is_shared(self) -> bool:
+        return bool((self.words == self.words[0]).all())
+
+    @property
+    def limits(self) -> int:
+        if self.layer.output.dtype is DType.INT16 and tuple(self.layer.clamp) == (0, DType.INT16.limits[1]):
+            return RECTIFIES
+        return CLAMPS if bounds.needs_clamp(self.layer) else SATURATES
+
+    @property
+    def bindings(self) -> dict[str, int]:
+        size = self.layer.output.dtype.itemsize
+        return {"rounding": self.rounding, "limits": self.limits, "size": size, "shared_scale": int(self.is_shared)}
+
+    @property
+    def suffixes(self) -> list[str]:
+        names = ROUNDING_NAMES[self.rounding], ("", "relu", "clamps")[self.limits], "scales" * (not self.is_shared)
+        return [*filter(None, names), *["to_s16"] * (self.layer.output.dtype is DType.INT16)]
+
+    def block_cycles(self, pixels: int) -> int:
+        """For four channels. Each may load its scale and its clamp, in 3 cycles for either."""
+        clamps = self.limits == CLAMPS
+        loads = 3 * (not self.is_shared or clamps) + 3 * clamps
+        return 4 * (loads + pixels * (ROUNDING_CYCLES[self.rounding] + CLAMP_CYCLES * clamps))
+
+    def packed(self, channels: Array, biases: Array, weights: Array, layout: str) -> Array:
+        """`channels` has those of each block, and `biases` and `weights` have a row of words for each block."""
+        scales = [] if self.is_shared else [words_of(self.words[channels], "<u4")]
+        blocks = np.hstack([biases, weights, *scales]).ravel()
+        first = self.words[0] if self.is_shared else self.words[0, :0]
+        text = f"{len(channels)} x [4 int32 biases, {layout}{'' if self.is_shared else ', 4 x [multiplier, divisor]'}]."
+        return table(np.concatenate([first, blocks]), "filters", "One multiplier and divisor, then " * self.is_shared + text)
+
+
+def scaled(layer: AnyMixed) -> tuple[AnyMixed, MixedScaling]:
+    """Returns the layer to pack, and the cheapest scaling that is exact for it."""
+    if not layer.rounds_once and (ready := prepared(layer)):
+        return ready[0], MixedScaling(ready[0], ready[1].words, int(ready[1].rounding))
+    right, left = np.maximum(-layer.shifts, 0), np.maximum(layer.shifts, 0)
+    divisors = right if layer.rounds_once else right + (left << 8) + ((right > 0).astype(np.int64) << 31)
+    words = np.stack([2 * layer.multipliers, divisors], axis=1).astype(np.uint32)
+    return layer, MixedScaling(layer, words, ROUNDS_ONCE if layer.rounds_once else ANY_SCALE)

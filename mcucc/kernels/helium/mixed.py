@@ -1,0 +1,100 @@
+"""Mixed convolutions go through mixed_product.S, and mixed depthwise ones through mixed_taps.S."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mcucc.ir import Array
+from mcucc.ir.step import Binding, Field, Kernel, Step
+from mcucc.kernels import offers
+from mcucc.kernels.common import channelwise, forms, mixed_taps
+from mcucc.kernels.common.bands import Product, band_step
+from mcucc.kernels.common.mixed import Mixed, MixedConvolution, MixedDepthwise
+from mcucc.kernels.common.taps import Taps
+from mcucc.kernels.helium.scaling import ROUNDING_SUFFIXES, pack, rounding, scaling, scaling_layout
+from mcucc.targets.target import Goal, Isa, Target
+from mcucc.util.integers import ceil_div
+
+FILTERS = 4
+DEPTHWISE_LANES = 8
+TAPS = Taps("helium", stack=240, pace=0.5)
+
+
+def _blocks_of(channels: int, size: int) -> Array:
+    """The channels of each block. A last block that would be short overlaps the one before instead."""
+    return np.asarray(np.minimum(np.arange(0, channels, size), channels - size)[:, None] + np.arange(size))
+
+
+def _kernel(source: str, layer: Mixed, shape: str, **bindings: Binding) -> Kernel:
+    """With one rounding all shifts are to the right, so `scaling` packs no left ones."""
+    form, size = "ROUNDS_ONCE" if layer.rounds_once else rounding(layer), layer.output.dtype.itemsize
+    offset = int(layer.weight_zero_point != 0)
+    variant = "_".join([shape, *["offset"] * offset, *ROUNDING_SUFFIXES.get(form, ["once"]), f"to_s{8 * size}"])
+    return Kernel(f"helium/mixed/{source}", variant, {**bindings, "rounding": form, "size": size, "offset": offset})
+
+
+@dataclass(frozen=True)
+class HeliumProduct(Product):
+    isa = "helium"
+    stack = 144
+    pace = 0.7
+
+    @property
+    def lanes(self) -> int:
+        return 16 // self.layer.input.dtype.itemsize
+
+    @property
+    def unrolled(self) -> int:
+        return 1 if self.goal is Goal.FLASH else 6
+
+    def kernel(self, pixels: int) -> Kernel:
+        bits, nibbles = 128 // self.lanes, int(self.layer.is_int4)
+        shape = f"d{self.depth}x{pixels}_s{bits}" + "_int4" * nibbles
+        sizes = {"pixels": pixels, "depth": self.depth, "bits": bits, "unrolled": self.unrolled}
+        return _kernel("mixed_product", self.layer, shape, nibbles=nibbles, **sizes)
+
+    def fields(self) -> dict[str, Field]:
+        layer, channels = self.layer, _blocks_of(self.layer.output_channels, FILTERS)
+        weights = self.filters()[channels] + layer.weight_zero_point
+        if layer.is_int4:
+            weights = 16 * weights[:, 1::2] + (weights[:, 0::2] & 15)
+        weights, whole = weights.astype(np.int8), self.depth - self.depth % self.lanes
+        vectors = weights[..., :whole].reshape(*weights.shape[:2], whole // self.lanes, self.lanes).transpose(0, 2, 1, 3)
+        alignment = np.zeros((len(channels), -weights[0].size % 4), np.int8)
+        kind = "int4 weights of 2 x 2 filters" if layer.is_int4 else "int8 weights of 4 filters"
+        layout = f"4 int32 biases, {self.depth} {kind}, {self.lanes} of each in turn, {scaling_layout(layer)}"
+        biases = layer.folded_bias()[channels].astype("<i4")
+        blocks = pack(biases, vectors, weights[..., whole:], alignment, scaling(layer, channels), layout=layout)
+        return {"blocks": blocks, "weight_offset": -layer.weight_zero_point}
+
+    def cycles(self, pixels: int, count: int) -> int:
+        """A vector of each window takes a load and 4 VMLADAVAs. The weights take 4 loads, or 2 and 6 shifts."""
+        vectors, has_offset = ceil_div(self.depth, self.lanes), bool(self.layer.weight_zero_point)
+        looping = 2 * (vectors // self.unrolled) if vectors >= 2 * self.unrolled else 0
+        block = vectors * (5 * pixels + (8 if self.layer.is_int4 else 4)) + looping + 7 + (11 + 2 * has_offset) * pixels
+        adding_up = has_offset * (8 + 2 * pixels * vectors + looping)
+        return 15 + count * (12 + adding_up + ceil_div(self.layer.output_channels, FILTERS) * block)
+
+
+@offers(Isa.HELIUM, MixedConvolution)
+def convolution(layer: MixedConvolution, target: Target) -> Step | None:
+    if layer.output_channels < FILTERS:
+        return None
+    return band_step(HeliumProduct(forms.flattened(layer), target.goal))
+
+
+@offers(Isa.HELIUM, MixedDepthwise)
+def depthwise(layer: MixedDepthwise, target: Target) -> Step | None:
+    if not mixed_taps.takes(layer, DEPTHWISE_LANES):
+        return None
+    unrolled = mixed_taps.unrolled_taps(layer, target.goal)
+    body = _kernel("mixed_taps", layer, str(layer.taps), taps=layer.taps, unrolled=unrolled)
+    channels = _blocks_of(layer.output_channels, DEPTHWISE_LANES)
+    summed = channels.reshape(-1, 4, 2).transpose(0, 2, 1)
+    weights = (channelwise.by_columns(layer)[channels] + layer.weight_zero_point).astype(np.int8).transpose(0, 2, 1)
+    layout = f"8 int32 biases, {layer.taps} taps by columns x 8 int8 weights, 2 x [{scaling_layout(layer)}]"
+    blocks = pack(layer.folded_bias()[summed].astype("<i4"), weights, scaling(layer, summed), layout=layout)
+    block = 22 + layer.taps * (8 + bool(layer.weight_zero_point))
+    return mixed_taps.taps_step(layer, TAPS, body, blocks, 20 + len(channels) * block)

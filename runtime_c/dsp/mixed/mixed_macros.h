@@ -1,0 +1,60 @@
+/* Assembler macros that turn the sums of a mixed layer into outputs. A kernel sets ROUNDING, LIMITS and SIZE, the bytes
+   in an output. */
+#include "dsp/macros.h"
+
+#ifdef __ASSEMBLER__
+/* clang-format off */
+/* ROUNDING is one of the forms of `requantize`, for int8 outputs only, or one of these. */
+.equ ANY_SCALE, 3   /* the divisor's bytes are a right and a left shift, and bit 31 is set if the right one is not 0 */
+.equ ROUNDS_ONCE, 4 /* the divisor is a right shift of at least 1 */
+
+/* LIMITS is one of these. */
+.equ SATURATES, 0
+.equ RECTIFIES, 1 /* to 0, with int16 outputs */
+.equ CLAMPS, 2
+
+/* `multiplier` holds the scale's mantissa less 1, as a fraction of 2^32. ADC rounds by the last bit shifted out. */
+.macro scale sum, multiplier, divisor, zero_point
+    .if ROUNDING < ANY_SCALE
+    requantize ROUNDING, \sum, \multiplier, \divisor, \zero_point
+    .else
+    .if ROUNDING == ANY_SCALE
+    ror \divisor, \divisor, #8
+    lsl \sum, \sum, \divisor
+    ror \divisor, \divisor, #24
+    smmlar \sum, \sum, \multiplier, \sum
+    tst \sum, \divisor
+    it mi
+    submi \sum, #1
+    cmn \sum, #0 /* clears the carry, which a shift by 0 leaves alone */
+    .else
+    smmla \sum, \sum, \multiplier, \sum
+    .endif
+    asrs \sum, \sum, \divisor
+    adc \sum, \sum, \zero_point
+    .if LIMITS == RECTIFIES
+    usat \sum, #15, \sum
+    .elseif LIMITS == SATURATES
+    ssat \sum, #8 * SIZE, \sum
+    .endif
+    .endif
+.endm
+
+.macro clamp sum, low, high
+    cmp \sum, \low
+    it lt
+    movlt \sum, \low
+    cmp \sum, \high
+    it gt
+    movgt \sum, \high
+.endm
+
+.macro store sum, base, channel
+    .if SIZE == 1
+    strb \sum, [\base, #\channel]
+    .else
+    strh \sum, [\base, #2 * \channel]
+    .endif
+.endm
+/* clang-format on */
+#endif

@@ -1,0 +1,21 @@
+/* The parameters that the assembly routines of mixed layers read. */
+#include "arm/offsets.h"
+
+struct mcucc_mixed_output {
+    int32_t pixel_bytes, zero_point, low, high;
+};
+
+struct mcucc_mixed_matrix {
+    struct mcucc_mixed_output output;
+    const void *blocks;    /* the packed filters */
+    int32_t weight_offset; /* what must be added to each packed weight */
+    int32_t advance;       /* the bytes from one window to the next */
+};
+
+MCUCC_ASSERT_OFFSET(mcucc_mixed_output, pixel_bytes, 0);
+MCUCC_ASSERT_OFFSET(mcucc_mixed_output, zero_point, 4);
+MCUCC_ASSERT_OFFSET(mcucc_mixed_output, low, 8);
+MCUCC_ASSERT_OFFSET(mcucc_mixed_output, high, 12);
+MCUCC_ASSERT_OFFSET(mcucc_mixed_matrix, blocks, 16);
+MCUCC_ASSERT_OFFSET(mcucc_mixed_matrix, weight_offset, 20);
+MCUCC_ASSERT_OFFSET(mcucc_mixed_matrix, advance, 24);
