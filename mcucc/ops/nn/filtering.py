@@ -12,6 +12,7 @@ from mcucc.kernels.common.dot import Dot
 from mcucc.kernels.common.general import GeneralConvolution
 from mcucc.kernels.common.inner_loop import InnerLoop, cycles_in
 from mcucc.kernels.common.layers import Convolution, Depthwise, Spatial
+from mcucc.kernels.common.mixed import as_mixed
 from mcucc.kernels.common.weights import operand
 from mcucc.ops.nn.missed import missed_by
 from mcucc.targets.target import Goal, Target
@@ -20,10 +21,11 @@ from mcucc.targets.target import Goal, Target
 def convolve(layer: Spatial, arithmetic: Arithmetic, target: Target) -> Step:
     """The weights are [output channels, height, width, depth], or depthwise ones with the output channels last."""
     is_depthwise = arithmetic.axis != 0
-    fields = arithmetic.filtering()
-    if fields and (is_depthwise or arithmetic.weights.shape[-1] == layer.input_channels):
-        kind = Depthwise if is_depthwise else Convolution
-        if step := kernels.tuned(kind(**vars(layer), **fields), target):
+    if is_depthwise or arithmetic.weights.shape[-1] == layer.input_channels:
+        kind, fields = Depthwise if is_depthwise else Convolution, arithmetic.filtering()
+        if fields and not arithmetic.wide and (step := kernels.tuned(kind(**vars(layer), **fields), target)):
+            return step
+        if (mixed := as_mixed(layer, arithmetic)) and (step := kernels.tuned(mixed, target)):
             return step
     missed = missed_by(layer, arithmetic, target)
     if is_depthwise and arithmetic.weights.is_constant and layer.output_channels > layer.input_channels:
