@@ -28,11 +28,11 @@
 
 /* Scales a sum to an int8 with TFLM's two roundings. SMMLAR multiplies by a fraction of 2^32, rounds and adds.
    `multiplier` holds the scale's mantissa less 1 as such a fraction, and `divisor` holds 2^(32 - right shift). */
-.macro requantize rounding, sum, multiplier, divisor, zero_point
+.macro requantize rounding, sum, multiplier, divisor, zero_point, saturate=ssat
     multiply \rounding, \sum, \multiplier, \divisor
     nudge \rounding, \sum, \divisor
     smmlar \sum, \sum, \divisor, \zero_point
-    ssat \sum, #8, \sum
+    \saturate \sum, #8, \sum
 .endm
 
 /* The first two stages of that. A core that issues in pairs is fastest if the stages of several sums take turns. */

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -39,7 +40,7 @@ class Product(ABC):
 
     @property
     def widens(self) -> bool:
-        """Whether the windows hold int8 values as int16."""
+        """Whether the windows hold 8-bit values as int16."""
         return False
 
     @property
@@ -51,9 +52,17 @@ class Product(ABC):
     def kernel(self, pixels: int) -> Kernel | None:
         """The routine for 1 or 2 windows at a time."""
 
+    @property
     @abstractmethod
-    def fields(self) -> dict[str, Field]:
-        """The `blocks` and the `weight_offset` of a `struct mcucc_mixed_matrix`."""
+    def offset(self) -> int:
+        """What is added to each weight to pack it."""
+
+    @abstractmethod
+    def blocks(self, group: int) -> Array:
+        """The packed filters of one group."""
+
+    def matrix(self, blocks: Array | None) -> dict[str, Field]:
+        return self.layer.matrix(blocks, -self.offset, advance=self.advance, groups=self.layer.groups)
 
     @abstractmethod
     def cycles(self, pixels: int, count: int) -> int:
@@ -74,7 +83,7 @@ class Product(ABC):
 
     @property
     def column_values(self) -> int:
-        return round_up(self.height * self.layer.input_channels, self.column_multiple)
+        return round_up(self.height * self.layer.group_inputs, self.column_multiple)
 
     @property
     def column_bytes(self) -> int:
@@ -98,10 +107,11 @@ class Product(ABC):
     def depth(self) -> int:
         return self.column_values * self.along.kernel
 
+    @cached_property
     def filters(self) -> Array:
         """A row of weights for each channel, in the order of a window's values."""
         weights = self.layer.weights if self.is_vertical else self.layer.weights.transpose(0, 2, 1, 3)
-        if self.widens and self.layer.input_channels % 4 == 0:
+        if self.widens and self.layer.group_inputs % 4 == 0:
             weights = weights.reshape(-1, 4)[:, [0, 2, 1, 3]]
         columns = weights.reshape(self.layer.output_channels, self.along.kernel, -1)
         filled = np.pad(columns, [(0, 0), (0, 0), (0, self.column_values - columns.shape[2])])
@@ -114,7 +124,7 @@ def band_step(product: Product) -> Step:
 
 @dataclass(frozen=True)
 class _Multiply:
-    """An instance of generic/mixed_multiply.h."""
+    """An instance of generic/mixed/mixed_multiply.h."""
 
     product: Product
     pairs: Kernel | None
@@ -131,11 +141,10 @@ class _Multiply:
         bindings: dict[str, Binding] = {"pairs": routines[0], "single": routines[-1]}
         bindings |= {"has_pairs": int(bool(self.pairs)), "has_single": int(bool(self.single))}
         variant = routines[0].variant + "_odd" * (len(routines) > 1)
-        return SharedKernel("generic/mixed_multiply", variant, bindings, isa=self.product.isa)
+        return SharedKernel("generic/mixed/mixed_multiply", variant, bindings, isa=self.product.isa)
 
-    @property
-    def fields(self) -> dict[str, Field]:
-        return {"output": self.product.layer.output_fields, **self.product.fields(), "advance": self.product.advance}
+    def fields(self, group: int = 0) -> dict[str, Field]:
+        return {"matrix": self.product.matrix(self.product.blocks(group))}
 
     def cycles(self, pixels: int) -> int:
         pairs, rest = divmod(pixels, 2) if self.pairs else (0, pixels)
@@ -145,14 +154,15 @@ class _Multiply:
 def _copy(product: Product) -> Kernel:
     layer = product.layer
     source, value = c_type(layer.input.dtype), "mcucc_s16" if product.widens else c_type(layer.input.dtype)
-    bindings: dict[str, Binding] = {"T": source, "Value": value, "channels": layer.input_channels}
-    variant = f"{layer.input_channels}{suffix(layer.input.dtype)}" + "w" * product.widens
-    return SharedKernel("generic/mixed_copy", variant, bindings, isa=product.isa)
+    bindings: dict[str, Binding] = {"T": source, "Value": value, "channels": layer.group_inputs}
+    bindings["is_signed"] = int(not layer.is_unsigned)
+    variant = f"{layer.group_inputs}{suffix(layer.input.dtype)}" + "w" * product.widens
+    return SharedKernel("generic/mixed/mixed_copy", variant, bindings, isa=product.isa)
 
 
 def _copy_cycles(product: Product) -> float:
     """For one pixel. Widening a word takes 6.5 cycles, copying one 3.5, and a lone value 3 and its share of a loop."""
-    channels = product.layer.input_channels
+    channels = product.layer.group_inputs
     words, rest = divmod(channels * product.layer.input.dtype.itemsize, 4)
     return product.pace * (channels * (3 if channels <= 8 else 4) if rest else words * (6.5 if product.widens else 3.5))
 
@@ -178,7 +188,7 @@ def _pointwise(product: Product) -> Step:
     bindings["column"], variant = product.column_values, f"{copy.variant}_{multiply.kernel.variant}"
     kernel = multiply.kernel
     if copies:
-        kernel = SharedKernel("generic/mixed_pointwise", variant, bindings, isa=product.isa)
+        kernel = SharedKernel("generic/mixed/mixed_pointwise", variant, bindings, isa=product.isa)
 
     def cycles(rows: int) -> int:
         pixels = rows * layer.columns.output
@@ -189,7 +199,7 @@ def _pointwise(product: Product) -> Step:
     return pointwise_step(
         layer,
         SharedKernel(kernel.source, kernel.variant, kernel.bindings, 96 + product.stack, product.isa),
-        {"matrix": multiply.fields, **({"chunk": chunk} if copies else {})},
+        {**multiply.fields(), **({"chunk": chunk} if copies else {})},
         cycles,
         lead=forward_lead(layer.pixels, read, written)
         if copies
@@ -206,24 +216,25 @@ def _convolution(product: Product) -> Step:
     copy = _copy(product)
     bindings: dict[str, Binding] = {**copy.bindings, "copy": copy, "multiply": multiply.kernel}
     bindings |= {"height": height, "column": product.column_values, "vertical": int(product.is_vertical)}
-    variant = f"{'v' if product.is_vertical else height}x{copy.variant}_{multiply.kernel.variant}"
+    bindings["groups"], groups = layer.groups, f"x{layer.groups}" * (layer.groups > 1)
+    variant = f"{'v' if product.is_vertical else height}x{copy.variant}{groups}_{multiply.kernel.variant}"
 
     def columns(windows: int) -> int:
         return (windows - 1) * advance + along.kernel
 
     def run_cycles(outputs: int) -> float:
         column = product.pace * (16 if product.is_vertical else 10) + _copy_cycles(product)
-        return sum(
+        return layer.groups * sum(
             n * (product.pace * 70 + height * (product.pace * 25 + columns(size) * column) + multiply.cycles(size))
             for n, size in _chunked(outputs, chunk)
         )
 
-    padding = padding_table(layer.input_channels * layer.input.dtype.itemsize, layer.input.zero_point)
+    padding = padding_table(layer.group_inputs * layer.input.dtype.itemsize, layer.input.zero_point)
     return window_step(
         layer,
-        SharedKernel("generic/mixed_conv", variant, bindings, 160 + product.stack, product.isa),
+        SharedKernel("generic/mixed/mixed_conv", variant, bindings, 160 + product.stack, product.isa),
         {
-            "matrix": multiply.fields,
+            "groups": tuple(map(multiply.fields, range(layer.groups))),
             **layer.geometry,
             "chunk": chunk,
             "column_step": product.column_step,
@@ -232,5 +243,6 @@ def _convolution(product: Product) -> Step:
         },
         lambda rows: round(40 + (run_cycles(rows) if product.is_vertical else rows * run_cycles(along.output))),
         scratch=columns(chunk) * product.column_bytes,
+        late=(chunk - 1) * layer.output.nbytes // (layer.batches * layer.pixels) * (layer.groups > 1),
         passes=layer.pixels / 2,
     )

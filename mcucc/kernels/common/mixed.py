@@ -1,6 +1,6 @@
 """Mixed layers are the integer layers with constant weights that the int8 kernels leave.
 
-They have int16 values, int4 weights, weights with a zero point, a single rounding, or an extreme scale.
+They have int16 or uint8 values, int4 weights, weights with a zero point, groups, or an extreme scale.
 """
 
 from __future__ import annotations
@@ -32,20 +32,49 @@ class Mixed(Filtering):
     """`weights` are the stored ones less their zero point. It is never `wide`: its sums have 32 bits."""
 
     weight_zero_point: int = 0
+    """Adding it to the weights gives int8 values, also if the file has uint8 ones."""
     is_int4: bool = False
     rounds_once: bool = False
     """The product with the multiplier is not rounded, and the right shift, of at least 1, rounds halves up."""
 
     @property
-    def output_fields(self) -> dict[str, Field]:
-        """A `struct mcucc_mixed_output`."""
+    def is_unsigned(self) -> bool:
+        """Whether its input and output are uint8."""
+        return self.input.dtype is DType.UINT8
+
+    def matrix(
+        self, blocks: Array | None, weight_offset: int, *, advance: int = 0, groups: int = 1
+    ) -> dict[str, Field]:
+        """Returns a `struct mcucc_mixed_matrix`."""
         line = self.output_channels * self.output.dtype.itemsize
-        return {"pixel_bytes": line, "zero_point": self.output.zero_point, **clamp_params(self)}
+        return {
+            "output": {"pixel_bytes": line, "zero_point": self.output.zero_point, **clamp_params(self)},
+            "blocks": blocks,
+            "weight_offset": weight_offset,
+            "advance": advance,
+            "group_bytes": line // groups,
+        }
 
 
 @dataclass(frozen=True)
 class MixedConvolution(Mixed, Convolution):
-    pass
+    """If its weights have fewer channels than its input, both are in groups."""
+
+    @property
+    def group_inputs(self) -> int:
+        return int(self.weights.shape[-1])
+
+    @property
+    def groups(self) -> int:
+        return self.input_channels // self.group_inputs
+
+    @property
+    def group_outputs(self) -> int:
+        return self.output_channels // self.groups
+
+    @property
+    def is_pointwise(self) -> bool:
+        return super().is_pointwise and self.groups == 1
 
 
 @dataclass(frozen=True)
@@ -59,10 +88,14 @@ AnyMixed = TypeVar("AnyMixed", bound=Mixed)
 def as_mixed(layer: Spatial, arithmetic: Arithmetic) -> Mixed | None:
     """Returns None for a layer that needs more than 32-bit sums, or that is no mixed layer at all."""
     weights, bias, tensors = arithmetic.weights, arithmetic.bias, (layer.input, layer.output)
-    has_types = weights.dtype in (DType.INT8, DType.INT4) and all(
+    is_unsigned = all(each.dtype is DType.UINT8 for each in (*tensors, weights))
+    is_signed = weights.dtype in (DType.INT8, DType.INT4) and all(
         each.dtype is DType.INT8 or (each.dtype is DType.INT16 and not each.zero_point) for each in tensors
     )
-    if not has_types or not weights.is_constant or (bias and not bias.is_constant) or weights.zero_point > 127:
+    zero_point = weights.zero_point - 128 * is_unsigned
+    if not (is_signed or is_unsigned) or not weights.is_constant or (bias and not bias.is_constant):
+        return None
+    if not -128 <= zero_point <= 127:
         return None
     multipliers, shifts = (np.broadcast_to(each, arithmetic.channels).astype(np.int64) for each in arithmetic.scaling)
     if arithmetic.rounds_once and not (multipliers % (1 << TIE_BITS)).all():  # LiteRT rounds halves away from zero.
@@ -78,9 +111,13 @@ def as_mixed(layer: Spatial, arithmetic: Arithmetic) -> Mixed | None:
         return None
     if isinstance(plain, Depthwise) and _has_few_channels(plain):
         plain = forms.as_convolution(plain)
+    elif isinstance(plain, Depthwise) and plain.output_channels > plain.input_channels:
+        plain = Convolution(**{**vars(plain), "weights": plain.weights.transpose(3, 1, 2, 0)})  # groups of one input
+    elif isinstance(plain, Convolution) and plain.weights.shape[-1] == plain.input_channels:
+        plain = forms.flattened(plain)
     mixed = (MixedDepthwise if isinstance(plain, Depthwise) else MixedConvolution)(
         **vars(plain),
-        weight_zero_point=weights.zero_point,
+        weight_zero_point=zero_point,
         is_int4=weights.dtype is DType.INT4 and not weights.zero_point,
         rounds_once=arithmetic.wide or arithmetic.rounds_once,
     )

@@ -23,8 +23,7 @@ def unrolled_taps(layer: MixedDepthwise, goal: Goal) -> int:
 
 
 def taps_step(layer: MixedDepthwise, taps: Taps, body: Kernel, blocks: Array, pixel_cycles: int) -> Step:
-    matrix = {"output": layer.output_fields, "blocks": blocks, "weight_offset": -layer.weight_zero_point, "advance": 0}
-    padding = layer.input.zero_point
+    matrix, padding = layer.matrix(blocks, -layer.weight_zero_point), layer.input.zero_point
     step = taps.step(layer, body, {"matrix": matrix}, padding=padding, pixels=1, block_cycles=pixel_cycles)
     # generic/taps.h counts a pixel's bytes as its channels.
     in_bytes = replace(layer, input_channels=layer.input_channels * layer.input.dtype.itemsize)

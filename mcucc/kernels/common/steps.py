@@ -38,7 +38,9 @@ def clamp_params(layer: Spatial | Pairwise) -> dict[str, int]:
 
 
 def padding_table(size: int, value: int) -> Array:
-    return table(np.full(size, value, np.int8), "padding", "What a window reads where it reaches outside the input.")
+    return table(
+        np.full(size, value).astype(np.int8), "padding", "What a window reads where it reaches outside the input."
+    )
 
 
 def pointwise_step(

@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from mcucc.ir import Array, DType
-from mcucc.ir.step import Field, Kernel, Step
+from mcucc.ir import Array
+from mcucc.ir.step import Kernel, Step
 from mcucc.kernels import offers
-from mcucc.kernels.common import channelwise, forms, mixed_taps
+from mcucc.kernels.common import channelwise, mixed_taps
 from mcucc.kernels.common.bands import Product, band_step
 from mcucc.kernels.common.mixed import MixedConvolution, MixedDepthwise
 from mcucc.kernels.common.taps import Taps
@@ -19,10 +19,14 @@ from mcucc.kernels.dsp.mixed_scaling import MixedScaling, scaled
 from mcucc.kernels.dsp.packing import BLOCK, blocks_of, words_of
 from mcucc.targets.target import Goal, Isa, Target
 
-BYTES, PAIRED, NIBBLES = range(3)
-FORM_NAMES = ("", "paired", "int4")
-LAYOUTS = ("a byte for each of 2 filters", "2 filters as 256 * second + first", "4 filters as 4 bits each, plus 8")
-STEP_CYCLES = {1: (23, 19, 21), 2: (36, 30, 32)}
+BYTES, PAIRED, NIBBLES, SINGLE_NIBBLES = range(4)
+FORM_NAMES = ("", "paired", "int4", "int4_single")
+LAYOUTS = (
+    "a byte for each of 2 filters",
+    "2 filters as 256 * second + first",
+    *["4 filters as 4 bits each, plus 8"] * 2,
+)
+STEP_CYCLES = {1: (23, 19, 21, 29), 2: (36, 30, 32, 40)}
 """By windows and form, for four values: their loads and the weights', 8 SMLADs for each window, and the unpacking."""
 NIBBLE_OFFSET = 8
 NIBBLE_BITS = 28
@@ -36,18 +40,18 @@ TAPS = Taps("dsp", stack=192, pace=0.7)
 class DspProduct(Product):
     scaling: MixedScaling
     isa = "dsp"
-    stack = 104
+    stack = 108
     pace = 1
 
     @property
     def reads_bytes(self) -> bool:
-        """A lone int8 vector is widened as it is read, since a copy would take much scratch and save little."""
+        """A lone 8-bit vector is widened as it is read, since a copy would take much scratch and save little."""
         layer = self.layer
-        return layer.input.dtype is DType.INT8 and layer.is_pointwise and layer.pixels == 1 and layer.depth % 4 == 0
+        return layer.input.dtype.itemsize == 1 and layer.is_pointwise and layer.pixels == 1 and layer.depth % 4 == 0
 
     @property
     def widens(self) -> bool:
-        return self.layer.input.dtype is DType.INT8 and not self.reads_bytes
+        return self.layer.input.dtype.itemsize == 1 and not self.reads_bytes
 
     @property
     def column_multiple(self) -> int:
@@ -55,26 +59,29 @@ class DspProduct(Product):
 
     @cached_property
     def channels(self) -> Array:
-        return blocks_of(self.layer.output_channels)
+        """The channels of each block, group after group."""
+        size = self.layer.group_outputs
+        return np.vstack([first + blocks_of(size) for first in range(0, self.layer.output_channels, size)])
 
     @cached_property
     def form(self) -> int:
-        if self.layer.is_int4 and self._high_sums_fit(NIBBLE_OFFSET, NIBBLE_BITS):
-            return NIBBLES
+        if self.layer.is_int4:
+            return NIBBLES if self._high_sums_fit(NIBBLE_OFFSET, NIBBLE_BITS) else SINGLE_NIBBLES
         stored = self.layer.filters + self.layer.weight_zero_point
         overflows = (stored[self.channels[:, 1::2]] == -128) & (stored[self.channels[:, 0::2]] < 0)
-        return PAIRED if self._high_sums_fit(self.layer.weight_zero_point, PAIRED_BITS) and not overflows.any() else BYTES
+        return (
+            PAIRED if self._high_sums_fit(self.layer.weight_zero_point, PAIRED_BITS) and not overflows.any() else BYTES
+        )
 
     def _high_sums_fit(self, offset: int, bits: int) -> bool:
         """Whether every second filter's sum fits before it is corrected, with this added to each weight."""
         magnitudes = np.abs(self.layer.filters + offset).sum(axis=1, dtype=np.int64)
-        greatest = np.abs(self.layer.folded_bias()) - self.layer.input.dtype.limits[0] * magnitudes
+        greatest = np.abs(self.biases) + max(map(abs, self.layer.input.dtype.limits)) * magnitudes
         return bool((greatest[self.channels[:, 1::2]] < 1 << bits - 1).all())
 
     @property
     def offset(self) -> int:
-        """What is added to each weight to pack it."""
-        return NIBBLE_OFFSET if self.form == NIBBLES else self.layer.weight_zero_point
+        return NIBBLE_OFFSET if self.layer.is_int4 else self.layer.weight_zero_point
 
     def unrolled(self, pixels: int) -> int:
         """The steps in one pass of the loop. With those before it, they stay under 1 KiB of code."""
@@ -88,7 +95,7 @@ class DspProduct(Product):
     def kernel(self, pixels: int) -> Kernel | None:
         if pixels == 2 and self.advance > MOST_RIGHT:
             return None
-        count = self.layer.output_channels
+        count = self.layer.group_outputs
         sizes = {"pixels": pixels, "depth": self.depth, "right": self.advance * (pixels - 1)}
         sizes |= {"unrolled": self.unrolled(pixels), "width": min(count, BLOCK)}
         flags = {"offset": int(self.offset != 0), "overlaps": int(count > BLOCK and count % BLOCK != 0)}
@@ -103,36 +110,44 @@ class DspProduct(Product):
         step_bytes = 4 * (STEP_CYCLES[pixels][self.form] + 4 * pixels * bool(self.offset))
         return step_bytes * (steps if steps < 2 * unrolled else unrolled + steps % unrolled)
 
-    def fields(self) -> dict[str, Field]:
-        filters = as_widened(self.filters()) if self.reads_bytes else self.filters()
+    @property
+    def shares_sums(self) -> bool:
+        return self.form in (PAIRED, NIBBLES)
+
+    @cached_property
+    def biases(self) -> Array:
+        return self.layer.folded_bias()
+
+    def blocks(self, group: int) -> Array:
+        channels = self.channels.reshape(self.layer.groups, -1, BLOCK)[group]
+        filters = as_widened(self.filters[channels]) if self.reads_bytes else self.filters[channels]
         # By block, pair of filters, filter, pair of values and value.
-        weights = (filters[self.channels].astype(np.int32) + self.offset).reshape(len(self.channels), 2, 2, -1, 2)
+        weights = (filters.astype(np.int32) + self.offset).reshape(len(channels), 2, 2, -1, 2)
         low, high = weights[:, :, 0], weights[:, :, 1]
-        biases = self.layer.folded_bias()[self.channels].reshape(-1, 2, 2)
-        if self.form != BYTES:
+        biases = self.biases[channels].reshape(-1, 2, 2)
+        if self.shares_sums:
             biases[..., 1] = (16 if self.form == NIBBLES else 256) * biases[..., 1] + biases[..., 0]
-        if self.form == NIBBLES:
+        if self.layer.is_int4:
             words = words_of((16 * high + low).transpose(0, 2, 3, 1), "u1")
         else:
             words = words_of((256 * high + (low if self.form == PAIRED else low & 0xFF)).transpose(0, 2, 1, 3), "<i2")
         layout = f"{self.depth} weights of 4 filters in halfwords that hold {LAYOUTS[self.form]}"
-        blocks = self.scaling.packed(self.channels, words_of(biases, "<i4"), words, layout)
-        return {"blocks": blocks, "weight_offset": -self.offset}
+        return self.scaling.packed(channels, words_of(biases, "<i4"), words, layout)
 
     def cycles(self, pixels: int, count: int) -> int:
         """A pass of the loop costs 6 more cycles. A block loads its biases and pointers, and branches, in about 24."""
         steps, unrolled = self.depth / 4, self.unrolled(pixels)
         looping = 6 * (steps // unrolled) if steps >= 2 * unrolled else 0
-        correcting = pixels * (4 * (self.form != BYTES) + 3 * bool(self.offset))
+        correcting = pixels * (4 * self.shares_sums + 3 * bool(self.offset))
         block = steps * (STEP_CYCLES[pixels][self.form] + self.reads_bytes) + looping + correcting
         block += 20 + 4 * pixels + self.scaling.block_cycles(pixels)
         adding_up = steps * (1 + 4 * pixels + self.reads_bytes) + looping + 6 if self.offset else 0
-        return round(50 + count * (22 + adding_up + len(self.channels) * block))
+        return round(50 + count * (22 + adding_up + len(self.channels) // self.layer.groups * block))
 
 
 @offers(Isa.DSP, MixedConvolution)
 def convolution(given: MixedConvolution, target: Target) -> Step:
-    layer, scaling = scaled(forms.flattened(given))
+    layer, scaling = scaled(given)
     return band_step(DspProduct(layer, target.goal, scaling))
 
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mcucc.ir import Array, DType
+from mcucc.ir import Array, DType, Quantization, Tensor
 from mcucc.ir.step import table
 from mcucc.kernels.common import bounds
+from mcucc.kernels.common.c_types import suffix
 from mcucc.kernels.common.mixed import AnyMixed, Mixed
 from mcucc.kernels.dsp.packing import words_of
 from mcucc.kernels.dsp.scaling import prepared
@@ -41,12 +42,13 @@ class MixedScaling:
     @property
     def bindings(self) -> dict[str, int]:
         size = self.layer.output.dtype.itemsize
-        return {"rounding": self.rounding, "limits": self.limits, "size": size, "shared_scale": int(self.is_shared)}
+        flags = {"shared_scale": int(self.is_shared), "unsigned": int(self.layer.is_unsigned)}
+        return {"rounding": self.rounding, "limits": self.limits, "size": size, **flags}
 
     @property
     def suffixes(self) -> list[str]:
         names = ROUNDING_NAMES[self.rounding], ("", "relu", "clamps")[self.limits], "scales" * (not self.is_shared)
-        return [*filter(None, names), *["to_s16"] * (self.layer.output.dtype is DType.INT16)]
+        return [*filter(None, names), f"to_{suffix(self.layer.output.dtype)}"]
 
     def block_cycles(self, pixels: int) -> int:
         """For four channels. Each may load its scale and its clamp, in 3 cycles for either."""
@@ -60,13 +62,30 @@ class MixedScaling:
         blocks = np.hstack([biases, weights, *scales]).ravel()
         first = self.words[0] if self.is_shared else self.words[0, :0]
         text = f"{len(channels)} x [4 int32 biases, {layout}{'' if self.is_shared else ', 4 x [multiplier, divisor]'}]."
-        return table(np.concatenate([first, blocks]), "filters", "One multiplier and divisor, then " * self.is_shared + text)
+        return table(
+            np.concatenate([first, blocks]), "filters", "One multiplier and divisor, then " * self.is_shared + text
+        )
+
+
+def _as_signed(layer: AnyMixed) -> AnyMixed:
+    """With 128 taken from its values and zero points, a uint8 layer has the same sums and the same steps."""
+    if not layer.is_unsigned:
+        return layer
+
+    def signed(tensor: Tensor) -> Tensor:
+        return Tensor(
+            tensor.name, DType.INT8, tensor.shape, Quantization.per_tensor(tensor.scale, tensor.zero_point - 128)
+        )
+
+    low, high = layer.clamp
+    return replace(layer, input=signed(layer.input), output=signed(layer.output), clamp=(low - 128, high - 128))
 
 
 def scaled(layer: AnyMixed) -> tuple[AnyMixed, MixedScaling]:
     """Returns the layer to pack, and the cheapest scaling that is exact for it."""
-    if not layer.rounds_once and (ready := prepared(layer)):
-        return ready[0], MixedScaling(ready[0], ready[1].words, int(ready[1].rounding))
+    if not layer.rounds_once and (ready := prepared(_as_signed(layer))):
+        layer = replace(ready[0], input=layer.input, output=layer.output, clamp=layer.clamp)
+        return layer, MixedScaling(layer, ready[1].words, int(ready[1].rounding))
     right, left = np.maximum(-layer.shifts, 0), np.maximum(layer.shifts, 0)
     divisors = right if layer.rounds_once else right + (left << 8) + ((right > 0).astype(np.int64) << 31)
     words = np.stack([2 * layer.multipliers, divisors], axis=1).astype(np.uint32)

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcucc.ir import Array
-from mcucc.ir.step import Binding, Field, Kernel, Step
+from mcucc.ir.step import Binding, Kernel, Step
 from mcucc.kernels import offers
-from mcucc.kernels.common import channelwise, forms, mixed_taps
+from mcucc.kernels.common import channelwise, mixed_taps
 from mcucc.kernels.common.bands import Product, band_step
+from mcucc.kernels.common.c_types import suffix
 from mcucc.kernels.common.mixed import Mixed, MixedConvolution, MixedDepthwise
 from mcucc.kernels.common.taps import Taps
 from mcucc.kernels.helium.scaling import ROUNDING_SUFFIXES, pack, rounding, scaling, scaling_layout
@@ -27,12 +28,14 @@ def _blocks_of(channels: int, size: int) -> Array:
     return np.asarray(np.minimum(np.arange(0, channels, size), channels - size)[:, None] + np.arange(size))
 
 
-def _kernel(source: str, layer: Mixed, shape: str, **bindings: Binding) -> Kernel:
+def _kernel(source: str, layer: Mixed, shape: str, offset: int, **bindings: Binding) -> Kernel:
     """With one rounding all shifts are to the right, so `scaling` packs no left ones."""
     form, size = "ROUNDS_ONCE" if layer.rounds_once else rounding(layer), layer.output.dtype.itemsize
-    offset = int(layer.weight_zero_point != 0)
-    variant = "_".join([shape, *["offset"] * offset, *ROUNDING_SUFFIXES.get(form, ["once"]), f"to_s{8 * size}"])
-    return Kernel(f"helium/mixed/{source}", variant, {**bindings, "rounding": form, "size": size, "offset": offset})
+    offset, sign = int(offset != 0), "u" if layer.is_unsigned else "s"
+    variant = "_".join([shape, *["offset"] * offset, *ROUNDING_SUFFIXES.get(form, ["once"]), f"to_{sign}{8 * size}"])
+    return Kernel(
+        f"helium/mixed/{source}", variant, {**bindings, "rounding": form, "size": size, "offset": offset, "sign": sign}
+    )
 
 
 @dataclass(frozen=True)
@@ -49,40 +52,48 @@ class HeliumProduct(Product):
     def unrolled(self) -> int:
         return 1 if self.goal is Goal.FLASH else 6
 
+    @property
+    def offset(self) -> int:
+        """VMLADAVA takes no mixed signs, so uint8 values need uint8 weights."""
+        return self.layer.weight_zero_point + 128 * self.layer.is_unsigned
+
     def kernel(self, pixels: int) -> Kernel:
         bits, nibbles = 128 // self.lanes, int(self.layer.is_int4)
-        shape = f"d{self.depth}x{pixels}_s{bits}" + "_int4" * nibbles
+        values = suffix(self.layer.input.dtype)
+        shape = f"d{self.depth}x{pixels}_{values}" + "_int4" * nibbles
         sizes = {"pixels": pixels, "depth": self.depth, "bits": bits, "unrolled": self.unrolled}
-        return _kernel("mixed_product", self.layer, shape, nibbles=nibbles, **sizes)
+        return _kernel("mixed_product", self.layer, shape, self.offset, type=values, nibbles=nibbles, **sizes)
 
-    def fields(self) -> dict[str, Field]:
-        layer, channels = self.layer, _blocks_of(self.layer.output_channels, FILTERS)
-        weights = self.filters()[channels] + layer.weight_zero_point
+    def blocks(self, group: int) -> Array:
+        layer = self.layer
+        channels = group * layer.group_outputs + _blocks_of(layer.group_outputs, FILTERS)
+        weights = self.filters[channels] + self.offset
         if layer.is_int4:
             weights = 16 * weights[:, 1::2] + (weights[:, 0::2] & 15)
         weights, whole = weights.astype(np.int8), self.depth - self.depth % self.lanes
-        vectors = weights[..., :whole].reshape(*weights.shape[:2], whole // self.lanes, self.lanes).transpose(0, 2, 1, 3)
+        vectors = (
+            weights[..., :whole].reshape(*weights.shape[:2], whole // self.lanes, self.lanes).transpose(0, 2, 1, 3)
+        )
         alignment = np.zeros((len(channels), -weights[0].size % 4), np.int8)
-        kind = "int4 weights of 2 x 2 filters" if layer.is_int4 else "int8 weights of 4 filters"
+        kind = "int4 weights of 2 x 2 filters" if layer.is_int4 else "8-bit weights of 4 filters"
         layout = f"4 int32 biases, {self.depth} {kind}, {self.lanes} of each in turn, {scaling_layout(layer)}"
         biases = layer.folded_bias()[channels].astype("<i4")
-        blocks = pack(biases, vectors, weights[..., whole:], alignment, scaling(layer, channels), layout=layout)
-        return {"blocks": blocks, "weight_offset": -layer.weight_zero_point}
+        return pack(biases, vectors, weights[..., whole:], alignment, scaling(layer, channels), layout=layout)
 
     def cycles(self, pixels: int, count: int) -> int:
         """A vector of each window takes a load and 4 VMLADAVAs. The weights take 4 loads, or 2 and 6 shifts."""
-        vectors, has_offset = ceil_div(self.depth, self.lanes), bool(self.layer.weight_zero_point)
+        vectors, has_offset = ceil_div(self.depth, self.lanes), bool(self.offset)
         looping = 2 * (vectors // self.unrolled) if vectors >= 2 * self.unrolled else 0
         block = vectors * (5 * pixels + (8 if self.layer.is_int4 else 4)) + looping + 7 + (11 + 2 * has_offset) * pixels
         adding_up = has_offset * (8 + 2 * pixels * vectors + looping)
-        return 15 + count * (12 + adding_up + ceil_div(self.layer.output_channels, FILTERS) * block)
+        return 15 + count * (12 + adding_up + ceil_div(self.layer.group_outputs, FILTERS) * block)
 
 
 @offers(Isa.HELIUM, MixedConvolution)
 def convolution(layer: MixedConvolution, target: Target) -> Step | None:
-    if layer.output_channels < FILTERS:
+    if layer.group_outputs < FILTERS:
         return None
-    return band_step(HeliumProduct(forms.flattened(layer), target.goal))
+    return band_step(HeliumProduct(layer, target.goal))
 
 
 @offers(Isa.HELIUM, MixedDepthwise)
@@ -90,7 +101,7 @@ def depthwise(layer: MixedDepthwise, target: Target) -> Step | None:
     if not mixed_taps.takes(layer, DEPTHWISE_LANES):
         return None
     unrolled = mixed_taps.unrolled_taps(layer, target.goal)
-    body = _kernel("mixed_taps", layer, str(layer.taps), taps=layer.taps, unrolled=unrolled)
+    body = _kernel("mixed_taps", layer, str(layer.taps), layer.weight_zero_point, taps=layer.taps, unrolled=unrolled)
     channels = _blocks_of(layer.output_channels, DEPTHWISE_LANES)
     summed = channels.reshape(-1, 4, 2).transpose(0, 2, 1)
     weights = (channelwise.by_columns(layer)[channels] + layer.weight_zero_point).astype(np.int8).transpose(0, 2, 1)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from mcucc import kernels
+from mcucc.ir import DType
 from mcucc.ir.cost import Rereads
 from mcucc.ir.step import Field, FirstRow, Kernel, ReadWindow, RowCount, Step, Window, WriteRows
 from mcucc.kernels.common.arithmetic import Arithmetic
@@ -20,17 +21,35 @@ from mcucc.targets.target import Goal, Target
 
 def convolve(layer: Spatial, arithmetic: Arithmetic, target: Target) -> Step:
     """The weights are [output channels, height, width, depth], or depthwise ones with the output channels last."""
-    is_depthwise = arithmetic.axis != 0
-    if is_depthwise or arithmetic.weights.shape[-1] == layer.input_channels:
-        kind, fields = Depthwise if is_depthwise else Convolution, arithmetic.filtering()
-        if fields and not arithmetic.wide and (step := kernels.tuned(kind(**vars(layer), **fields), target)):
-            return step
-        if (mixed := as_mixed(layer, arithmetic)) and (step := kernels.tuned(mixed, target)):
-            return step
-    missed = missed_by(layer, arithmetic, target)
+    if step := tuned_convolution(layer, arithmetic, target):
+        return step
+    missed, is_depthwise = missed_by(layer, arithmetic, target), arithmetic.axis != 0
     if is_depthwise and arithmetic.weights.is_constant and layer.output_channels > layer.input_channels:
         arithmetic = arithmetic.with_weights(arithmetic.filters[..., None])  # groups with one input each
     return replace(general(layer, arithmetic, target, layer.rows.window), missed=missed)
+
+
+def tuned_convolution(layer: Spatial, arithmetic: Arithmetic, target: Target) -> Step | None:
+    """Asks the int8 kernels first, and then those for mixed layers."""
+    if arithmetic.weights.is_constant and not arithmetic.is_float:
+        arithmetic = _in_simplest_form(layer, arithmetic)
+    is_depthwise, fields = arithmetic.axis != 0, arithmetic.filtering()
+    if fields and (is_depthwise or arithmetic.weights.shape[-1] == layer.input_channels):
+        kind = Depthwise if is_depthwise else Convolution
+        if step := kernels.tuned(kind(**vars(layer), **fields), target):
+            return step
+    mixed = as_mixed(layer, arithmetic)
+    return kernels.tuned(mixed, target) if mixed else None
+
+
+def _in_simplest_form(layer: Spatial, arithmetic: Arithmetic) -> Arithmetic:
+    """Groups of one input are a depthwise layer. Its weights are few beside its scales, so int4 ones are unpacked."""
+    weights = arithmetic.weights
+    if arithmetic.axis == 0 and weights.shape[-1] == 1 < layer.input_channels:
+        arithmetic = replace(arithmetic.with_weights(weights.value.transpose(3, 1, 2, 0)), axis=3)
+    if arithmetic.axis and weights.dtype is DType.INT4:
+        arithmetic = replace(arithmetic, weights=replace(arithmetic.weights, dtype=DType.INT8))
+    return arithmetic
 
 
 def choose_dot(arithmetic: Arithmetic, depth: int, group: int, target: Target) -> InnerLoop:

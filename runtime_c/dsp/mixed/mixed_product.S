@@ -3,7 +3,7 @@
 
    Arguments: r0 the matrix    r1 the windows    r2 the output    r3 the number of windows, or of pairs of them
 
-   Data: a window is DEPTH int16 values, or int8 ones that are widened here. A block of the matrix holds four int32
+   Data: a window is DEPTH int16 values, or 8-bit ones that are widened here. A block of the matrix holds four int32
    biases, the weights, and four multipliers with their divisors. If all channels share those, they come once, before
    the blocks. A word of weights serves two values, with a halfword for each.
 
@@ -16,7 +16,8 @@
     /* The forms of a halfword of weights. */
     .equ BYTES, 0   /* two filters, with a byte each */
     .equ PAIRED, 1  /* two filters as 256 * high + low */
-    .equ NIBBLES, 2 /* four filters, with four unsigned bits each */
+    .equ NIBBLES, 2 /* four filters, with four unsigned bits each. Two are multiplied as 16 * high + low */
+    .equ SINGLE_NIBBLES, 3 /* the same, where that would overflow */
 
     .equ FORM, $form
     .equ PIXELS, $pixels
@@ -31,6 +32,8 @@
     .equ ROUNDING, $rounding
     .equ LIMITS, $limits
     .equ SIZE, $size
+    .equ UNSIGNED, $unsigned
+    .equ SHARES_SUMS, (FORM == PAIRED || FORM == NIBBLES) & 1
     .equ LOOPS, (DEPTH / 4 >= 2 * UNROLLED) & 1
 
     /* The stack frame. */
@@ -44,12 +47,13 @@
     .equ BLOCKS, 28
     .equ WEIGHT_OFFSET, 32
     .equ ADVANCE, 36
-    .equ MULTIPLIER, 40
-    .equ DIVISOR, 44
-    .equ WINDOW_END, 48
-    .equ LAST_OUTPUT, 52
-    .equ CORRECTIONS, 56
-    .equ FRAME, 64
+    .equ GROUP_BYTES, 40
+    .equ MULTIPLIER, 44
+    .equ DIVISOR, 48
+    .equ WINDOW_END, 52
+    .equ LAST_OUTPUT, 56
+    .equ CORRECTIONS, 60
+    .equ FRAME, 68
 
 .macro filter left, right, values, weights
     smlad \left, \values, \weights, \left
@@ -62,6 +66,13 @@
     .if FORM == NIBBLES
     uxtb16 \spare, \weights, ror #\rotation
     filter \high_left, \high_right, \values, \spare
+    and \spare, \spare, #0x000F000F
+    filter \low_left, \low_right, \values, \spare
+    .elseif FORM == SINGLE_NIBBLES
+    lsr \spare, \weights, #\rotation + 4
+    and \spare, \spare, #0x000F000F
+    filter \high_left, \high_right, \values, \spare
+    uxtb16 \spare, \weights, ror #\rotation
     and \spare, \spare, #0x000F000F
     filter \low_left, \low_right, \values, \spare
     .else
@@ -78,7 +89,7 @@
 
 .macro four_filters values, first, second, spare
     two_filters r6, r7, r8, r9, \values, \first, \spare, 0
-    .if FORM == NIBBLES
+    .if FORM >= NIBBLES
     two_filters r10, r11, r12, lr, \values, \first, \spare, 8
     .else
     .if FORM == BYTES && PIXELS == 2
@@ -108,12 +119,11 @@
     .if VALUE_BYTES == 2
     ldr r3, [r0], #4
     .else
-    sxtb16 r3, r2, ror #8
-    sxtb16 r2, r2
+    widen r2, r3
     .endif
 .endm
 
-.macro multiply count
+.macro add_products count
     .if PIXELS == 2
     .rept \count / 2
     load_weights r4, r5
@@ -173,12 +183,12 @@
 /* Takes the low filter's sum out of the high one's, and adds the window's correction to both. */
 .macro correct low, high, correction
     .set shift, 8 - 4 * (FORM - PAIRED)
-    .if FORM != BYTES
+    .if SHARES_SUMS
     sub \high, \high, \low
     .endif
-    .if FORM != BYTES && OFFSET
+    .if SHARES_SUMS && OFFSET
     add \high, \correction, \high, asr #shift
-    .elseif FORM != BYTES
+    .elseif SHARES_SUMS
     asr \high, \high, #shift
     .elseif OFFSET
     add \high, \correction
@@ -189,7 +199,8 @@
 .endm
 
 .macro store_channel channel, left, right
-    .if !SHARED_SCALE
+    .if ROUNDING == UNSCALED
+    .elseif !SHARED_SCALE
     ldr r4, [r1], #4
     ldr r5, [r1], #4
     .elseif \channel == 0 || LIMITS == CLAMPS
@@ -218,19 +229,19 @@
 
 begin_function $kernel
     save_registers
-    ldm r0, {r4-r10}
+    ldm r0, {r4-r11}
     .if SHARED_SCALE
-    ldm r8!, {r11, r12}
+    ldm r8!, {r12, lr}
     .endif
     pkhbt r9, r9, r9, lsl #16
     sub sp, #FRAME - WINDOW_END
     stack_grew (FRAME - WINDOW_END)
-    push {r1-r12}
-    stack_grew 48
+    push {r1-r12, lr}
+    stack_grew 52
     mov r0, r1
 
-.Lwindows: /* r0 is the window, r2 its output, and r4 the bytes of an output pixel */
-    add r2, r4
+.Lwindows: /* r0 is the window, r2 its output, and r11 the bytes that it gets there */
+    add r2, r11
     subs r2, #WIDTH * SIZE
     str r2, [sp, #LAST_OUTPUT]
     .if LOOPS
@@ -262,7 +273,7 @@ begin_function $kernel
     mov r11, r10
     mov lr, r12
     .endif
-    whole_window multiply
+    whole_window add_products
 
     .if OFFSET
     ldr r4, [sp, #CORRECTIONS]
@@ -298,12 +309,10 @@ begin_function $kernel
     ldr r4, [sp, #PIXEL_BYTES]
     ldr r5, [sp, #ADVANCE]
     ldr r6, [sp, #COUNT]
+    ldr r11, [sp, #GROUP_BYTES]
     add r0, r0, r5, lsl #PIXELS - 1
-    .if PIXELS == 2
-    adds r2, #WIDTH * SIZE
-    .else
-    mov r2, r3
-    .endif
+    add r2, r3, r4, lsl #PIXELS - 1
+    sub r2, r11
     str r0, [sp, #WINDOW]
     str r2, [sp, #OUTPUT]
     subs r6, #1

@@ -18,6 +18,7 @@
     .equ ROUNDING, $rounding
     .equ LIMITS, $limits
     .equ SIZE, $size
+    .equ UNSIGNED, $unsigned
 
     /* The stack frame. */
     .equ TABLE, 0
@@ -54,8 +55,7 @@
     .if SIZE == 2
     load_word r5, lr
     .else
-    sxtb16 r5, r4, ror #8
-    sxtb16 r4, r4
+    widen r4, r5
     .endif
     sxtab16 r7, r12, r6, ror #8
     sxtab16 r6, r12, r6

@@ -1,5 +1,5 @@
 /* Computes one pixel of a mixed depthwise convolution, whose taps are `offset` bytes after the addresses in a table. */
-#include "generic/mixed_matrix.h"
+#include "generic/mixed/mixed_matrix.h"
 #include "portable/core/lines.h"
 
 struct $kernel {

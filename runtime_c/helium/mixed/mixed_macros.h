@@ -5,6 +5,7 @@
 /* clang-format off */
 /* ROUNDING is one of the forms of `requantize`, or this: the product is not rounded, and the shift rounds halves up. */
 .equ ROUNDS_ONCE, 3
+.equ UNSCALED, 4 /* the outputs are the int32 sums */
 
 .macro scale packed, spare, one, vectors:vararg
     .if ROUNDING == ROUNDS_ONCE
@@ -16,7 +17,7 @@
     .irp sums, \vectors
     vrshl.s32 \sums, \sums, \spare
     .endr
-    .else
+    .elseif ROUNDING != UNSCALED
     requantize \packed, \spare, \one, \vectors
     .endif
 .endm

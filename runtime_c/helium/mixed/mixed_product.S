@@ -5,7 +5,7 @@
 
    Data: a window is DEPTH values of BITS bits. A block of the matrix holds four int32 biases, the weights of each
    filter for one vector of values in turn with a shorter last piece, and their scaling. With int4 weights, two filters
-   share each byte.
+   share each byte. With uint8 values the weights are uint8 too.
 
    If the weights lack an offset, it is multiplied with the sum of each window once, and added to all of its sums.
 
@@ -32,7 +32,8 @@
 .equ BLOCKS, 12
 .equ WEIGHT_OFFSET, 16
 .equ ADVANCE, 20
-.equ LAST_OUTPUT, 24
+.equ GROUP_BYTES, 24
+.equ LAST_OUTPUT, 28
 .equ CORRECTIONS, 32
 .equ FRAME, 40
 
@@ -52,9 +53,9 @@
 .endm
 
 .macro filter left, right, weights
-    vmladava.s$bits \left, q0, \weights
+    vmladava.$type \left, q0, \weights
     .if PIXELS == 2
-    vmladava.s$bits \right, q1, \weights
+    vmladava.$type \right, q1, \weights
     .endif
 .endm
 
@@ -82,9 +83,9 @@
 
 .macro add_up lanes
     load_values \lanes
-    vaddva.s$bits r0, q0
+    vaddva.$type r0, q0
     .if PIXELS == 2
-    vaddva.s$bits r2, q1
+    vaddva.$type r2, q1
     .endif
 .endm
 
@@ -114,6 +115,10 @@
 .endm
 
 .macro store sums, pointer
+    .if ROUNDING == UNSCALED
+    vstrw.32 \sums, [\pointer], #16
+    .exitm
+    .endif
     vadd.i32 \sums, \sums, q5
     vmax.s32 \sums, \sums, q6
     vmin.s32 \sums, \sums, q7
@@ -126,14 +131,14 @@
 
 begin_function $kernel
     save_registers
-    ldm r0, {r4-r10}
+    ldm r0, {r4-r11}
     vdup.32 q5, r5
     vdup.32 q6, r6
     vdup.32 q7, r7
     sub sp, #FRAME - LAST_OUTPUT
     stack_grew (FRAME - LAST_OUTPUT)
-    push {r1, r3, r4, r8-r10}
-    stack_grew 24
+    push {r1, r3, r4, r8-r11}
+    stack_grew 28
     mov r5, r10
     mov r7, r2
     .if TAIL
@@ -141,8 +146,8 @@ begin_function $kernel
     vctp.8 r0
     .endif
 
-.Lwindows: /* r4 is the bytes of an output pixel */
-    add r4, r7
+.Lwindows: /* r11 is the bytes that a window gets in the output */
+    add r4, r7, r11
     subs r4, #4 * SIZE
     str r4, [sp, #LAST_OUTPUT]
     .if OFFSET
@@ -196,10 +201,10 @@ begin_function $kernel
     movlo r7, r4
     blo .Lblock
 
-    .if PIXELS == 2
-    mov r7, r6
-    .endif
     ldm sp, {r0, r2, r4}
+    ldr r11, [sp, #GROUP_BYTES]
+    add r7, r7, r4, lsl #PIXELS - 1
+    sub r7, r11
     add r0, r0, r5, lsl #PIXELS - 1
     subs r2, #1
     strd r0, r2, [sp, #WINDOW]

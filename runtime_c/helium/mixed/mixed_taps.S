@@ -24,7 +24,7 @@
     vadd.i16 q1, q1, r9
     .endif
     .if SIZE == 1
-    vldrb.s16 q0, [r6]
+    vldrb.${sign}16 q0, [r6]
     .else
     vldrh.u16 q0, [r6]
     .endif

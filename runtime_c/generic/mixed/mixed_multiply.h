@@ -1,5 +1,5 @@
 /* Multiplies every filter of a mixed layer with evenly spaced windows: two at a time, and then any that is left. */
-#include "generic/mixed_matrix.h"
+#include "generic/mixed/mixed_matrix.h"
 
 struct $kernel {
     struct mcucc_mixed_matrix matrix;
@@ -13,6 +13,12 @@ MCUCC_INLINE void $kernel__windows(const struct mcucc_mixed_matrix *p, const voi
         $single(p, (const mcucc_s8 *)windows + paired * p->advance, (mcucc_s8 *)output + paired * p->output.pixel_bytes,
                 count - paired);
     }
+}
+
+/* The windows of a band of `size` values. */
+MCUCC_INLINE void $kernel__band(const struct $kernel *p, const void *band, int32_t size, void *output, int32_t count) {
+    (void)size;
+    $kernel__windows(&p->matrix, band, output, count);
 }
 
 /* A pointwise layer whose pixels are the windows. */

@@ -1,5 +1,5 @@
 /* A mixed 1x1 convolution or fully connected layer, whose pixels are copied to scratch in chunks. */
-#include "generic/mixed_matrix.h"
+#include "generic/mixed/mixed_matrix.h"
 
 struct $kernel {
     struct mcucc_mixed_matrix matrix;

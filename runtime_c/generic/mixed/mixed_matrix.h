@@ -10,6 +10,7 @@ struct mcucc_mixed_matrix {
     const void *blocks;    /* the packed filters */
     int32_t weight_offset; /* what must be added to each packed weight */
     int32_t advance;       /* the bytes from one window to the next */
+    int32_t group_bytes;   /* the part of an output pixel that these filters give */
 };
 
 MCUCC_ASSERT_OFFSET(mcucc_mixed_output, pixel_bytes, 0);
@@ -19,3 +20,4 @@ MCUCC_ASSERT_OFFSET(mcucc_mixed_output, high, 12);
 MCUCC_ASSERT_OFFSET(mcucc_mixed_matrix, blocks, 16);
 MCUCC_ASSERT_OFFSET(mcucc_mixed_matrix, weight_offset, 20);
 MCUCC_ASSERT_OFFSET(mcucc_mixed_matrix, advance, 24);
+MCUCC_ASSERT_OFFSET(mcucc_mixed_matrix, group_bytes, 28);
