@@ -10,9 +10,10 @@ import numpy as np
 from mcucc.ir import Array
 from mcucc.ir.step import Kernel, Step
 from mcucc.kernels import offers
-from mcucc.kernels.common import channelwise, mixed_taps
-from mcucc.kernels.common.bands import Product, band_step
-from mcucc.kernels.common.mixed import MixedConvolution, MixedDepthwise
+from mcucc.kernels.common import channelwise
+from mcucc.kernels.common.mixed.bands import Product, band_step
+from mcucc.kernels.common.mixed.depthwise import takes, taps_step, unrolled_taps
+from mcucc.kernels.common.mixed.layers import MixedConvolution, MixedDepthwise
 from mcucc.kernels.common.taps import Taps
 from mcucc.kernels.dsp.matrix import PAIRED_BITS, as_widened
 from mcucc.kernels.dsp.mixed_scaling import MixedScaling, scaled
@@ -153,11 +154,11 @@ def convolution(given: MixedConvolution, target: Target) -> Step:
 
 @offers(Isa.DSP, MixedDepthwise)
 def depthwise(given: MixedDepthwise, target: Target) -> Step | None:
-    if not mixed_taps.takes(given, BLOCK):
+    if not takes(given, BLOCK):
         return None
     layer, scaling = scaled(given)
     size, channels = layer.input.dtype.itemsize, blocks_of(layer.output_channels)
-    unrolled, is_aligned = mixed_taps.unrolled_taps(layer, target.goal), layer.output_channels * size % 4 == 0
+    unrolled, is_aligned = unrolled_taps(layer, target.goal), layer.output_channels * size % 4 == 0
     body = Kernel(
         "dsp/mixed/mixed_taps",
         "_".join([str(layer.taps), *["odd"] * (not is_aligned), *scaling.suffixes]),
@@ -169,4 +170,4 @@ def depthwise(given: MixedDepthwise, target: Target) -> Step | None:
     # A tap is 3 or 4 loads, 4 or 2 unpackings and 4 multiplies. A block loads its biases and pointers in about 20.
     tap = 13 - size + (not is_aligned) + (6 / unrolled if layer.taps >= 2 * unrolled else 0)
     block = round(layer.taps * tap) + 20 + scaling.block_cycles(1)
-    return mixed_taps.taps_step(layer, TAPS, body, blocks, 40 + len(channels) * block)
+    return taps_step(layer, TAPS, body, blocks, 40 + len(channels) * block)

@@ -10,7 +10,7 @@ from mcucc.ir import Array, DType, Quantization, Tensor
 from mcucc.ir.step import table
 from mcucc.kernels.common import bounds
 from mcucc.kernels.common.c_types import suffix
-from mcucc.kernels.common.mixed import AnyMixed, Mixed
+from mcucc.kernels.common.mixed.layers import AnyMixed, Mixed
 from mcucc.kernels.dsp.packing import words_of
 from mcucc.kernels.dsp.scaling import prepared
 

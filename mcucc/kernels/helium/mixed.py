@@ -9,10 +9,11 @@ import numpy as np
 from mcucc.ir import Array
 from mcucc.ir.step import Binding, Kernel, Step
 from mcucc.kernels import offers
-from mcucc.kernels.common import channelwise, mixed_taps
-from mcucc.kernels.common.bands import Product, band_step
+from mcucc.kernels.common import channelwise
 from mcucc.kernels.common.c_types import suffix
-from mcucc.kernels.common.mixed import Mixed, MixedConvolution, MixedDepthwise
+from mcucc.kernels.common.mixed.bands import Product, band_step
+from mcucc.kernels.common.mixed.depthwise import takes, taps_step, unrolled_taps
+from mcucc.kernels.common.mixed.layers import Mixed, MixedConvolution, MixedDepthwise
 from mcucc.kernels.common.taps import Taps
 from mcucc.kernels.helium.scaling import ROUNDING_SUFFIXES, pack, rounding, scaling, scaling_layout
 from mcucc.targets.target import Goal, Isa, Target
@@ -98,9 +99,9 @@ def convolution(layer: MixedConvolution, target: Target) -> Step | None:
 
 @offers(Isa.HELIUM, MixedDepthwise)
 def depthwise(layer: MixedDepthwise, target: Target) -> Step | None:
-    if not mixed_taps.takes(layer, DEPTHWISE_LANES):
+    if not takes(layer, DEPTHWISE_LANES):
         return None
-    unrolled = mixed_taps.unrolled_taps(layer, target.goal)
+    unrolled = unrolled_taps(layer, target.goal)
     body = _kernel("mixed_taps", layer, str(layer.taps), layer.weight_zero_point, taps=layer.taps, unrolled=unrolled)
     channels = _blocks_of(layer.output_channels, DEPTHWISE_LANES)
     summed = channels.reshape(-1, 4, 2).transpose(0, 2, 1)
@@ -108,4 +109,4 @@ def depthwise(layer: MixedDepthwise, target: Target) -> Step | None:
     layout = f"8 int32 biases, {layer.taps} taps by columns x 8 int8 weights, 2 x [{scaling_layout(layer)}]"
     blocks = pack(layer.folded_bias()[summed].astype("<i4"), weights, scaling(layer, summed), layout=layout)
     block = 22 + layer.taps * (8 + bool(layer.weight_zero_point))
-    return mixed_taps.taps_step(layer, TAPS, body, blocks, 20 + len(channels) * block)
+    return taps_step(layer, TAPS, body, blocks, 20 + len(channels) * block)

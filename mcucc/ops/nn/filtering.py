@@ -13,7 +13,7 @@ from mcucc.kernels.common.dot import Dot
 from mcucc.kernels.common.general import GeneralConvolution
 from mcucc.kernels.common.inner_loop import InnerLoop, cycles_in
 from mcucc.kernels.common.layers import Convolution, Depthwise, Spatial
-from mcucc.kernels.common.mixed import as_mixed
+from mcucc.kernels.common.mixed.layers import as_mixed
 from mcucc.kernels.common.weights import operand
 from mcucc.ops.nn.missed import missed_by
 from mcucc.targets.target import Goal, Target

@@ -7,7 +7,7 @@ from dataclasses import replace
 from mcucc.ir import Array
 from mcucc.ir.step import Kernel, Step
 from mcucc.kernels.common import channelwise
-from mcucc.kernels.common.mixed import MixedDepthwise
+from mcucc.kernels.common.mixed.layers import MixedDepthwise
 from mcucc.kernels.common.taps import Taps
 from mcucc.targets.target import Goal
 

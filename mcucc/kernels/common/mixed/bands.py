@@ -17,7 +17,7 @@ from mcucc.ir import Array
 from mcucc.ir.step import Binding, Field, Kernel, Step, forward_lead
 from mcucc.kernels.common.c_types import c_type, suffix
 from mcucc.kernels.common.layers import Axis
-from mcucc.kernels.common.mixed import MixedConvolution
+from mcucc.kernels.common.mixed.layers import MixedConvolution
 from mcucc.kernels.common.shared_kernel import SharedKernel
 from mcucc.kernels.common.steps import padding_table, pointwise_step, window_step
 from mcucc.targets.target import Goal

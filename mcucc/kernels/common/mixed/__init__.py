@@ -1,0 +1,1 @@
+"""What the kernels for mixed layers share. layers.py says which those are."""
