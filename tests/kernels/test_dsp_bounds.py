@@ -18,7 +18,7 @@ class Edges:
         return self.net.input("int8", np.shape(values), scale, zero_point)
 
     def layer(self, kernel, op, values, weights, bias, scales, *, zero_point=0):
-        """The kernel is given by its name, or by None for the one for mixed layers."""
+        """The kernel is given by its name, or by None for a fallback: a mixed or a portable one."""
         self.kernels[self.net.filtered_by(op, self.input(values), weights, bias, scales, zero_point).name] = kernel
 
     def sweep(self, kernel, bias, scales, zero_point):
@@ -29,7 +29,8 @@ class Edges:
     def check(self):
         steps = check(self.net, frames=self.frames, cpu="cortex-m4", rewrite=False).program.steps
         names = {step.output.name: step.kernel.name for step in steps}
-        assert {key: None if names[key].startswith("dsp_mixed") else names[key] for key in self.kernels} == self.kernels
+        fastest = {key: name for key, name in names.items() if name.startswith("dsp") and "mixed" not in name}
+        assert {key: fastest.get(key) for key in self.kernels} == self.kernels
 
 
 def test_halves_round_as_in_tflm_at_every_limit_of_the_shift():
