@@ -12,6 +12,7 @@ import typer
 from mcucc.cli.app import app
 from support import Net
 from support.models import stateful
+from support.onnx_models import OnnxNet
 from support.programs import CXX_WARNINGS, DIGITS, EXAMPLE, REPOSITORY, WARNINGS, call
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*/*.md")), *sorted(REPOSITORY.glob("examples/*/*.md"))]
@@ -36,6 +37,12 @@ def word_classifier():
     net = Net()
     net.filtered("FULLY_CONNECTED", net.input("int8", (1, 1960)), (4, 1960))
     return net
+
+
+def digits_from_pytorch():
+    net = OnnxNet()
+    image = net.add("Relu", net.add("Conv", net.input(1, 1, 8, 8), net.random(4, 1, 3, 3)))
+    return net.file(net.add("Gemm", net.add("Flatten", image), net.random(4 * 6 * 6, 10)))
 
 
 # Stand-ins for the models that a page names, with the same inputs and outputs.
@@ -96,6 +103,8 @@ def test_snippets(page, tmp_path):
     for name, make in MODELS.items():
         if name in text:
             (tmp_path / name).write_bytes(make().file())
+    if "model.onnx" in text:
+        (tmp_path / "model.onnx").write_bytes(digits_from_pytorch())
 
     for _, fence, indented in FENCED.findall(text):
         language, *words = fence.split() or [""]

@@ -11,6 +11,8 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["mcucc"]):
+    import mcucc.driver.conversion
+    import mcucc.formats.onnx.model_file
     import mcucc.kernels
 
     for module in pkgutil.walk_packages(mcucc.kernels.__path__, "mcucc.kernels."):  # These load on first use.
@@ -25,7 +27,8 @@ MAX_BYTES = 1 << 18
 def main(folder, seconds):
     seeds, corpus = folder / "seeds", folder / "corpus"
     if not seeds.exists():
-        subprocess.run([sys.executable, "-m", "fuzz.seeds", seeds], check=True)
+        for harvester in ("fuzz.seeds", "fuzz.onnx_seeds"):
+            subprocess.run([sys.executable, "-m", harvester, seeds], check=True)
     corpus.mkdir(exist_ok=True)
     donors = [path.read_bytes() for path in sorted(seeds.iterdir())]
     (corpus / "first").write_bytes(donors[0])  # The other seeds come in as they are mutated.

@@ -62,7 +62,7 @@ class Campaign:
         if again or kind_of(failure) not in self.kinds:
             self.kinds.add(kind_of(failure))
             self.findings.mkdir(parents=True, exist_ok=True)
-            path = self.findings / f"{zlib.crc32(file):08x}.tflite"
+            path = self.findings / f"{zlib.crc32(file):08x}.{'onnx' if checks.is_onnx(file) else 'tflite'}"
             path.write_bytes(file)
             path.with_suffix(".txt").write_text(f"{cpu} {goal}\n{''.join(traceback.format_exception(failure))}")
             print(f"FINDING {path}: {kind_of(failure)}", flush=True)

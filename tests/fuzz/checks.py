@@ -10,9 +10,12 @@ from pathlib import Path
 import numpy as np
 
 import mcucc
+from mcucc.driver.conversion import from_onnx
 from mcucc.formats import as_json, as_tflite, load, open_model
+from mcucc.formats.source import Contents
 from mcucc.ir import Graph, Model
 from mcucc.ir.options import VariableOptions
+from mcucc.passes.resolve.translation import translate
 from support import random_frames, run
 
 SECONDS = 20
@@ -41,6 +44,10 @@ def bounded():
         resource.setrlimit(resource.RLIMIT_DATA, limits)
 
 
+def is_onnx(file):
+    return Contents(file, "").is_onnx
+
+
 def builds_or_is_refused(file, cpu, goal):
     """The program, if it builds."""
     try:
@@ -54,7 +61,7 @@ def converts_or_is_refused(file):
     """And gives every kind of report."""
     with bounded():
         try:
-            opened = open_model(file)
+            opened = from_onnx(file, {}) if is_onnx(file) else open_model(file)
             text, binary = as_json(opened), as_tflite(opened)
         except mcucc.ModelError:
             return
@@ -78,6 +85,7 @@ def runs_inside_its_buffers(programs, cpu, goal):
     files = sorted(programs, key=lambda file: any(step.error for step in programs[file].steps))  # A failure ends a run.
     graphs = [load(file).graphs[0] for file in files]
     for index, graph in enumerate(graphs):  # Each keeps its own variables.
+        translate(graph, {})
         for node in (node for each in graph.walk() for node in each.nodes if node.op == "VAR_HANDLE"):
             node.options = VariableOptions(container=f"{index}{node.options.container}", name=node.options.name)
     parts = (sum((getattr(graph, part) for graph in graphs), []) for part in ("inputs", "outputs", "nodes"))

@@ -5,7 +5,9 @@ from contextlib import suppress
 
 import numpy as np
 
+from fuzz.checks import is_onnx
 from fuzz.graph_edits import INTEGERS, REALS, TEXTS, edit_graph
+from fuzz.onnx_edits import edit_onnx
 from fuzz.seeds import writer_of
 from mcucc.formats import as_json, load, open_model
 from mcucc.formats.tflite.attachments import append_zip
@@ -19,14 +21,17 @@ ATTEMPTS = 4
 def mutate(file, seed, donors, change_bytes):
     """`donors` are sound files, and `change_bytes` knows nothing of formats."""
     rng = random.Random(seed)
+    onnx_donors = list(filter(is_onnx, donors))
     for _ in range(ATTEMPTS):
         # A file that cannot be read, or an edit that cannot be written, is no finding.
         with suppress(Exception), np.errstate(all="ignore"):
             choice = rng.random()
-            if choice < 0.4:  # Most of a corpus is refused early, and seldom recovers.
-                return as_graph(rng.choice(donors), rng, donors)
+            # Most of a corpus is refused early, and seldom recovers.
+            parent = rng.choice(donors) if choice < 0.4 else file
+            if is_onnx(parent):
+                return edit_onnx(parent, rng, onnx_donors) if choice < 0.9 else change_bytes(parent)
             if choice < 0.8:
-                return as_graph(file, rng, donors)
+                return as_graph(parent, rng, [each for each in donors if not is_onnx(each)])
             if choice < 0.9:
                 return as_document(file, rng)
             return change_bytes(respelt(file, rng))

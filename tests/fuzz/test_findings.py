@@ -12,6 +12,7 @@ from fuzz.mutation import mutate
 from mcucc.emit import library
 from support import Net, run
 from support.models import dense
+from support.onnx_models import MODELS
 
 FINDINGS = sorted(Path(__file__).with_name("findings").iterdir())
 
@@ -37,6 +38,13 @@ def test_a_short_campaign(tmp_path):
     for seed in range(150):
         campaign.examine(mutate(donors[0], seed, donors, lambda file: file[:-40]))
     assert not campaign.kinds and 150 > campaign.counts["built"] > campaign.counts["run"] > 0
+
+
+def test_a_short_campaign_on_onnx_files(tmp_path):
+    campaign, donors = Campaign(tmp_path), [make() for make in MODELS.values()]
+    for seed in range(60):
+        campaign.examine(mutate(donors[seed % len(donors)], seed, donors, lambda file: file[:-40]))
+    assert not campaign.kinds and 60 > campaign.counts["built"] > 0
 
 
 def test_a_kernel_that_overruns_is_found(monkeypatch):

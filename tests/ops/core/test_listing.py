@@ -26,4 +26,12 @@ def test_the_list_has_what_files_can_hold():
     assert "zero point" in listed["ZEROS_LIKE"]["difference"]
     assert listed["SignalRfft"]["custom"] and not listed["ADD"]["custom"]
     assert not {"TABLE", "WHERE"} & set(listed)
-    assert [line.split()[0] for line in ops().splitlines()[1:]] == list(listed)
+    assert [line.split()[0] for line in ops().split("\n\n")[0].splitlines()[1:]] == list(listed)
+
+
+def test_onnx_operators_are_listed_too():
+    listed = {(each["domain"], each["name"]) for each in json.loads(ops("--onnx", "--json"))}
+    assert {("ai.onnx", "Conv"), ("ai.onnx", "Attention"), ("ai.onnx.ml", "ZipMap")} <= listed
+    assert ops().endswith(ops("--onnx"))
+    page = Path(__file__).parents[3] / "docs/reference/onnx.md"
+    assert page.read_text().endswith(ops("--onnx", "--markdown")), "end it with: mcucc ops --onnx --markdown"
