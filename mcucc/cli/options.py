@@ -15,7 +15,7 @@ from mcucc.targets.cpu import CPUS
 from mcucc.util.errors import UsageError
 
 ModelPath: TypeAlias = Annotated[
-    Path, Argument(metavar="MODEL", readable=False, help="A TFLite or Circle model: binary, JSON or a C array.")
+    Path, Argument(metavar="MODEL", readable=False, help="A model: TFLite, ONNX, Circle, JSON or a C array.")
 ]
 DataFiles: TypeAlias = Annotated[
     list[Path] | None,

@@ -87,7 +87,7 @@ def change_input(model, graph, rng):
     elif choice < 0.65:
         kind.shape.dim.add().dim_value = rng.randint(1, 3)
     elif choice < 0.8:
-        kind.shape.dim.pop()
+        del kind.shape.dim[-1:]
     else:
         kind.elem_type = helper.np_dtype_to_tensor_dtype(np.dtype(rng.choice(TYPES)))
         for output in graph.output:

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import onnxruntime
 
 from mcucc.ir import Graph, Model
 from support import run
@@ -12,6 +13,18 @@ from support.programs import REPOSITORY
 BATCH = 24
 """Cases to a compile. Fewer would wait for the C compiler to start, and more for the planner."""
 MANUAL = REPOSITORY / "docs/reference/onnx.md"
+DISPUTED = re.compile(
+    "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True|test_sce_small_loss"
+)
+"""ONNX Runtime disagrees with these cases' own results, and it decides what a file means."""
+
+
+def expected(case):
+    inputs, outputs = case.data_sets[0]
+    if DISPUTED.match(case.name):
+        session = onnxruntime.InferenceSession(case.model.SerializeToString())
+        return session.run(None, {each.name: value for each, value in zip(case.model.graph.input, inputs, strict=True)})
+    return map(as_array, outputs)
 
 
 def is_right(case, got, wanted):
@@ -19,7 +32,7 @@ def is_right(case, got, wanted):
         return False
     if got.dtype.kind == "f":
         largest = np.abs(wanted[np.isfinite(wanted)]).max(initial=0)
-        return np.allclose(got, wanted, rtol=0, atol=1e-4 * largest + case.atol, equal_nan=True)
+        return np.allclose(got, wanted, rtol=case.rtol, atol=1e-4 * largest + case.atol, equal_nan=True)
     # TFLM's arithmetic rounds a half away from zero, and ONNX's to the even step.
     steps = case.model.graph.node[-1].op_type.startswith(("QLinear", "QuantizeLinear"))
     return np.array_equal(got, wanted) or (steps and np.abs(got.astype(int) - wanted).max() <= 1)
@@ -34,9 +47,8 @@ def wrong_results(cases):
     # Optimising this much C would take minutes.
     done = run(Model([whole]), frames, flags=["-O0", "-fno-sanitize=all", "-UNET_HOOKS"])
     assert done.status == 0
-    results = [each[0, ...] for each in done.outputs]
-    expected = [(case, as_array(value)) for case, _ in cases for value in case.data_sets[0][1]]
-    return [case.name for (case, wanted), got in zip(expected, results, strict=True) if not is_right(case, got, wanted)]
+    results = (each[0, ...] for each in done.outputs)
+    return [case.name for case, _ in cases if not all([is_right(case, next(results), each) for each in expected(case)])]
 
 
 def test_each_case_is_right_or_clearly_refused():

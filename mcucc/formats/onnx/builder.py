@@ -203,6 +203,10 @@ class Builder:
 
     def pad(self, x: Tensor, margins: Sequence[tuple[int, int]], value: Operand = 0) -> Tensor:
         """A margin below zero cuts."""
+        if any(min(pair) < -size for size, pair in zip(x.shape, margins, strict=True)):  # Only the filler is left.
+            sizes = tuple(size + sum(pair) for size, pair in zip(x.shape, margins, strict=True))
+            require(min(sizes) >= 0, f"its pads cut more than all of {x}")
+            return self.scaled(self.full(sizes, value, x.dtype), x.quantization)
         cuts = {axis: slice(max(-before, 0), min(after, 0) or None) for axis, (before, after) in enumerate(margins)}
         x, amounts, filler = self.slice(x, cuts), np.maximum(margins, 0), constant(value, x.dtype)
         if not amounts.any():
