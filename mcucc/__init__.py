@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from mcucc.api import build as build
     from mcucc.api import generate as generate
     from mcucc.api.inspection import inspect as inspect
+    from mcucc.driver.audio_features import audio_features as audio_features
     from mcucc.driver.build import Build as Build
     from mcucc.driver.conversion import convert as convert
     from mcucc.driver.job import RunOptions as RunOptions
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
 _NAMES_BY_MODULE = {
     "api": "build generate",
     "api.inspection": "inspect",
+    "driver.audio_features": "audio_features",
     "driver.build": "Build",
     "driver.conversion": "convert",
     "driver.job": "RunOptions",

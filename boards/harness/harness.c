@@ -13,15 +13,20 @@ static int next_byte(bool may_sleep) {
 
 #include "protocol.h"
 
-enum { DEMO_PERIOD_SECONDS = 2 };
+/* A streaming model may need many inputs before it has a result. */
+enum { DEMO_PERIOD_SECONDS = 2, STATUS_PENDING = 4, MOST_DEMO_TRIES = 1000 };
 
 void harness_before_layer(int layer) { before_layer(layer); }
 void harness_after_layer(int layer, const void *output, size_t bytes) { after_layer(layer, output, bytes); }
 
 static void run_demo(void) {
     harness_reset_model();
-    demo_fill_inputs();
-    result_t result = measured_run();
+    result_t result;
+    int tries = 0;
+    do {
+        demo_fill_inputs();
+        result = measured_run();
+    } while (result.status == STATUS_PENDING && ++tries < MOST_DEMO_TRIES);
     demo_print_result(result.status, result.ticks, clock_hz);
     timer_restart();
 }

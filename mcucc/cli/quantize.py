@@ -11,6 +11,7 @@ import mcucc
 from mcucc.cli.data_options import RequiredData, with_data_options
 from mcucc.cli.options import AsJson, Chosen, ModelPath, check_is_no_input
 from mcucc.cli.place import KeepState
+from mcucc.cli.sensor_options import Audio
 from mcucc.cli.text import say, say_json, say_notes
 from mcucc.cli.values import parse_input_shape
 
@@ -27,6 +28,7 @@ def quantize(
     activations: Annotated[
         str, Option(metavar="int8|int16", help="int16 is more exact, and takes more RAM and time.")
     ] = "int8",
+    audio: Audio = None,
     keep_state: KeepState = False,
     input_shape: Annotated[
         list[str] | None, Option(metavar="NAME=1,49,10", help="Fix an input's shape. May be repeated.")
@@ -40,8 +42,15 @@ def quantize(
     check_is_no_input("-o", output, model, *data)
     types: dict[str, Any] = {"weights": weights, "activations": activations}
     shapes = dict(map(parse_input_shape, input_shape or ()))
-    options = {"input_shapes": shapes, "signature": signature, "cpu": cpu, "board": board, **types, **reading}
-    result = mcucc.quantize(model, data, output, keep_state=keep_state, **options)
+    options: dict[str, Any] = {
+        "input_shapes": shapes,
+        "signature": signature,
+        "cpu": cpu,
+        "board": board,
+        **types,
+        **reading,
+    }
+    result = mcucc.quantize(model, data, output, audio=audio, keep_state=keep_state, **options)
     say_notes(*result.notes)
     if as_json:
         say_json(result.as_json())

@@ -77,15 +77,17 @@ def run(
                 if draw and sample.photo:
                     write_file(next(drawings), drawn(sample.photo, detections_in(stored, program.labels, sample.photo)))
                 continue
-            outputs = list(map(to_real, stored, program.outputs))
+            outputs = list(map(to_real, stored, program.model_outputs))
+            word = _word(int(stored[-1][0]), program.labels) if program.attachments.words else None
             best = _best_classes(outputs[scores.index].ravel(), top, program.labels) if scores else []
             if as_json:
                 frames.append({"name": sample.name, "outputs": plain_json(outputs), "top": plain_json(best)})
+                frames[-1] |= {"word": word} if program.attachments.words else {}
                 continue
             texts = list(map(_values, outputs))
             if scores and best:
                 texts[scores.index] = ", ".join(f"{each['label']} ({each['score']:.3g})" for each in best)
-            say(f"{sample.name}: {'  '.join(texts)}")
+            say(f"{sample.name}: {'  '.join(texts)}" + f"  Detected: {word}" * (word is not None))
     if as_json:
         say_json({"frames": frames, "notes": job.notes})
     for path in filter(None, (output, draw)):
@@ -109,6 +111,10 @@ def _best_classes(scores: Array, count: int, labels: tuple[str, ...]) -> list[di
         {"class": at, "label": names[at] if names else f"class {at}", "score": float(scores[at])}
         for at in np.argsort(-scores, kind="stable")[:count].tolist()
     ]
+
+
+def _word(index: int, labels: tuple[str, ...]) -> str | None:
+    return None if index < 0 else labels[index] if index < len(labels) else f"class {index}"
 
 
 def _values(array: Array) -> str:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypeAlias
 from typer import Option
 
 from mcucc.formats.data.pixel_formats import PIXEL_BYTES
+from mcucc.sensors.audio.recipe_file import PRESETS
 
 Resize: TypeAlias = Annotated[
     str | None,
@@ -13,9 +14,13 @@ Resize: TypeAlias = Annotated[
 Pixels: TypeAlias = Annotated[
     str | None, Option(metavar="RANGE", help="The values of black and white, like 0..1 or -1..1, or imagenet.")
 ]
+Audio: TypeAlias = Annotated[
+    str | None, Option(metavar="PRESET|FILE", help=f"Take 16-bit PCM: {', '.join(PRESETS)} or a TOML file.")
+]
 
 
 def sensors_chosen(
+    audio: Audio = None,
     camera: Annotated[
         str | None, Option(metavar="FORMAT:WxH", help=f"Take a camera's frames: {', '.join(PIXEL_BYTES)}.")
     ] = None,
@@ -27,10 +32,13 @@ def sensors_chosen(
     decode: Annotated[
         str | None, Option(metavar="KIND", help="Give a list of detections: fomo, yolov5, yolov8 or a TOML file.")
     ] = None,
-    threshold: Annotated[float | None, Option(metavar="SCORE", help="The least score of a detection.")] = None,
+    threshold: Annotated[
+        float | None, Option(metavar="SCORE", help="The least score of a detection or a word.")
+    ] = None,
     max_detections: Annotated[int | None, Option(metavar="N", help="The length of that list. By default 10.")] = None,
 ) -> dict[str, Any]:
     values = {
+        "audio": audio,
         "camera": camera,
         "resize": resize,
         "pixels": pixels,

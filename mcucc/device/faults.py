@@ -35,6 +35,11 @@ def _place(program: Program, layer: int) -> str:
     return f"in {layer_name(program, layer)}" if 0 <= layer < len(program.steps) else "outside the model's layers"
 
 
+def is_pending(status: int, program: Program) -> bool:
+    """An audio front end has taken a hop, and its model is not yet due."""
+    return status == ERRORS["PENDING"][0] and program.attachments.framing is not None
+
+
 def describe_status(status: int, layer: int, program: Program) -> str:
     meaning = dict(ERRORS.values()).get(status, "The model failed")
     return f"{meaning} {_place(program, layer)} (error code {status}). Give --data with inputs that the model accepts."

@@ -15,7 +15,7 @@ from typing import Self
 
 import numpy as np
 
-from mcucc.device.faults import describe_status
+from mcucc.device.faults import describe_status, is_pending
 from mcucc.emit.templates import fill
 from mcucc.ir import Array
 from mcucc.toolchain.compilers import host_compiler
@@ -53,17 +53,22 @@ class HostProcess:
         self._exchange(RESET, 0)
 
     def infer(self, inputs: Sequence[Array]) -> list[Array]:
-        """One frame, with each array in its input's own type. The state carries over from the frame before."""
+        """One frame, with each array in its input's own type. The state carries over from the frame before.
+
+        A hop of sound that does not run the model gives an empty list.
+        """
         assert [(each.dtype, each.size) for each in inputs] == [(t.dtype.numpy, t.size) for t in self.program.inputs]
         outputs = self.program.outputs
         reply = self._exchange(b"".join([RUN, *(each.tobytes() for each in inputs)]), sum(t.nbytes for t in outputs))
+        if reply is None:
+            return []
         results, offset = [], 0
         for tensor in outputs:
             results.append(np.frombuffer(reply, tensor.dtype.numpy, tensor.size, offset).reshape(tensor.shape).copy())
             offset += tensor.nbytes
         return results
 
-    def _exchange(self, request: bytes, reply_bytes: int) -> bytes:
+    def _exchange(self, request: bytes, reply_bytes: int) -> bytes | None:
         if not self._finalizer.alive:
             raise UsageError("The model was closed, and cannot run again.")
         process = self._process = self._process or self._start()
@@ -80,6 +85,8 @@ class HostProcess:
             self._running.close()
             raise
         status, layer = REPLY.unpack_from(reply)
+        if is_pending(status, self.program):
+            return None
         if status:
             raise VerificationError(describe_status(status, layer, self.program))
         return reply[REPLY.size :]

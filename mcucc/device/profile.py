@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
+import numpy as np
+
 from mcucc.device import qemu
 from mcucc.device.faults import layer_name
 from mcucc.device.session import CYCLE_COUNTER, TIMED_LAYERS, TIMERS, Identity, Mode, Session
@@ -63,20 +65,29 @@ class Profile:
 def measure(
     session: Session, inputs: Sequence[Array], emulated: Board | None, report: OnProgress = unreported
 ) -> Profile:
-    """`emulated` is the board that QEMU plays, if it does. Every run starts from the reset state."""
+    """`emulated` is the board that QEMU plays, if it does. Every run starts from the reset state.
+
+    With an audio front end, the call that is timed is the first that runs the model.
+    """
 
     def time(ticks: int) -> int:
         return qemu.instructions(emulated, ticks) if emulated else ticks
 
-    steps = session.program.steps
+    def start() -> None:
+        session.reset_state()
+        for hop in hops[:-1]:
+            session.run(hop)
+
+    framing, steps = session.program.attachments.framing, session.program.steps
+    hops = [[hop] for hop in np.resize(inputs[0], (framing.first_run_hops, framing.hop))] if framing else [inputs]
     ticks: list[int] = []
     for first in range(0, len(steps), TIMED_LAYERS):
         report(first, len(steps))
-        session.reset_state()
-        session.run(inputs, Mode.TIME_LAYERS, first)
+        start()
+        session.run(hops[-1], Mode.TIME_LAYERS, first)
         ticks += session.layer_ticks()
-    session.reset_state()
-    whole = session.run(inputs)
+    start()
+    whole = session.run(hops[-1])
     if not whole.ticks and session.identity.timer == CYCLE_COUNTER:
         raise ToolError(
             "The board's cycle counter has stopped, as it does when a debugger disconnects. Press its reset button."

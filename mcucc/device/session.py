@@ -10,7 +10,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from mcucc.device.faults import describe_fault, describe_status
+from mcucc.device.faults import describe_fault, describe_status, is_pending
 from mcucc.device.frames import Frame, Reply, Request
 from mcucc.device.line import Line
 from mcucc.device.link import REFLASH, Link
@@ -65,6 +65,7 @@ class Identity:
 class Run:
     ticks: int
     stack_bytes: int
+    has_outputs: bool = True
 
 
 @dataclass(frozen=True)
@@ -95,12 +96,14 @@ class Session:
         self._write_inputs(inputs)
         reply = self._ask(Request.RUN, _words(mode, first_timed_layer), self._run_patience)
         ticks, status, last_layer, stack_bytes = struct.unpack("<QiiI", reply.payload)
-        if status:
+        if status and not is_pending(status, self.program):
             raise VerificationError(describe_status(status, last_layer, self.program))
-        return Run(ticks, stack_bytes)
+        return Run(ticks, stack_bytes, not status)
 
     def infer(self, inputs: Sequence[Array]) -> list[Array]:
-        self.run(inputs)
+        """A hop of sound that does not run the model gives an empty list."""
+        if not self.run(inputs).has_outputs:
+            return []
         return [
             np.frombuffer(self._read(index, tensor.nbytes), tensor.dtype.numpy).reshape(tensor.shape)
             for index, tensor in enumerate(self.program.outputs)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from mcucc.driver.options import Options
 from mcucc.driver.planning import planned
+from mcucc.formats.data.labels import read_labels
 from mcucc.ir import Model, Signature
 from mcucc.ir.program import Program
 from mcucc.ir.workload import check_memory
@@ -24,7 +25,7 @@ def compile_model(model: Model, options: Options) -> Program:
     own_names = {key: graph.inputs[position].name for key, position in signature.inputs.items()}
     shapes = {own_names.get(name, name): shape for name, shape in options.input_shapes.items()}
     graph_notes = complete(graph, shapes, channels_last=options.channels_last)
-    attachments = attach(graph, options)
+    attachments = attach(graph, options, model.labels if options.labels is None else read_labels(options.labels))
     graph_notes += [note for each in attachments.all for note in each.notes]
     finish(graph, rewrite=options.rewrite)
     program = planned(graph, options)

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from mcucc.driver.attached import through_front_end
+from mcucc.driver.attached import infer_sample, through_front_end
 from mcucc.driver.build import Build, compile_within_budget, emit_build, loaded
 from mcucc.driver.compiler import choose_signature
 from mcucc.driver.options import BuildOptions, Options
@@ -75,7 +75,7 @@ class Job:
         graph = choose_signature(build.model, place.options.signature).graph
         with progress("Reading") as report:
             samples = read_data(data, build.program, reading, use, file_graph=graph, report=report)
-        return Job(place, build, samples, keep_state)
+        return Job(place, build, samples, keep_state or bool(samples.clips))
 
     @cached_property
     def alone(self) -> Job:
@@ -93,16 +93,15 @@ class Job:
     def notes(self) -> tuple[str, ...]:
         kept = "carries over from one frame to the next (--keep-state)"
         state = f"The model's state {kept if self.keep_state else 'is reset before each frame (--reset-state)'}."
-        return (*self.build.notes, *self.data.notes, *[state] * (self.build.state_bytes > 0))
+        return (*self.build.notes, *self.data.notes, *[state] * (self.build.state_bytes > 0 and not self.data.clips))
 
-    def infer(self, engine: Engine, inputs: list[Array], name: str) -> list[Array]:
-        """`name` is the sample's."""
-        if engine.program.state_bytes and not self.keep_state:
+    def infer(self, engine: Engine, sample: Sample) -> list[Array]:
+        if engine.program.state_bytes and (sample.is_first or not self.keep_state):
             engine.reset_state()
         try:
-            return engine.infer(inputs)
+            return infer_sample(engine, sample.inputs)
         except VerificationError as error:
-            raise VerificationError(f"The run failed on {name}. {error}") from None
+            raise VerificationError(f"The run failed on {sample.name}. {error}") from None
 
     @contextmanager
     def started(
@@ -115,7 +114,7 @@ class Job:
         def results() -> Iterator[tuple[Sample, list[Array]]]:
             for done, sample in enumerate(self.data):
                 report(done, len(self.data))
-                outputs = self.infer(engine, sample.inputs, sample.name)
+                outputs = self.infer(engine, sample)
                 record(outputs)
                 yield sample, outputs
 
@@ -133,11 +132,11 @@ class Job:
         sides = {"in": alone.build.program.inputs, "out": alone.build.program.outputs}
         keys = {f"{side}{index}": tensor for side, tensors in sides.items() for index, tensor in enumerate(tensors)}
         has_head, samples = program.attachments.head is not None, iter(alone.data)
-        keys |= {tensor.name: tensor for tensor in program.outputs if has_head}
+        keys |= {tensor.name: tensor for tensor in program.outputs[0 if has_head else len(sides["out"]) :]}
 
         def record(outputs: list[Array]) -> None:
             sample = next(samples)
-            own = alone.infer(engine, sample.inputs, sample.name) if engine else []
+            own = alone.infer(engine, sample) if engine else []
             archive.add([*sample.inputs, *own, *outputs])
 
         with ArchiveWriter(keys) as archive, alone.place.start(alone.build) if has_head else nullcontext() as engine:

@@ -15,7 +15,7 @@ def with_labels(program: Program, given: Labels | None) -> Program:
     names = program.labels if given is None else read_labels(given)
     if not all(map(is_storable, names)):
         return replace(program, labels=(), notes=(*program.notes, "The model's labels are no text, and are left out."))
-    scores = program.attachments.detector or (classifier(ports(program)) if len(program.outputs) == 1 else None)
+    scores = program.attachments.detector or (classifier(ports(program)) if len(program.model_outputs) == 1 else None)
     if (head := program.attachments.detector) and head.finds_centres and len(names) == head.classes + 1:
         names = names[1:]  # the background's
     if not names or not scores or scores.classes == len(names):

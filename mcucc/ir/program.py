@@ -90,6 +90,11 @@ class Program:
         return self.inputs[0].nbytes if self.row_taker else 0
 
     @property
+    def model_outputs(self) -> tuple[Tensor, ...]:
+        """Without that of a word detector."""
+        return self.outputs[:-1] if self.attachments.words else self.outputs
+
+    @property
     def variables(self) -> list[Tensor]:
         return [key for key in self.places if isinstance(key, Tensor) and key.is_variable]
 

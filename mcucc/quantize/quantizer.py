@@ -10,6 +10,7 @@ from typing import Any, Literal, Unpack
 
 import numpy as np
 
+from mcucc.driver.audio_features import model_inputs
 from mcucc.driver.build import loaded
 from mcucc.driver.compiler import choose_signature
 from mcucc.driver.options import Options
@@ -28,6 +29,8 @@ from mcucc.quantize.search import best_trial
 from mcucc.quantize.source import float_graph
 from mcucc.quantize.trials import Trial, Trials
 from mcucc.report.inspection import ASSUMED_CPU
+from mcucc.sensors.audio.front_end import is_streaming
+from mcucc.sensors.audio.recipe_file import read_recipe
 from mcucc.util.choices import choose
 from mcucc.util.errors import UsageError
 from mcucc.util.progress import progress
@@ -40,6 +43,7 @@ POOR_DB = 15
 class QuantizeOptions(DataKeywords, total=False):
     """How the data is read, which model of the file is meant, and the chip that the gains are estimated for."""
 
+    audio: str | os.PathLike[str] | None
     input_shapes: Mapping[str, Shape]
     signature: str | None
     cpu: str | None
@@ -65,10 +69,14 @@ def quantize(
     signature = choose_signature(model, chip.signature)
     graph, graph_notes = float_graph(signature, chip.input_shapes, dtype)
     check_writable(graph)
+    audio, chip = chip.audio, replace(chip, audio=None)
     before = cost_of(model, chip)
 
-    with progress("Reading") as report:
-        inputs = read_data(data, graph, reading, file_graph=signature.graph, report=report)
+    if audio is None:
+        with progress("Reading") as report:
+            inputs = read_data(data, graph, reading, file_graph=signature.graph, report=report)
+    else:
+        inputs, keep_state = model_inputs(graph, read_recipe(audio), data, reading), is_streaming(graph)
     rows, data_notes = usable_rows(inputs, graph, keep_state)
     with temporary_folder() as folder:
         host = Host(keep_state)

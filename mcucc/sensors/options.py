@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, TypedDict
 
 from mcucc.formats.data.options import CHOICES as DATA_CHOICES
+from mcucc.sensors.audio.recipe_file import preset_or_file
 from mcucc.util.choices import choose
 from mcucc.util.errors import UsageError
 
@@ -17,7 +18,7 @@ NEEDS = {
     "resize": ("camera",),
     "pixels": ("camera",),
     "scaling": ("camera",),
-    "threshold": ("decode",),
+    "threshold": ("decode", "audio"),
     "max_detections": ("decode",),
 }
 """Each of these options means something only with one of those."""
@@ -25,6 +26,7 @@ MOST_DETECTIONS = 1000
 
 
 class SensorKeywords(TypedDict, total=False):
+    audio: str | os.PathLike[str] | None
     camera: str | None
     resize: Literal["stretch", "crop", "pad"] | None
     pixels: str | None
@@ -36,6 +38,8 @@ class SensorKeywords(TypedDict, total=False):
 
 @dataclass(frozen=True, kw_only=True)
 class SensorOptions:
+    audio: str | os.PathLike[str] | None = None
+    """A preset, or a TOML file."""
     camera: str | None = None
     """Like `rgb565:320x240`."""
     resize: str | None = None
@@ -50,6 +54,10 @@ class SensorOptions:
         for key, others in NEEDS.items():
             if getattr(self, key) is not None and all(getattr(self, other) is None for other in others):
                 raise UsageError(f"--{key.replace('_', '-')} needs {' or '.join(f'--{each}' for each in others)}.")
+        if self.audio is not None:
+            object.__setattr__(self, "audio", preset_or_file(self.audio))
+            if self.camera is not None or self.decode is not None:
+                raise UsageError("--audio is for a model of sound, and --camera and --decode for one of images.")
         if self.decode is not None and Path(self.decode).suffix.lower() == ".toml":
             object.__setattr__(self, "decode", Path(self.decode))
         for key, choices in CHOICES.items():

@@ -55,8 +55,16 @@ def _with_attachments(subject: Subject, inputs: Frames, inner: Sequence[Tensor])
         expected_of(replace(subject, options=options, program=program), inputs, inner),
         len(program.outputs),
     )
-    parts = " and ".join(["the front end"] * bool(front_end) + ["the head"] * bool(head))
+    words = subject.program.attachments.words
+    parts = " and ".join(
+        ["the front end"] * bool(front_end) + ["the head"] * bool(head) + ["the detector"] * bool(words)
+    )
     expected = replace(expected, notes=(*expected.notes, f"For {parts}, the reference is mcucc's portable C."))
+    if words:
+        found = stacked(list(head_results(words, each_frame(expected.outputs[:1]), program.outputs[:1], options)))
+        # Scores that may differ a little can move a word to another run.
+        slack = words.classes if expected.tolerances[0] else 0
+        return replace(expected, outputs=[*expected.outputs, *found], tolerances=(*expected.tolerances, slack))
     if not head:
         return expected
     own, bounds = expected.outputs[:count], expected.tolerances[:count]

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from mcucc.device.session import Identity, Session
+from mcucc.driver.attached import infer_sample
 from mcucc.driver.build import Build
 from mcucc.formats import Source
 from mcucc.formats.data.data_file import read_data
 from mcucc.formats.data.frames import Frames, default_frame_count, each_frame, frame_count, generate_inputs
 from mcucc.formats.data.options import DataOptions
+from mcucc.ir import Array
 from mcucc.util.errors import McuccError
 from mcucc.util.progress import OnProgress, unreported
 from mcucc.verify.compare import Mismatch, first_mismatch
@@ -87,7 +91,8 @@ class Trial:
         subject = subject_of(source, program, build.options)
         if not paths:
             count = options.frames or default_frame_count(program.inputs, has_state=program.state_bytes > 0)
-            inputs = generate_inputs(program.inputs, count)
+            framing = program.attachments.framing
+            inputs = generate_inputs(program.inputs, framing.hops_until(count - 1) if framing else count)
             return Trial(subject, inputs, expected_of(subject, inputs))
         data = read_data(paths, program, options, "outputs", file_graph=subject.graph)
         inputs, outputs = data.in_memory(data.inputs), data.in_memory(data.outputs)
@@ -99,18 +104,32 @@ class Trial:
     def run(self, session: Session, report: OnProgress = unreported) -> Verdict:
         """Stops at the first difference."""
         difference = self._first_difference(session, report)
-        return Verdict(session.identity, self.expected, frame_count(self.inputs), session.link.retries, difference)
+        return Verdict(
+            session.identity,
+            self.expected,
+            frame_count(self.expected.outputs or self.inputs),
+            session.link.retries,
+            difference,
+        )
 
     def _first_difference(self, session: Session, report: OnProgress) -> Difference | None:
-        for frame, inputs in enumerate(each_frame(self.inputs)):
-            report(frame, frame_count(self.inputs))
-            for output, actual in enumerate(session.infer(inputs)):
+        for frame, inputs in enumerate(self._samples()):
+            report(frame, frame_count(self.expected.outputs))
+            for output, actual in enumerate(infer_sample(session, inputs)):
                 wanted, tolerance = self.expected.outputs[output][frame, ...], self.expected.tolerances[output]
                 if mismatch := first_mismatch(actual, wanted, tolerance):
                     return Difference(frame, output, mismatch, self._trace(session, frame))
         return None
 
+    def _samples(self) -> Iterable[list[Array]]:
+        if not (framing := self.subject.program.attachments.framing):
+            return each_frame(self.inputs)
+        ends = [framing.hops_until(run) for run in range(framing.runs_in(frame_count(self.inputs)))]
+        return ([hops] for hops in np.split(self.inputs[0], ends)[:-1])
+
     def _trace(self, session: Session, frame: int) -> Trace | str:
+        if session.program.attachments.framing:
+            return "To find the first layer that differs, verify without --audio."
         first = 0 if session.program.state_bytes else frame
         try:
             return trace(session, self.subject, [each[first : frame + 1] for each in self.inputs], first)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -26,6 +27,17 @@ class Sample:
     real: list[Array]
     """As real values. Unless the data was quantised already, these are neither rounded nor clipped."""
     photo: Photo | None = None
+    is_first: bool = False
+    """It starts a clip of sound, so the model's state is reset before it."""
+
+
+@dataclass(frozen=True)
+class Clip:
+    name: str
+    path: Path | None
+    seconds: float
+    runs: range
+    """The samples that it gives."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +50,8 @@ class Data:
     """The file of each sample, if they come from several."""
     photos: Sequence[Photo] = ()
     """One for each sample, if they are images."""
+    clips: Sequence[Clip] = ()
+    """With an audio front end, the sounds. `labels` then has a row for each of these."""
     outputs: Sequence[Feed] = ()
     """What the model should give."""
     tolerances: tuple[float, ...] | None = None
@@ -52,9 +66,11 @@ class Data:
         return self.count
 
     def __iter__(self) -> Iterator[Sample]:
+        starts = {clip.runs.start for clip in self.clips}
         for index, *frames in zip(range(self.count), *self.inputs, strict=False):
             photo = self.photos[index] if self.photos else None
-            yield Sample(self.name_of(index), [stored for stored, _ in frames], [real for _, real in frames], photo)
+            stored, real = [each for each, _ in frames], [each for _, each in frames]
+            yield Sample(self.name_of(index), stored, real, photo, index in starts)
 
     def name_of(self, index: int) -> str:
         return self.files[index] if self.files else f"frame {index}"

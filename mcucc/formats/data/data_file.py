@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -18,10 +18,12 @@ from mcucc.formats.data.feed import Feed, feed_of, frames_in, in_tensor_layout
 from mcucc.formats.data.folders import list_folder
 from mcucc.formats.data.frames import each_frame, generate_inputs
 from mcucc.formats.data.options import DataOptions
+from mcucc.formats.data.recordings import read_recordings
+from mcucc.formats.data.sound_sources import find_sounds
 from mcucc.formats.data.tables import read_label_list, read_table
 from mcucc.formats.data.values import Values, in_memory, spooled
 from mcucc.ir import Array, Graph, Tensor
-from mcucc.ir.attachments import Attachments, CameraFrontEnd
+from mcucc.ir.attachments import Attachments, CameraFrontEnd, Framing
 from mcucc.ir.program import Program
 from mcucc.ir.tensor import without_ones
 from mcucc.util.errors import UsageError
@@ -57,7 +59,9 @@ def read_data(
     If a float input is quantised at once, the `file_graph` tells what range of pixels it expects.
     """
     reader = _Reader(model, options or DataOptions(), use, file_graph, report)
-    sources = [source] if isinstance(source, str | os.PathLike | np.ndarray | Mapping) else list(source)
+    sources = listed(source)
+    if framing := reader.attachments.framing:
+        return read_sounds(sources, framing, model.inputs[0], reader.options, use, report)
     match sources:
         case [Mapping() as arrays]:
             named = {key: functools.partial(in_memory, key, np.asarray(array)) for key, array in arrays.items()}
@@ -65,11 +69,29 @@ def read_data(
         case [str() | os.PathLike() as path] if Path(path).suffix.lower() == ".npz":
             data = reader.archive(open_npz(Path(path)), os.fspath(path))
         case _ if len(sources) == len(model.inputs):
-            data = _joined(list(map(reader.one_input, sources, model.inputs)))  # type: ignore[arg-type]
+            data = _joined(list(map(reader.one_input, sources, model.inputs)))
         case _:
             count = len(model.inputs)
             raise UsageError(f"The model has {count} input(s). Give --data once for each, or once with an .npz file.")
     return reader.finished(data)
+
+
+def read_sounds(
+    source: DataSource, framing: Framing, hop: Tensor, options: DataOptions, use: Use, report: OnProgress = unreported
+) -> Data:
+    """As `read_data`, for an audio front end."""
+    found = find_sounds(listed(source))
+    data = read_recordings(reported(found.sounds[: options.frames], report), framing, hop)
+    count = min(data.count, options.frames or data.count)
+    clips = [clip for clip in data.clips if clip.runs.start < count]
+    labels = _targets(options, found.labels if use == "labels" else None)
+    labels = None if labels is None else _by_sample(labels, len(found.sounds))[: len(clips)]
+    notes = (*found.notes, *data.notes)
+    return replace(data, count=count, clips=clips, labels=labels, classes=found.classes, notes=notes)
+
+
+def listed(source: DataSource) -> list[Any]:
+    return [source] if isinstance(source, str | os.PathLike | np.ndarray | Mapping) else list(source)
 
 
 def first_frame(paths: Sequence[Path], program: Program) -> list[Array]:
@@ -192,12 +214,10 @@ class _Reader:
         feeds = [*data.inputs, *data.outputs]
         if (counts := list(map(len, feeds))) != [data.count] * len(feeds):
             raise UsageError(f"Each array of --data needs the same number of frames, and they have {counts}.")
-        labels, targets = data.labels if self.use == "labels" else None, self.options.targets
+        labels = _targets(self.options, data.labels if self.use == "labels" else None)
         notes = [*data.notes, *(note for feed in feeds for note in feed.notes)]
         if data.labels is not None and self.use == "outputs":
             notes.append("The labels are ignored. `mcucc evaluate` compares the results with them.")
-        if targets is not None:
-            labels = _label_file(Path(targets)) if isinstance(targets, str | os.PathLike) else np.asarray(targets)
         if labels is not None:
             labels = _by_sample(labels, data.count)[: self.options.frames]
         return replace(
@@ -234,6 +254,12 @@ def _joined(parts: Sequence[Data]) -> Data:
 
 def _array_file(path: Path, tensor: Tensor) -> Values:
     return open_npy(path) if path.suffix.lower() == ".npy" else open_raw(path, tensor)
+
+
+def _targets(options: DataOptions, own_labels: Array | None) -> Array | None:
+    if (targets := options.targets) is None:
+        return own_labels
+    return _label_file(Path(targets)) if isinstance(targets, str | os.PathLike) else np.asarray(targets)
 
 
 def _label_file(path: Path) -> Array:

@@ -12,6 +12,7 @@ from mcucc.util.errors import UsageError
 CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
 """What file managers leave behind. Hidden files are skipped too."""
 NAMED_FILES = 3
+ANY_KIND = "images, sounds, tables or .npy files"
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Folder:
     notes: tuple[str, ...]
 
 
-def list_folder(folder: Path, kinds: Mapping[str, str], companion: str | None = None) -> Folder:
+def list_folder(folder: Path, kinds: Mapping[str, str], companion: str | None = None, wanted: str = ANY_KIND) -> Folder:
     """`kinds` gives the kind of data for each suffix. The commonest kind is taken.
 
     Files with the suffix `companion` describe the samples, so they are not reported as ignored.
@@ -35,7 +36,7 @@ def list_folder(folder: Path, kinds: Mapping[str, str], companion: str | None = 
     has_classes = any(file.suffix.lower() in kinds for file in nested)
     candidates = [file for file in (nested if has_classes else loose) if file.suffix.lower() in kinds]
     if not candidates:
-        raise UsageError(f"{folder} holds no images, sounds, tables or .npy files.")
+        raise UsageError(f"{folder} holds no {wanted}.")
     # A detector's images come with a text file each, which must not outnumber them.
     counts = Counter(kinds[file.suffix.lower()] for file in candidates)
     kind = max(counts, key=lambda each: counts[each] * (1 if each == "table" else 2))

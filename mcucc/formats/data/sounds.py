@@ -19,31 +19,39 @@ from mcucc.util.errors import ToolError, UsageError
 SUFFIXES = (".wav", ".flac")
 
 
-def read_sound(path: Path) -> tuple[Array, int]:
-    """Samples from -1 to 1 with a column for each channel, and their rate in Hz."""
+def read_sound(path: Path) -> tuple[Array, int, bool]:
+    """Samples from -1 to 1 with a column for each channel, their rate in Hz, and whether they have 16 bits."""
     try:
         import soundfile
     except OSError:
         raise ToolError("Reading sound needs the library libsndfile. Install it with your package manager.") from None
     try:
-        with opened(path) as file:
-            samples, rate = soundfile.read(file, dtype="float32", always_2d=True)
+        with opened(path) as file, soundfile.SoundFile(file) as sound:
+            return sound.read(dtype="float32", always_2d=True), sound.samplerate, sound.subtype == "PCM_16"
     except soundfile.LibsndfileError as error:
         raise UsageError(f"Cannot read the sound {path}: {error.error_string}") from None
-    return samples, rate
+
+
+def resampled(samples: Array, own_rate: int, rate: int) -> Array:
+    try:
+        import soxr
+    except ImportError:  # It has no wheel for Windows on Arm.
+        raise ToolError(f"Resampling needs the package soxr. Install it, or save the sounds at {rate:,} Hz.") from None
+    return np.asarray(soxr.resample(samples, own_rate, rate))
 
 
 def read_waveforms(paths: Iterable[Path], tensor: Tensor, frame_counts: list[int]) -> Feed:
     """Appends to `frame_counts` how many frames each file gives."""
     is_pcm = tensor.dtype is DType.INT16 and not is_quantised(tensor)
     if len(without_ones(tensor.shape)) != 1 or not (is_pcm or is_quantised(tensor) or tensor.dtype.numpy.kind == "f"):
-        raise UsageError(f"--data has sound files, and the model's input {tensor!r} is no waveform. Give its features.")
+        cure = "Give its features, or --audio to make them."
+        raise UsageError(f"--data has sound files, and the model's input {tensor!r} is no waveform. {cure}")
     changes: Counter[str] = Counter()
     rates: dict[int, Path] = {}
 
     def frames() -> Iterator[Array]:
         for path in paths:
-            samples, rate = read_sound(path)
+            samples, rate, _ = read_sound(path)
             rates.setdefault(rate, path)
             if len(rates) > 1:
                 raise UsageError(
@@ -62,8 +70,8 @@ def read_waveforms(paths: Iterable[Path], tensor: Tensor, frame_counts: list[int
     values = spooled("the sounds", frames())
     changed = "".join(f" {count:,} file(s) were {change}." for change, count in changes.items() if count)
     note = f"Sounds are given as {'16-bit PCM' if is_pcm else 'samples from -1 to 1'}, at {min(rates):,} Hz.{changed}"
-    return Feed(values, tensor, False, (note,), _as_pcm if is_pcm else np.asarray)
+    return Feed(values, tensor, False, (note,), as_pcm if is_pcm else np.asarray)
 
 
-def _as_pcm(samples: Array) -> Array:
+def as_pcm(samples: Array) -> Array:
     return np.asarray(np.clip(np.rint(samples * 32768), *DType.INT16.limits))

@@ -22,6 +22,7 @@ from mcucc.verify.accuracy.detectors import detector_findings
 from mcucc.verify.accuracy.layers import layer_losses
 from mcucc.verify.accuracy.noise import Noise
 from mcucc.verify.accuracy.other_model import OtherModel, counterpart
+from mcucc.verify.accuracy.spoken_words import surest_runs, word_findings
 from mcucc.verify.accuracy.tasks import Task, task_of
 from mcucc.verify.accuracy.value import MOST_MISTAKES, ClassScore, Mistake
 from mcucc.verify.accuracy.views import Evaluation
@@ -65,6 +66,9 @@ def evaluate_job(
             unlabelled = replace(job.alone, data=replace(job.alone.data, labels=None))
             raw = _findings(unlabelled, other, index, [], needs_accuracy=False)
             found |= {key: raw[key] for key in ("output_index", "snr_db")}
+    elif (words := job.build.program.attachments.words) and job.data.labels is None and not needs_accuracy:
+        found = _findings(job, other, index, notes, needs_accuracy=False) if other else {}
+        found |= word_findings(job, words, notes)
     else:
         found = _findings(job, other, index, notes, needs_accuracy=needs_accuracy)
     if other and against is not None:
@@ -73,8 +77,9 @@ def evaluate_job(
             found["layers"] = layer_losses(job.alone, other)
         except ModelError as error:
             notes.append(f"The layers cannot be compared. {error}")
+    samples = len(job.data.clips or job.data)
     title = title_of(source, job.build.options.name)
-    return Evaluation(model=title, place=str(job.place), samples=len(job.data), notes=tuple(notes), **found)
+    return Evaluation(model=title, place=str(job.place), samples=samples, notes=tuple(notes), **found)
 
 
 def _findings(
@@ -88,15 +93,16 @@ def _findings(
     task = task_of(program.outputs[index], data.labels, data.classes, program.labels)
     if needs_accuracy and not task.names:
         raise UsageError("--min-accuracy needs classes, and these labels are the targets of a regression.")
-    notes += [*task.notes, *[f"Output {index} is judged (--output-index)."] * (len(program.outputs) > 1)]
+    notes += [*task.notes, *[f"Output {index} is judged (--output-index)."] * (len(program.model_outputs) > 1)]
 
-    rows, other_rows, noise, not_finite = [], [], Noise(), 0
+    rows, other_rows, scores, noise, not_finite = [], [], [], Noise(), 0
     others_samples = iter(job.alone.data if other else ())
     with other.start() if other else nullcontext() as process, job.started() as results:
         for _, outputs in results:
             real = to_real(outputs[index], task.output)
             not_finite += not np.isfinite(real).all()
             rows.append(task.reduced(real))
+            scores += [real] * bool(data.clips)
             if other and process:
                 wanted = counterpart(other.infer(process, next(others_samples)), index, task.output)
                 other_rows.append(task.reduced(wanted))
@@ -104,6 +110,10 @@ def _findings(
     if not_finite:
         notes.append(f"The output holds NaN or infinity for {not_finite:,} sample(s).")
 
+    if data.clips and data.labels is not None:
+        runs = surest_runs(job, scores)
+        rows, other_rows = [rows[at] for at in runs], [other_rows[at] for at in runs if other]
+        data = replace(data, files=[clip.name for clip in data.clips])
     predicted = task.predictions(rows)
     found = _scores(task, predicted, data) | {"output_index": index}
     if other:

@@ -92,7 +92,7 @@ def _measure(job: Job, other: OtherModel, model: Model, pairs: Mapping[Tensor, T
             ):
                 noises[own].add(to_real(stored, tensor), real)
                 inputs.append(tensor.to_file_layout(stored[None]))
-            actual = list(map(to_real, job.infer(process, inputs, sample.name), process.program.outputs))
+            actual = list(map(to_real, job.infer(process, replace(sample, inputs=inputs)), process.program.outputs))
             wanted = other.infer(other_process, sample)
             inner = actual[len(graph.outputs) :], wanted[len(other.graph.outputs) :]
             for tensor, values, other_values in zip(pairs, *inner, strict=True):

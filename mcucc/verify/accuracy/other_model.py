@@ -44,7 +44,8 @@ class OtherModel:
             to_stored(rearranged(mine.to_file_layout(real[None])[0, ...], other.shape, "input"), other)
             for real, mine, other in triples
         ]
-        return list(map(to_real, self._job.infer(process, inputs, f"{sample.name}, in --against"), program.outputs))
+        own = replace(sample, inputs=inputs, name=f"{sample.name}, in --against")
+        return list(map(to_real, self._job.infer(process, own), program.outputs))
 
 
 def counterpart(outputs: Sequence[Array], index: int, tensor: Tensor) -> Array:

@@ -65,6 +65,14 @@ class Findings:
     precision: float | None = None
     recall: float | None = None
 
+    hours: float | None = None
+    """Of long recordings, like the next five. Their classes count words, and not samples."""
+    words: int | None = None
+    misses: int | None = None
+    false_alarms: int | None = None
+    misses_per_hour: float | None = None
+    false_alarms_per_hour: float | None = None
+
     mean_error: float | None = None
     """Of a regression, as absolute differences in real values."""
     max_error: float | None = None

@@ -68,6 +68,10 @@ def _summary(found: Findings) -> Iterator[tuple[str, str]]:
     if found.f1 is not None:
         precision, recall = (_share(each) or "none" for each in (found.precision, found.recall))
         yield "F1 score", f"{_share(found.f1)} (precision {precision}, recall {recall})"
+    if found.hours is not None:
+        yield "Sound", f"{3600 * found.hours:,.1f} seconds"
+        yield "Misses", f"{found.misses:,} of {found.words:,} words ({found.misses_per_hour:,.2f} an hour)"
+        yield "False alarms", f"{found.false_alarms:,} ({found.false_alarms_per_hour:,.2f} an hour)"
     if found.mean_error is not None:
         yield "Error", f"{found.mean_error:.4g} on average, and {found.max_error:.4g} at most"
     if found.against_accuracy is not None:

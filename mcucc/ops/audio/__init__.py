@@ -1,0 +1,1 @@
+"""The operators that only an audio front end and its detector use."""
