@@ -17,6 +17,7 @@ from mcucc.passes.resolve.translation import translate
 from mcucc.passes.rewrites.rules import apply_rules
 from mcucc.quantize.forms import has_integer_form, is_real, varying_inputs
 from mcucc.quantize.input_scaling import hoist_input_scaling
+from mcucc.quantize.lists import replace_lists
 from mcucc.quantize.loops import unroll_loops
 from mcucc.quantize.substitutes import SUBSTITUTES
 from mcucc.util.errors import ModelError
@@ -29,6 +30,7 @@ def float_graph(signature: Signature, input_shapes: Mapping[str, Shape], dtype: 
     input_shapes = {own_names.get(name, name): shape for name, shape in input_shapes.items()}
     notes = translate(graph, input_shapes, for_tflite=True) + resolve(graph, input_shapes)
     check_weights(graph)
+    replace_lists(graph)
     notes += unroll_loops(graph)
     _widen_weights(graph)
     for tensor in graph.tensors():

@@ -8,10 +8,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mcucc.ir import ABSENT, Node, Tensor, like
-from mcucc.ir.options import ActivationOptions, FullyConnectedOptions, MatMulOptions, PoolOptions, ReductionOptions
+from mcucc.ir.options import (
+    NO_MARGINS,
+    ActivationOptions,
+    FullyConnectedOptions,
+    MatMulOptions,
+    PoolOptions,
+    ReductionOptions,
+    SlidingOptions,
+)
 from mcucc.ops.core.fused import fused_activation
+from mcucc.ops.core.traits import Kind
 from mcucc.passes.editing import int32_constant, merged_origins, reshape
+from mcucc.passes.rewrites.dilation import dilate_convolution
+from mcucc.passes.rewrites.reshapes import merge_reshapes
 from mcucc.passes.rewrites.rules import Links, Replacement, rule
+from mcucc.passes.rewrites.time_rows import make_window_vertical
 from mcucc.quantize.forms import is_real, weights_of
 
 
@@ -88,7 +100,33 @@ def _use_dense_layer(node: Node, links: Links) -> Replacement:
     return [dense, reshape(output, node.output, node.origins)]
 
 
+@rule(Kind.CONVOLUTION)
+def _turn_dilated_window(node: Node, links: Links) -> Replacement:
+    """`dilate_convolution` finds a one-dimensional convolution only if its window is vertical."""
+    spread = links.producer(links.before_reshape(node.inputs[0]), "SPACE_TO_BATCH_ND")
+    return make_window_vertical.rewrite(node, links) if spread else None
+
+
+@rule(Kind.CONVOLUTION)
+def _pad_first(node: Node, links: Links) -> Replacement:
+    """A file has no option for the padding that `dilate_convolution` gives a layer."""
+    source, options = node.inputs[0], node.options_as(SlidingOptions)
+    if options.extra_padding == NO_MARGINS:
+        return None
+    amounts = [(0, 0), *options.extra_padding, (0, 0)]
+    padded = like(source, tuple(size + sum(ends) for size, ends in zip(source.shape, amounts, strict=True)))
+    return [
+        Node("PAD", [source, int32_constant(amounts)], [padded], origins=node.origins),
+        replace(node, inputs=[padded, *node.inputs[1:]], options=replace(options, extra_padding=NO_MARGINS)),
+    ]
+
+
 SUBSTITUTES = (
+    # TFLM pads an int8 SPACE_TO_BATCH_ND with the wrong value, and runs a dilated convolution right.
+    merge_reshapes,
+    _turn_dilated_window,
+    dilate_convolution,
+    _pad_first,
     _multiply_by_itself,
     _multiply_by_minus_one,
     _multiply_by_reciprocal,

@@ -17,6 +17,7 @@ from support import Net, litert, tflm
 from support.compare import check
 from support.float_models import attention, real_outputs, snr_db, tabular, trials_of, vision
 from support.graphs import assign, handle, read
+from support.programs import REPOSITORY
 
 
 def file_of(graph):
@@ -115,6 +116,26 @@ def test_an_onnx_lstm_is_unrolled_and_shares_its_weights(tmp_path):
     layers = [node for node in trial.graph.nodes if node.op == "FULLY_CONNECTED"]
     assert len(layers) == 2 * steps and len({node.inputs[1] for node in layers}) == 2
     assert len({node.output.quantization for node in layers}) == 2
+
+
+@pytest.mark.parametrize("name", ["lstm_lists_flex", "gru_loop_float"])
+def test_the_lists_of_a_keras_loop_leave_no_flex_operator(tmp_path, name):
+    path = REPOSITORY / "tests/converted/models" / f"{name}.tflite"
+    recorded = np.load(path.with_suffix(".npz"))
+    frames = recorded["in0"]
+    trial = trials_of(path.read_bytes(), np.concatenate([frames] * 4), tmp_path).run(Methods())
+    assert not float_operators(assert_near(trial, [recorded["out0"]], frames, 20))
+
+
+def test_a_dilated_convolution_leaves_no_space_to_batch_for_tflm_to_pad_wrongly(tmp_path):
+    net = Net(6)
+    x = net.add("SPACE_TO_BATCH_ND", net.input("float32", (1, 9, 4)), [2], [(2, 3)])
+    x = net.filtered("CONV_2D", net.add("EXPAND_DIMS", x, -3), (5, 1, 3, 4), padding="VALID")
+    net.add("BATCH_TO_SPACE_ND", net.add("RESHAPE", x, [2, 5, 5]), [2], [(0, 1)])
+    frames = np.float32(net.rng.uniform(0, 1, (50, 1, 9, 4)))
+    trial = trials_of(net.file(), frames[:40], tmp_path).run(Methods())
+    assert_near(trial, litert(net.file(), [frames[40:]]), frames[40:], 30)
+    assert {node.op for node in trial.graph.nodes} == {"RESHAPE", "PAD", "CONV_2D"}
 
 
 def test_a_variable_becomes_int8(tmp_path):
