@@ -19,9 +19,9 @@
 .equ INPUT, OWN
 .equ INPUT_END, OWN + 4
 .equ SUMS, OWN + 8
-.equ THE_RECORD, OWN + 24
-.equ NEXT_GROUP, OWN + 28
-.equ FRAME, OWN + 24 + 8 * SHARED_RECORD
+.equ FRAME, OWN + 24
+.equ THE_RECORD, STEPS /* which one pixel leaves unused */
+.equ NEXT_GROUP, STEPS + 4
 
 .macro each_filter action
     .set FILTER, 0

@@ -165,7 +165,7 @@ def _dense(matmul: Matmul) -> Step:
     channels = channel_params(layer, _packed(matmul.fours[:, ::-1], [128] * 4), order, filters, shared=shared)
     variant = f"{filters}{'_shared' * shared}{suffix}"
     return Step(
-        Kernel("thumb/dense", variant, {"filters": filters, "shared": int(shared), **clamp}, stack=112 + 8 * shared),
+        Kernel("thumb/dense", variant, {"filters": filters, "shared": int(shared), **clamp}, stack=112),
         {"channels": channels, "depth": layer.depth},
         (Read(layer.input), Write(layer.output)),
         cycles=cycles(filters),
