@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Unpack
 
 from mcucc.driver.build import loaded, title_of
-from mcucc.driver.options import BuildOptions, Options
+from mcucc.driver.options import BuildOptions
 from mcucc.formats import Source
 from mcucc.ir import DType, Model
 from mcucc.report import inspection
@@ -15,7 +15,7 @@ from mcucc.report.views import Report
 
 def inspect(model: Source | Model, **options: Unpack[BuildOptions]) -> Report:
     """Needs no C compiler. A model that is refused or over budget gives a report too, with `reasons`."""
-    chosen, source, model = Options.of(**options), model, loaded(model)
+    chosen, source, model = inspection.options_of(options), model, loaded(model)
     report = replace(inspection.inspect(model, **options), model=title_of(source, chosen.name))
     if not any(
         layer.macs and layer.outputs[0].startswith(str(DType.FLOAT32)) for layer in report.layers if layer.outputs
@@ -23,4 +23,4 @@ def inspect(model: Source | Model, **options: Unpack[BuildOptions]) -> Report:
         return report
     from mcucc.quantize.savings import cost_in_int8
 
-    return replace(report, quantized=cost_in_int8(model, replace(chosen, cpu=report.cpu)))
+    return replace(report, quantized=cost_in_int8(model, chosen))

@@ -33,12 +33,18 @@ def build(
     if package := result.options.package:
         say(f"{output} is also a package for {package}, with an example.")
     limit = result.options.max_flash
-    within = "" if limit is None or result.firmware else f" of {limit:,} (--max-flash counts constants only, not code)"
+    within = (
+        ""
+        if limit is None or result.firmware or result.module
+        else f" of {limit:,} (--max-flash counts constants only, not code)"
+    )
     say(f"Constants: {result.constant_bytes:,} bytes{within}")
     say(f"RAM: {program.ram_bytes:,} bytes ({program.ram_parts})")
     if result.firmware:
         say(f"Wrote {output / 'firmware'}, with {result.firmware.compiler}.")
         say(result.firmware.usage)
+    if module := result.module:
+        say(f"Wrote {output / 'module'}, with {module.compiler}: {len(module.bin):,} bytes for {module.address:#x}.")
     for line in next_commands(result.options, output):
         say(line)
 
@@ -46,6 +52,6 @@ def build(
 def kept(result: mcucc.Build, output: Path | None, demo_inputs: Sequence[Array] | None = None) -> mcucc.Build:
     """`-o` for the commands that run a model."""
     if output is not None:
-        result = result.with_firmware(demo_inputs)
+        result = result.with_module().with_firmware(demo_inputs)
         result.write(output)
     return result

@@ -68,6 +68,9 @@ def _chosen(
     input_rows: Annotated[
         bool, Option("--input-rows", help="Take the first input a row at a time, so that it is never whole in RAM.")
     ] = False,
+    module: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Also link the model alone for this flash address, for updates.")
+    ] = None,
     single_file: Annotated[
         bool, Option("--single-file", help="Write the code as NAME.h, NAME.c and at most one NAME_kernels.S.")
     ] = False,
@@ -109,6 +112,7 @@ def _chosen(
         "stepwise": stepwise,
         "max_step": max_step,
         "input_rows": input_rows,
+        "module": module,
         "single_file": single_file,
         "self_test": self_test,
         "harness": harness,

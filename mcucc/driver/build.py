@@ -10,6 +10,7 @@ from pathlib import Path
 from mcucc.driver.external_flash import with_external_flash
 from mcucc.driver.flash_budget import SELF_TEST, check_flash
 from mcucc.driver.labels import with_labels
+from mcucc.driver.module_slot import check_slot
 from mcucc.driver.options import Options
 from mcucc.driver.output import write_folder
 from mcucc.driver.ram_budget import compile_within_ram
@@ -21,6 +22,7 @@ from mcucc.ir import Array, Model
 from mcucc.ir.program import Program
 from mcucc.toolchain.firmware import Firmware, build_firmware
 from mcucc.toolchain.harness import ModelCode
+from mcucc.toolchain.module import Module, build_module
 from mcucc.util.errors import BudgetError
 
 
@@ -35,6 +37,7 @@ class Build:
     """By their path in the output folder."""
     firmware: Firmware | None = None
     self_test_bytes: int = 0
+    module: Module | None = None
 
     def __repr__(self) -> str:
         sizes = f"{self.constant_bytes:,} bytes of constants, {self.ram_bytes:,} of RAM"
@@ -95,6 +98,15 @@ class Build:
             return self
         firmware = self.make_firmware(demo_inputs)
         return replace(self, files=self.files | firmware.files(self.options.name), firmware=firmware)
+
+    def with_module(self) -> Build:
+        """The same build with its module and the loader among its files, if the options ask for one."""
+        if (address := self.options.module) is None:
+            return self
+        check_slot(address, self.constant_bytes, self.options, "needs over")  # before the linker can complain
+        module = build_module(self.code, address, self.options, self.options.toolchain)
+        check_slot(address, len(module.bin), self.options)
+        return replace(self, files=self.files | module.files(self.options.name), module=module)
 
     def write(self, folder: str | os.PathLike[str]) -> None:
         write_folder(Path(folder), self.files)

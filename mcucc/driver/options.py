@@ -16,10 +16,11 @@ from mcucc.targets import Board, load_board
 from mcucc.targets.cpu import CPUS
 from mcucc.targets.target import Goal, Target
 from mcucc.toolchain.compilers import TOOLCHAINS
+from mcucc.toolchain.module import check_address
 from mcucc.util.c_names import check_function, check_name, check_section
 from mcucc.util.choices import choose
 from mcucc.util.errors import UsageError
-from mcucc.util.sizes import parse_cycles, parse_size
+from mcucc.util.sizes import parse_address, parse_cycles, parse_size
 
 CHOICES: dict[str, Collection[str]] = {
     "cpu": CPUS,
@@ -48,6 +49,7 @@ class BuildOptions(SensorKeywords, total=False):
     stepwise: bool
     max_step: int | str | None
     input_rows: bool
+    module: int | str | None
     single_file: bool
     harness: bool
     self_test: bool
@@ -96,6 +98,8 @@ class Options(SensorOptions, CodeOptions):
                 object.__setattr__(self, key, choose(f"--{key}", word.replace("+", "plus"), choices))
         if self.hardware:
             self._follow(self.hardware)
+        if self.module is not None:
+            check_address(self.module, self)
 
     @staticmethod
     def of(**given: Unpack[BuildOptions]) -> Options:
@@ -105,13 +109,15 @@ class Options(SensorOptions, CodeOptions):
                 values[key] = parse_size(f"--{key.replace('_', '-')}", str(values[key]))
         if values.get("max_step") is not None:
             values["max_step"] = parse_cycles("--max-step", str(values["max_step"]))
+        if values.get("module") is not None:
+            values["module"] = parse_address("--module", str(values["module"]))
         return Options(**values)
 
     def for_host(self) -> Options:
         """Those that decide what the model computes, without those that are about a chip or its firmware."""
         chip: dict[str, Any] = dict.fromkeys(("board", "tune", "max_ram", "max_flash", "weights_section", "package"))
         chip |= dict.fromkeys(("stepwise", "input_rows", "self_test", "harness"), False)
-        return replace(self, **chip, cpu="host", optimize=Goal.SPEED, fast_ram=None, max_step=None)
+        return replace(self, **chip, cpu="host", optimize=Goal.SPEED, fast_ram=None, max_step=None, module=None)
 
     def _follow(self, board: Board) -> None:
         if self.cpu != board.cpu:

@@ -25,6 +25,8 @@ class CodeOptions:
     input_rows: bool = False
     fast_ram: int | None = None
     """The most bytes that the arena may have. The rest goes in a far block."""
+    module: int | None = None
+    """The flash address for which the model is also linked alone."""
     self_test: bool = False
     single_file: bool = False
     harness: bool = False

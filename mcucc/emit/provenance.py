@@ -44,6 +44,8 @@ def _words(key: str, value: object) -> Iterator[str]:
     match value:
         case _ if key == "labels" or is_board_file or isinstance(value, os.PathLike):
             yield from (flag, "FILE")
+        case int() if key == "module":
+            yield from (flag, hex(value))
         case bool():
             yield flag if value else f"--no-{flag[2:]}"
         case Mapping():

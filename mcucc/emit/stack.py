@@ -16,6 +16,8 @@ STEPWISE_FRAME = 32
 SELF_TEST_FRAME = 64
 ROWS_FRAME = 48
 """With --input-rows, NAME_push_row keeps its row and that row's number, and NAME_push_frame is a loop around it."""
+MODULE_FRAMES = 48
+"""With --module, the loader's function and the entry point come before the model's."""
 CLANG_EXTRA = 192
 """Clang unrolls and vectorises more loops than GCC does, and then spills more registers."""
 UNOPTIMISED_FACTOR = 2
@@ -33,7 +35,8 @@ class StackSizes(NamedTuple):
 
 def wrapper_stack(options: CodeOptions) -> int:
     """What these options add to the stack that the planner counts."""
-    return STEPWISE_FRAME * options.stepwise + SELF_TEST_FRAME * options.self_test + ROWS_FRAME * options.input_rows
+    own = STEPWISE_FRAME * options.stepwise + SELF_TEST_FRAME * options.self_test + ROWS_FRAME * options.input_rows
+    return own + MODULE_FRAMES * (options.module is not None)
 
 
 def stack_sizes(program: Program) -> StackSizes:

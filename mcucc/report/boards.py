@@ -31,8 +31,8 @@ def board_fits(model: Model, program: Program, options: Options, self_test_bytes
         if (kind, goal) == (_kind(options.target), options.optimize) or len(program.steps) > MOST_LAYERS:
             return program
         example = examples[kind]
-        alike = replace(options, board=None, tune=example.name, cpu=example.cpu, optimize=goal, max_ram=None)
-        return compile_model(model, replace(alike, max_step=None))
+        unlimited = replace(options, board=None, max_ram=None, max_step=None, module=None)
+        return compile_model(model, replace(unlimited, tune=example.name, cpu=example.cpu, optimize=goal))
 
     def fit(board: Board) -> BoardFit:
         target = options.target.on(board)

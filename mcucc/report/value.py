@@ -56,6 +56,17 @@ class InputRows:
 
 
 @dataclass(frozen=True)
+class ModuleNeeds:
+    address: int
+    fpu: str
+    """The floating-point unit that its code uses: none, single or double."""
+    estimated_bytes: int
+    """The image's length, on the high side."""
+    ram_bytes: int
+    """What the loader must be given, besides the stack."""
+
+
+@dataclass(frozen=True)
 class BoardFit:
     name: str
     fits: bool
@@ -126,6 +137,7 @@ class Figures:
     chains: tuple[tuple[int, int], ...] = ()
     """The first and last of each run of layers that take turns, a few rows at a time."""
     input_rows: InputRows | None = None
+    module: ModuleNeeds | None = None
     fused: tuple[tuple[str, ...], ...] = ()
     """Operators that became one layer."""
     views: tuple[str, ...] = ()

@@ -81,6 +81,9 @@ def findings(report: Figures) -> Iterator[tuple[str, str]]:
     if rows := report.input_rows:
         arrival = f"Input 0 arrives in {rows.count:,} row{'s' * (rows.count > 1)} of {rows.row_bytes:,} bytes"
         yield "Rows", f"{arrival}, of which layer 0 keeps {rows.kept:,} at a time"
+    if module := report.module:
+        needs = f"{module.ram_bytes:,} of RAM from the loader, FPU {module.fpu}"
+        yield "Module", f"at {module.address:#x}, about {module.estimated_bytes:,} bytes of flash, {needs}"
     if report.chains:
         yield "Streamed", f"{_layers(report.chains)}, a few rows at a time"
     changes = {"Fused": [" + ".join(each) for each in report.fused], "No copy": report.views, "Removed": report.removed}

@@ -76,6 +76,8 @@ class Cpu:
     has_vtor: bool = False
     """A Cortex-M whose vector table can be moved."""
     may_have_caches: bool = False
+    module_code: int = 0
+    """How a module's header names it: a Cortex-M by the part number in its CPUID register. 0 if it has no modules."""
 
 
 def _read_cpus() -> dict[str, Cpu]:

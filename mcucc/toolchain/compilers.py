@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mcucc.targets.board import Board
 from mcucc.targets.cpu import CPUS
 from mcucc.util.errors import ToolError
 
@@ -19,7 +18,7 @@ ZIG = (sys.executable, "-m", "ziglang", "cc")
 TIME_LIMIT_SECONDS = 1800
 
 CODE_FLAGS = ("-std=c99", "-ffp-contract=off")
-FIRMWARE_FLAGS = ("-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections,-e,reset_handler")
+FIRMWARE_FLAGS = ("-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections")
 
 
 @dataclass(frozen=True)
@@ -41,16 +40,16 @@ class Compiler:
             raise ToolError(f"{self.name} failed:\n{done.stderr.decode(errors='replace')[-4000:].rstrip()}")
 
 
-def cross_compiler(board: Board, toolchain: str | None, level: str) -> Compiler:
-    """The toolchain that is named, else GCC if it is on PATH, else Zig."""
-    cpu = CPUS[board.cpu]
-    flags, architecture = cpu.fpus[board.fpu], cpu.architecture
+def cross_compiler(cpu: str, fpu: str, toolchain: str | None, level: str, entry: str = "reset_handler") -> Compiler:
+    """The toolchain that is named, else GCC if it is on PATH, else Zig. What `entry` does not reach is dropped."""
+    flags, architecture = CPUS[cpu].fpus[fpu], CPUS[cpu].architecture
+    linking = (*FIRMWARE_FLAGS, f"-Wl,-e,{entry}")
     for name in architecture.gcc if toolchain != "zig" else ():
         if gcc := shutil.which(name):
-            link_flags = (*FIRMWARE_FLAGS, *architecture.gcc_link_flags.split())
+            link_flags = (*linking, *architecture.gcc_link_flags.split())
             return Compiler(name, (gcc,), (*flags.gcc.split(), level, *CODE_FLAGS), link_flags)
     if toolchain != "gcc" and _has_zig():
-        return Compiler("zig cc", ZIG, (*flags.zig.split(), level, *CODE_FLAGS), (*FIRMWARE_FLAGS, "-g0"))
+        return Compiler("zig cc", ZIG, (*flags.zig.split(), level, *CODE_FLAGS), (*linking, "-g0"))
     cures = {
         "gcc": f"put {architecture.gcc[0]} on PATH (Debian: {architecture.gcc_package})",
         "zig": "run `pip install ziglang`",

@@ -94,7 +94,7 @@ def build_firmware(
     """Raises BudgetError if the firmware does not fit the board."""
     support = board.support
     assert support
-    compiler = cross_compiler(board, toolchain, "-Os" if options.optimize == Goal.FLASH else "-O2")
+    compiler = cross_compiler(board.cpu, board.fpu, toolchain, "-Os" if options.optimize == Goal.FLASH else "-O2")
     program = code.program
     needed_stack = round_up(program.stack_bytes + HARNESS_STACK_BYTES, STACK_ALIGNMENT)
     rams = RamMap(board, program)

@@ -49,7 +49,6 @@ def write_sources(
     harness = folder / "harness"
     shutil.copytree(BOARDS_FOLDER / "harness", harness, copy_function=shutil.copyfile)
     harness.chmod(0o700)  # it took the mode of the installed folder, which may be read-only
-    (folder / "src").mkdir()
     glue = model_glue(code.name, code.program, code.fingerprint)
     model = fill(
         "firmware/model.c",
@@ -60,10 +59,21 @@ def write_sources(
         in_second_ram=in_second_ram,
     )
     config = fill("firmware/config.h", macros={"MODEL_NAME": string(code.name), **macros})
-    for path, text in {**code.sources, "harness/model.c": model, "harness/config.h": config}.items():
+    (harness / "model.c").write_text(model, encoding="utf-8")
+    (harness / "config.h").write_text(config, encoding="utf-8")
+    return [
+        f"-D{code.name.upper()}_HOOKS",
+        *write_model(folder, code),
+        *(f"harness/{name}" for name in PORTABLE_SOURCES),
+    ]
+
+
+def write_model(folder: Path, code: ModelCode) -> list[str]:
+    """Writes `src/`, and returns the files to compile."""
+    (folder / "src").mkdir()
+    for path, text in code.sources.items():
         # Without it, the symbol table names the compiler's temporary file, and no two builds are alike.
         title = f".file {string(path)}\n" if path.endswith(".S") else ""
         (folder / path).write_text(title + text, encoding="utf-8")
     portable_harness = f"src/{code.name}_harness.c"  # of --harness; it would define the hooks a second time
-    compiled = [path for path in code.sources if path.endswith((".c", ".S")) and path != portable_harness]
-    return [f"-D{code.name.upper()}_HOOKS", *compiled, *(f"harness/{name}" for name in PORTABLE_SOURCES)]
+    return [path for path in code.sources if path.endswith((".c", ".S")) and path != portable_harness]

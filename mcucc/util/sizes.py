@@ -1,4 +1,4 @@
-"""Sizes in bytes and counts of cycles, as people type them."""
+"""Sizes in bytes, addresses and counts of cycles, as people type them."""
 
 from __future__ import annotations
 
@@ -28,3 +28,10 @@ def parse_cycles(option: str, text: str) -> int:
     if not cycles:
         raise UsageError(f"{option} {text!r} is no number of cycles. Write it like 100000, 100k or 1.5M.")
     return cycles
+
+
+def parse_address(option: str, text: str) -> int:
+    try:
+        return int(text, 0)
+    except ValueError:
+        raise UsageError(f"{option} {text!r} is no address. Write it like 0x08040000.") from None
