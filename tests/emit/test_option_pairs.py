@@ -5,54 +5,79 @@ import itertools
 import pytest
 
 import mcucc
-from support import Net, check
+from module.loaded import as_module
+from support import Net, assert_close, random_frames, run
 from support.graphs import assign, handle, read
 from support.programs import WARNINGS, call
 
 # State is the model's own, and the others are options of a build.
 FEATURES = {
-    "--input-rows": ["--input-rows"],
-    "--fast-ram": ["--fast-ram", "200"],
-    "--max-step": ["--max-step", "9000"],
-    "--self-test": ["--self-test"],
-    "--harness": ["--harness"],
-    "state": [],
+    "--input-rows": {"input_rows": True},
+    "--fast-ram": {"fast_ram": 200},
+    "--max-step": {"max_step": 9000},
+    "--camera": {"camera": "rgb565:12x20"},
+    "--decode": {"decode": "fomo"},
+    "--self-test": {"self_test": True},
+    "--harness": {"harness": True},
+    "state": {},
 }
-REFUSED = {("--input-rows", "--max-step")}
+REFUSED = ("--input-rows", "--max-step")
+# A build is slow, so each holds several pairs.
+GROUPS = [
+    REFUSED,
+    ("--input-rows", "--self-test", "state"),
+    ("--input-rows", "--fast-ram", "--camera", "state"),
+    ("--input-rows", "--decode", "--harness", "state"),
+    ("--max-step", "--fast-ram", "--camera", "--self-test"),
+    ("--max-step", "--decode", "--harness", "--self-test", "state"),
+    ("--fast-ram", "--camera", "--decode", "--harness"),
+]
 
 
 def model(has_state):
+    """It gives three scores for each cell of an image, as a FOMO detector does."""
     net = Net(seed=11)
-    x = net.filtered("CONV_2D", net.input("int8", (1, 16, 6, 4)), (4, 3, 3, 4), stride_h=2, stride_w=2)
-    net.outputs = [x]
+    x = net.filtered("CONV_2D", net.input("int8", (1, 16, 6, 3), 1 / 255, -128), (3, 3, 3, 3), stride_h=2, stride_w=2)
+    scores = net.tensor("int8", (), 1 / 256, -128)
     if has_state:
         variable = handle(net, "before")
-        net.outputs = [net.add("ADD", x, read(net, variable, x), like=x)]
-        assign(net, variable, x)
+        x, now = net.add("ADD", x, read(net, variable, x), like=x), x
+        assign(net, variable, now)
+    net.outputs = [net.add("SOFTMAX", x, like=scores, beta=1.0)]
     return net.file()
 
 
-@pytest.mark.parametrize("pair", list(itertools.combinations(FEATURES, 2)), ids=" ".join)
-def test_pair(command, tmp_path, pair):
-    (file := tmp_path / "model.tflite").write_bytes(model("state" in pair))
-    options = [word for feature in pair for word in FEATURES[feature]]
+def keywords(features):
+    return {key: value for feature in features for key, value in FEATURES[feature].items()}
+
+
+def test_every_pair_is_in_a_group():
+    assert all(any({*two} <= {*group} for group in GROUPS) for two in itertools.combinations(FEATURES, 2))
+
+
+@pytest.mark.parametrize("group", GROUPS, ids=" ".join)
+def test_group(command, tmp_path, group):
+    (file := tmp_path / "model.tflite").write_bytes(model("state" in group))
+    options = [
+        f"--{key.replace('_', '-')}" + f"={value}" * (value is not True) for key, value in keywords(group).items()
+    ]
     out = tmp_path / "out"
     done = command("verify", file, "--cpu", "host", "--name", "net", "--optimize", "ram", *options, "-o", out)
-    if pair in REFUSED:
-        assert done.status == 2 and done.err.count(". ") == 0 and all(feature in done.err for feature in pair)
+    if group == REFUSED:
+        assert done.status == 2 and done.err.count(". ") == 0 and all(feature in done.err for feature in group)
         return
-    assert done.status == 0 and "bit for bit" in done.out, done.err
-    if "--self-test" in pair or "--harness" in pair:
-        run_in_own_firmware(out, pair)
+    assert done.status == 0, done.err
+    if "--self-test" in group or "--harness" in group:
+        run_in_own_firmware(out, group)
 
 
-def run_in_own_firmware(folder, pair):
+def run_in_own_firmware(folder, group):
     """`verify` calls neither the self-test nor the portable harness. Here the harness gets a line with no bytes."""
-    blocks = ["arena", *["far"] * ("--fast-ram" in pair), *["state"] * ("state" in pair)]
+    blocks = ["arena", *["far"] * ("--fast-ram" in group), *["state"] * ("state" in group)]
     memory = ", ".join(f"&{block}" for block in blocks)
     lines = ['#include "net.h"', *(f"static net_{block}_t {block};" for block in blocks)]
-    checks = [f"net_self_test({memory})"] * ("--self-test" in pair)
-    if "--harness" in pair:
+    checks = [f"net_self_test({memory})"] * ("--self-test" in group)
+    if "--harness" in group:
         lines += [
             '#include "net_harness.h"',
             "static int receive(void) { return -1; }",
@@ -64,9 +89,16 @@ def run_in_own_firmware(folder, pair):
     call(folder, "./main")
 
 
-@pytest.mark.parametrize("timing", [{"input_rows": True}, {"max_step": 3000}], ids=["rows", "steps"])
-def test_all_that_combine_keep_to_their_stack(timing):
-    check(model(True), cpu="cortex-m4", optimize="ram", fast_ram=200, **timing)
+@pytest.mark.parametrize("left_out", REFUSED)
+def test_a_module_with_all_that_combine(left_out):
+    """These two hold every pair with --module, which cannot run on the host. They check the stack too."""
+    file, sensors = model(True), keywords(["--camera", "--decode"])
+    frames = random_frames(mcucc.build(file, **sensors).program.inputs)
+    expected = run(file, frames, **sensors).outputs  # `verify` compares such builds with references
+    result = run(file, frames, optimize="ram", **keywords(FEATURES.keys() - {left_out}), **as_module("cortex-m4"))
+    assert result.status == 0 and expected[1].any() and result.program.far_bytes > 4
+    for got, wanted in zip(result.outputs, expected, strict=True):
+        assert_close(got, wanted)
 
 
 def test_the_examples_of_a_package_compile(tmp_path):

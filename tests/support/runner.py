@@ -52,20 +52,22 @@ class Run:
         return [step.kernel.name for step in self.program.steps]
 
 
-def run(model, frames, *, cpu="host", compiler="gcc", flags=(), sources=(), **options):
+def run(model, frames, *, cpu="host", compiler="gcc", flags=(), sources=(), model_sources=None, **options):
     """On the host, every byte that a layer did not declare is poisoned. In QEMU, the stack allowance is checked.
 
     `compiler` is gcc or clang, `flags` and `sources` are added to its own, and `options` go to `mcucc.build`.
+    `model_sources` takes the folder and the build, and gives files to compile in place of the generated ones.
     """
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         file = model.file() if isinstance(model, Net) else model
-        program = mcucc.build(file, folder, cpu=cpu, name="net", **options).program
+        build = mcucc.build(file, folder, cpu=cpu, name="net", **options)
+        program = build.program
         count = len(frames[0]) if frames else 1
         driver = jinja2.Template((HERE / "driver.c.j2").read_text(), keep_trailing_newline=True)
         (folder / "driver.c").write_text(driver.render(program=program, frames=count, declared=_declared(program)))
         (folder / "in.bin").write_bytes(b"".join(array[i].tobytes() for i in range(count) for array in frames))
-        sources = [*sorted(folder.glob("src/*.[cS]")), *sources]
+        sources = [*(model_sources(folder, build) if model_sources else sorted(folder.glob("src/*.[cS]"))), *sources]
         runner = {"host": _on_host, "rv32imc": _on_riscv}.get(cpu, _in_qemu)
         runner(folder, cpu, compiler, [*WARNINGS, "-Isrc"], list(flags), sources)
         raw = (folder / "out.bin").read_bytes()
