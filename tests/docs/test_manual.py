@@ -69,7 +69,8 @@ def run_python(folder, code):
 
 def compile_c(folder, code, compiler=("gcc", *WARNINGS), file="snippet.c"):
     (folder / file).write_text(code)
-    call(folder, *compiler, *(f"-I{each}" for each in folder.rglob("src")), "-c", file)
+    includes = (f"-I{each}" for name in ("src", "module") for each in folder.rglob(name))
+    call(folder, *compiler, *includes, "-c", file)
 
 
 def run_cmake(folder, code):
