@@ -47,6 +47,14 @@ def test_an_output_that_a_later_step_destroys():
     assert_only_first_is_sound(lambda at: program(steps, {A: 0, B: at, C: 32}), 64, 60, "overwritten")
 
 
+def test_equal_offsets_meet_only_in_one_block():
+    def make(region):
+        near = program([step(Read(A), Write(C))], {A: 0})
+        return replace(near, places={**near.places, C: Place(region, 0, C.nbytes)}, far_bytes=C.nbytes)
+
+    assert_only_first_is_sound(make, Region.FAR, Region.ARENA, "in use")
+
+
 def test_too_little_lead():
     steps = [step(Read(A, lead=8), Write(C))]
     assert_only_first_is_sound(lambda at: program(steps, {A: 32, C: at}), 24, 28, "in use")

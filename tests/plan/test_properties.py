@@ -5,6 +5,8 @@ import random
 
 import pytest
 
+from mcucc.estimate.pauses import calls_of, shortest_step
+from mcucc.ir.step import steps_in
 from mcucc.plan import plan
 from mcucc.plan.choice import Planner, cycles
 from mcucc.plan.offsets import Block, extent, solve
@@ -85,3 +87,11 @@ def test_any_program_can_take_rows(seed):
     steps = RandomSteps(seed, length=12)
     program = plan(steps.inputs, steps.outputs, with_pushed_rows(steps.inputs, steps.instructions), Goal.RAM, None)
     assert program.row_taker.output is steps.inputs[0]
+
+
+@pytest.mark.parametrize("seed", range(70, 78))
+def test_any_program_keeps_to_the_least_bound_that_it_names(seed):
+    steps = RandomSteps(seed, length=12)
+    least = max(map(shortest_step, steps_in(steps.instructions)))
+    program = plan(steps.inputs, steps.outputs, steps.instructions, Goal.RAM, None, max_step=least)
+    assert max(cycles for _, cycles in calls_of(program)) <= least
