@@ -97,6 +97,17 @@ def test_against_takes_out_the_gains_of_equalised_channels():
     assert len(found.layers) == 2 and min(layer.snr_db for layer in found.layers) > 100
 
 
+def test_against_does_not_blame_clipping_that_a_sigmoid_ignores():
+    original, clipped = Net(), Net()
+    for net in (original, clipped):
+        x = net.input("float32", (1, 32))
+        x = net.add("MINIMUM", x, net.constant(np.float32(10 if net is clipped else 1000)))
+        net.add("LOGISTIC", x)
+    real = np.float32(net.rng.uniform(-100, 100, (4, 32)))
+    found = mcucc.evaluate(clipped.file(), real, against=original.file())
+    assert len(found.layers) == 2 and min(layer.snr_db for layer in found.layers) > 80
+
+
 def test_against_with_onnx_models():
     quantised, original = (
         REPOSITORY / f"tests/converted/models/mobile_block_{each}.onnx" for each in ("qdq", "dynamo")

@@ -30,6 +30,7 @@ def layer_losses(job: Job, other: OtherModel) -> tuple[LayerLoss, ...]:
     graph = choose_signature(model, job.build.options.signature).graph
     pairs = _paired_tensors(graph, other.graph)
     noises = _measure(job, other, model, pairs)
+    _forgive_clipping(graph, noises)
     worst = {tensor: noises[tensor] for tensor in graph.inputs}  # for each tensor, the last that was measured
     losses = []
     for node in graph.nodes:
@@ -40,6 +41,20 @@ def layer_losses(job: Job, other: OtherModel) -> tuple[LayerLoss, ...]:
             input_snr_db = before.snr_db if before.noise else None
             losses.append(LayerLoss(operator, tensor.name, after.snr_db, input_snr_db, after.ratio - before.ratio))
     return tuple(sorted(losses, key=lambda loss: -loss.added_noise))
+
+
+def _forgive_clipping(graph: Graph, noises: dict[Tensor, Noise]) -> None:
+    """A quantiser cuts a range off where a softmax or a sigmoid no longer cares. That looks like noise, and is no loss.
+
+    So a tensor that only such a function reads is given the noise of the function's output, if that is less.
+    """
+    readers = Counter(tensor for node in graph.nodes for tensor in node.inputs)
+    for node in reversed(graph.nodes):
+        if len(node.inputs) == len(node.outputs) == 1 and node.output in noises:
+            source = node.inputs[0]
+            is_function = source.shape == node.output.shape and readers[source] == 1
+            if is_function and source in noises and source not in (*graph.inputs, *graph.outputs):
+                noises[source] = min(noises[source], noises[node.output], key=lambda noise: noise.ratio)
 
 
 def _paired_tensors(mine: Graph, other: Graph) -> dict[Tensor, Tensor]:
