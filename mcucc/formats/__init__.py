@@ -47,7 +47,7 @@ def has_onnx() -> bool:
 
 def require_onnx(task: str) -> None:
     if not has_onnx():
-        raise ToolError(f"{task} needs the onnx package. Run `pip install 'mcucc[onnx]'`.")
+        raise ToolError(f"{task} needs the onnx package. Run `pip install onnx`.")
 
 
 def _load_onnx(contents: Contents) -> Model:

@@ -62,7 +62,7 @@ def test_files_that_are_mistaken_for_onnx():
 
 def test_without_the_onnx_package_the_cure_is_named(monkeypatch):
     monkeypatch.setattr("mcucc.formats.has_onnx", lambda: False)
-    with pytest.raises(mcucc.ToolError, match=re.escape("mcucc[onnx]")):
+    with pytest.raises(mcucc.ToolError, match="pip install onnx"):
         mcucc.load(MODELS["qdq"]())
 
 
