@@ -46,6 +46,8 @@ class WeightedOptions(ActivationOptions):
     """An int16 layer without a bias sums in 32 bits, and not in 64. With a bias, the bias's type decides."""
     quantizes_inputs_asymmetrically: bool = False
     """An interpreter that quantises the input of a hybrid layer at run time gives it a zero point."""
+    is_hybrid: bool = False
+    """The file itself gives this float layer quantised weights, so it may quantise its input. Resolving sets it."""
 
 
 @options_class

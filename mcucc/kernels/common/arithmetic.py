@@ -33,6 +33,8 @@ class Arithmetic:
     """A `uint32_t` wraps as TFLM's sum does. An `int32_t` stands in for 64 bits where the weights prove it enough."""
     rounds_once: bool = False
     """A 32-bit sum is scaled with one rounding, as in LiteRT's FULLY_CONNECTED, and not with TFLM's two."""
+    may_quantize_input: bool = False
+    """A hybrid layer may. One whose weights the file dequantises first is an ordinary float layer."""
 
     @staticmethod
     def between(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,9 +11,12 @@ from mcucc.ir import Array
 from mcucc.ir.step import Kernel, Step
 from mcucc.kernels import offers
 from mcucc.kernels.common import channelwise
-from mcucc.kernels.common.mixed.bands import Product, band_step
+from mcucc.kernels.common.mixed.bands import band_step
 from mcucc.kernels.common.mixed.depthwise import takes, taps_step, unrolled_taps
+from mcucc.kernels.common.mixed.hybrid import HybridConvolution
 from mcucc.kernels.common.mixed.layers import MixedConvolution, MixedDepthwise
+from mcucc.kernels.common.mixed.matmul import MatrixProduct, matmul_step
+from mcucc.kernels.common.mixed.product import Product
 from mcucc.kernels.common.taps import Taps
 from mcucc.kernels.dsp.matrix import PAIRED_BITS, as_widened
 from mcucc.kernels.dsp.mixed_scaling import MixedScaling, scaled
@@ -58,6 +61,20 @@ class DspProduct(Product):
     def column_multiple(self) -> int:
         return 2
 
+    @property
+    def copy(self) -> Kernel:
+        plain = super().copy
+        if not self.widens or self.layer.group_inputs % 4:
+            return plain
+        return Kernel(
+            "dsp/mixed/mixed_widen", plain.variant, {**plain.bindings, "unsigned": int(self.layer.is_unsigned)}
+        )
+
+    def places(self) -> Array:
+        positions = np.arange(self.layer.depth)
+        positions = positions if self.layer.depth % 4 else as_widened(positions)
+        return np.asarray((positions // 2 * 8 + positions % 2 * 2)[:, None] + [0, 1, 4, 5])
+
     @cached_property
     def channels(self) -> Array:
         """The channels of each block, group after group."""
@@ -66,6 +83,8 @@ class DspProduct(Product):
 
     @cached_property
     def form(self) -> int:
+        if isinstance(self.layer, MatrixProduct):
+            return BYTES
         if self.layer.is_int4:
             return NIBBLES if self._high_sums_fit(NIBBLE_OFFSET, NIBBLE_BITS) else SINGLE_NIBBLES
         stored = self.layer.filters + self.layer.weight_zero_point
@@ -77,7 +96,7 @@ class DspProduct(Product):
     def _high_sums_fit(self, offset: int, bits: int) -> bool:
         """Whether every second filter's sum fits before it is corrected, with this added to each weight."""
         magnitudes = np.abs(self.layer.filters + offset).sum(axis=1, dtype=np.int64)
-        greatest = np.abs(self.biases) + max(map(abs, self.layer.input.dtype.limits)) * magnitudes
+        greatest = np.abs(self.biases) + max(map(abs, self.layer.value_type.limits)) * magnitudes
         return bool((greatest[self.channels[:, 1::2]] < 1 << bits - 1).all())
 
     @property
@@ -146,10 +165,17 @@ class DspProduct(Product):
         return round(50 + count * (22 + adding_up + len(self.channels) // self.layer.groups * block))
 
 
+@offers(Isa.DSP, HybridConvolution)
 @offers(Isa.DSP, MixedConvolution)
 def convolution(given: MixedConvolution, target: Target) -> Step:
     layer, scaling = scaled(given)
-    return band_step(DspProduct(layer, target.goal, scaling))
+    return band_step(DspProduct(layer, target.goal, scaling, has_fpu=target.has_fpu))
+
+
+@offers(Isa.DSP, MatrixProduct)
+def matrix_product(given: MatrixProduct, target: Target) -> Step | None:
+    layer, scaling = scaled(given)
+    return matmul_step(DspProduct(layer, target.goal, replace(scaling, may_share=False)))
 
 
 @offers(Isa.DSP, MixedDepthwise)

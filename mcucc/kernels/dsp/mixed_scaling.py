@@ -14,10 +14,10 @@ from mcucc.kernels.common.mixed.layers import AnyMixed, Mixed
 from mcucc.kernels.dsp.packing import words_of
 from mcucc.kernels.dsp.scaling import prepared
 
-ANY_SCALE, ROUNDS_ONCE = 3, 4
+ANY_SCALE, ROUNDS_ONCE, UNSCALED = 3, 4, 5
 SATURATES, RECTIFIES, CLAMPS = range(3)
-ROUNDING_NAMES = ("", "signed", "lshift", "any", "once")
-ROUNDING_CYCLES = (4, 6, 9, 13, 5)
+ROUNDING_NAMES = ("", "signed", "lshift", "any", "once", "sums")
+ROUNDING_CYCLES = (4, 6, 9, 13, 5, 1)
 """For one output: the instructions of `scale`, and a store."""
 CLAMP_CYCLES = 6
 
@@ -28,16 +28,17 @@ class MixedScaling:
     words: Array
     """A multiplier and a divisor for each channel."""
     rounding: int
+    may_share: bool = True
 
     @property
     def is_shared(self) -> bool:
-        return bool((self.words == self.words[0]).all())
+        return self.may_share and bool((self.words == self.words[0]).all())
 
     @property
     def limits(self) -> int:
         if self.layer.output.dtype is DType.INT16 and tuple(self.layer.clamp) == (0, DType.INT16.limits[1]):
             return RECTIFIES
-        return CLAMPS if bounds.needs_clamp(self.layer) else SATURATES
+        return CLAMPS if self.layer.is_scaled and bounds.needs_clamp(self.layer) else SATURATES
 
     @property
     def bindings(self) -> dict[str, int]:
@@ -83,6 +84,8 @@ def _as_signed(layer: AnyMixed) -> AnyMixed:
 
 def scaled(layer: AnyMixed) -> tuple[AnyMixed, MixedScaling]:
     """Returns the layer to pack, and the cheapest scaling that is exact for it."""
+    if not layer.is_scaled:
+        return layer, MixedScaling(layer, np.zeros((layer.output_channels, 2), np.uint32), UNSCALED)
     if not layer.rounds_once and (ready := prepared(_as_signed(layer))):
         layer = replace(ready[0], input=layer.input, output=layer.output, clamp=layer.clamp)
         return layer, MixedScaling(layer, ready[1].words, int(ready[1].rounding))

@@ -11,9 +11,12 @@ from mcucc.ir.step import Binding, Kernel, Step
 from mcucc.kernels import offers
 from mcucc.kernels.common import channelwise
 from mcucc.kernels.common.c_types import suffix
-from mcucc.kernels.common.mixed.bands import Product, band_step
+from mcucc.kernels.common.mixed.bands import band_step
 from mcucc.kernels.common.mixed.depthwise import takes, taps_step, unrolled_taps
+from mcucc.kernels.common.mixed.hybrid import HybridConvolution
 from mcucc.kernels.common.mixed.layers import Mixed, MixedConvolution, MixedDepthwise
+from mcucc.kernels.common.mixed.matmul import MatrixProduct, matmul_step
+from mcucc.kernels.common.mixed.product import Product, blocks_of
 from mcucc.kernels.common.taps import Taps
 from mcucc.kernels.helium.scaling import ROUNDING_SUFFIXES, pack, rounding, scaling, scaling_layout
 from mcucc.targets.target import Goal, Isa, Target
@@ -24,16 +27,19 @@ DEPTHWISE_LANES = 8
 TAPS = Taps("helium", stack=240, pace=0.5)
 
 
-def _blocks_of(channels: int, size: int) -> Array:
-    """The channels of each block. A last block that would be short overlaps the one before instead."""
-    return np.asarray(np.minimum(np.arange(0, channels, size), channels - size)[:, None] + np.arange(size))
-
-
 def _kernel(source: str, layer: Mixed, shape: str, offset: int, **bindings: Binding) -> Kernel:
     """With one rounding all shifts are to the right, so `scaling` packs no left ones."""
-    form, size = "ROUNDS_ONCE" if layer.rounds_once else rounding(layer), layer.output.dtype.itemsize
+    form = "UNSCALED" if not layer.is_scaled else "ROUNDS_ONCE" if layer.rounds_once else rounding(layer)
+    size = layer.output.dtype.itemsize
     offset, sign = int(offset != 0), "u" if layer.is_unsigned else "s"
-    variant = "_".join([shape, *["offset"] * offset, *ROUNDING_SUFFIXES.get(form, ["once"]), f"to_{sign}{8 * size}"])
+    variant = "_".join(
+        [
+            shape,
+            *["offset"] * offset,
+            *ROUNDING_SUFFIXES.get(form, ["once"] * layer.rounds_once),
+            f"to_{sign}{8 * size}",
+        ]
+    )
     return Kernel(
         f"helium/mixed/{source}", variant, {**bindings, "rounding": form, "size": size, "offset": offset, "sign": sign}
     )
@@ -47,7 +53,7 @@ class HeliumProduct(Product):
 
     @property
     def lanes(self) -> int:
-        return 16 // self.layer.input.dtype.itemsize
+        return 16 // self.layer.value_type.itemsize
 
     @property
     def unrolled(self) -> int:
@@ -60,14 +66,14 @@ class HeliumProduct(Product):
 
     def kernel(self, pixels: int) -> Kernel:
         bits, nibbles = 128 // self.lanes, int(self.layer.is_int4)
-        values = suffix(self.layer.input.dtype)
+        values = suffix(self.layer.value_type)
         shape = f"d{self.depth}x{pixels}_{values}" + "_int4" * nibbles
         sizes = {"pixels": pixels, "depth": self.depth, "bits": bits, "unrolled": self.unrolled}
         return _kernel("mixed_product", self.layer, shape, self.offset, type=values, nibbles=nibbles, **sizes)
 
     def blocks(self, group: int) -> Array:
         layer = self.layer
-        channels = group * layer.group_outputs + _blocks_of(layer.group_outputs, FILTERS)
+        channels = group * layer.group_outputs + blocks_of(layer.group_outputs, FILTERS)
         weights = self.filters[channels] + self.offset
         if layer.is_int4:
             weights = 16 * weights[:, 1::2] + (weights[:, 0::2] & 15)
@@ -77,24 +83,45 @@ class HeliumProduct(Product):
         )
         alignment = np.zeros((len(channels), -weights[0].size % 4), np.int8)
         kind = "int4 weights of 2 x 2 filters" if layer.is_int4 else "8-bit weights of 4 filters"
-        layout = f"4 int32 biases, {self.depth} {kind}, {self.lanes} of each in turn, {scaling_layout(layer)}"
+        layout = f"4 int32 biases, {self.depth} {kind}, {self.lanes} of each in turn"
         biases = layer.folded_bias()[channels].astype("<i4")
-        return pack(biases, vectors, weights[..., whole:], alignment, scaling(layer, channels), layout=layout)
+        parts = biases, vectors, weights[..., whole:], alignment
+        if not layer.is_scaled:
+            return pack(*parts, layout=layout)
+        return pack(*parts, scaling(layer, channels), layout=f"{layout}, {scaling_layout(layer)}")
+
+    def places(self) -> Array:
+        positions, tail = np.arange(self.depth)[:, None], self.depth % self.lanes
+        pitch = np.where(positions < self.depth - tail, self.lanes, tail)
+        return np.asarray(
+            positions // self.lanes * self.lanes * FILTERS + positions % self.lanes + pitch * range(FILTERS)
+        )
 
     def cycles(self, pixels: int, count: int) -> int:
         """A vector of each window takes a load and 4 VMLADAVAs. The weights take 4 loads, or 2 and 6 shifts."""
         vectors, has_offset = ceil_div(self.depth, self.lanes), bool(self.offset)
         looping = 2 * (vectors // self.unrolled) if vectors >= 2 * self.unrolled else 0
-        block = vectors * (5 * pixels + (8 if self.layer.is_int4 else 4)) + looping + 7 + (11 + 2 * has_offset) * pixels
+        block = (
+            vectors * (5 * pixels + (8 if self.layer.is_int4 else 4))
+            + looping
+            + 7
+            + ((11 if self.layer.is_scaled else 4) + 2 * has_offset) * pixels
+        )
         adding_up = has_offset * (8 + 2 * pixels * vectors + looping)
         return 15 + count * (12 + adding_up + ceil_div(self.layer.group_outputs, FILTERS) * block)
 
 
+@offers(Isa.HELIUM, HybridConvolution)
 @offers(Isa.HELIUM, MixedConvolution)
 def convolution(layer: MixedConvolution, target: Target) -> Step | None:
     if layer.group_outputs < FILTERS:
         return None
     return band_step(HeliumProduct(layer, target.goal))
+
+
+@offers(Isa.HELIUM, MatrixProduct)
+def matrix_product(layer: MatrixProduct, target: Target) -> Step | None:
+    return matmul_step(HeliumProduct(layer, target.goal)) if layer.output_channels >= FILTERS else None
 
 
 @offers(Isa.HELIUM, MixedDepthwise)
@@ -103,7 +130,7 @@ def depthwise(layer: MixedDepthwise, target: Target) -> Step | None:
         return None
     unrolled = unrolled_taps(layer, target.goal)
     body = _kernel("mixed_taps", layer, str(layer.taps), layer.weight_zero_point, taps=layer.taps, unrolled=unrolled)
-    channels = _blocks_of(layer.output_channels, DEPTHWISE_LANES)
+    channels = blocks_of(layer.output_channels, DEPTHWISE_LANES)
     summed = channels.reshape(-1, 4, 2).transpose(0, 2, 1)
     weights = (channelwise.by_columns(layer)[channels] + layer.weight_zero_point).astype(np.int8).transpose(0, 2, 1)
     layout = f"8 int32 biases, {layer.taps} taps by columns x 8 int8 weights, 2 x [{scaling_layout(layer)}]"

@@ -21,6 +21,7 @@ def arithmetic_of(
     if has_int16_zero_point(source):
         bias = bias_with_zero_point(source, weights, bias, axis, sums_in_32_bits)
     arithmetic = Arithmetic.between(source, weights, bias, node.output, axis, float_product=float_product)
+    arithmetic = replace(arithmetic, may_quantize_input=node.options_as(WeightedOptions).is_hybrid)
     return replace(arithmetic if sums_in_32_bits else arithmetic.widened(), clamp=fused_range(node))
 
 

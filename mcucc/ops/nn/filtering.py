@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from mcucc import kernels
+from mcucc.estimate.steps import on_target
 from mcucc.ir import DType
 from mcucc.ir.cost import Rereads
 from mcucc.ir.step import Field, FirstRow, Kernel, ReadWindow, RowCount, Step, Window, WriteRows
@@ -13,6 +15,7 @@ from mcucc.kernels.common.dot import Dot
 from mcucc.kernels.common.general import GeneralConvolution
 from mcucc.kernels.common.inner_loop import InnerLoop, cycles_in
 from mcucc.kernels.common.layers import Convolution, Depthwise, Spatial
+from mcucc.kernels.common.mixed.hybrid import as_hybrid
 from mcucc.kernels.common.mixed.layers import as_mixed
 from mcucc.kernels.common.weights import operand
 from mcucc.ops.nn.missed import missed_by
@@ -23,10 +26,12 @@ def convolve(layer: Spatial, arithmetic: Arithmetic, target: Target) -> Step:
     """The weights are [output channels, height, width, depth], or depthwise ones with the output channels last."""
     if step := tuned_convolution(layer, arithmetic, target):
         return step
+    hybrid = hybrid_convolution(layer, arithmetic, target)
     missed, is_depthwise = missed_by(layer, arithmetic, target), arithmetic.axis != 0
     if is_depthwise and arithmetic.weights.is_constant and layer.output_channels > layer.input_channels:
         arithmetic = arithmetic.with_weights(arithmetic.filters[..., None])  # groups with one input each
-    return replace(general(layer, arithmetic, target, layer.rows.window), missed=missed)
+    step = replace(general(layer, arithmetic, target, layer.rows.window), missed=missed)
+    return hybrid if hybrid and time_of([hybrid], target) < time_of([step], target) else step
 
 
 def tuned_convolution(layer: Spatial, arithmetic: Arithmetic, target: Target) -> Step | None:
@@ -40,6 +45,15 @@ def tuned_convolution(layer: Spatial, arithmetic: Arithmetic, target: Target) ->
             return step
     mixed = as_mixed(layer, arithmetic)
     return kernels.tuned(mixed, target) if mixed else None
+
+
+def hybrid_convolution(layer: Spatial, arithmetic: Arithmetic, target: Target) -> Step | None:
+    hybrid = as_hybrid(layer, arithmetic)
+    return kernels.tuned(hybrid, target) if hybrid else None
+
+
+def time_of(steps: Iterable[Step], target: Target) -> int:
+    return sum(on_target(step, target).cycles for step in steps)
 
 
 def _in_simplest_form(layer: Spatial, arithmetic: Arithmetic) -> Arithmetic:

@@ -7,9 +7,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from mcucc import kernels
 from mcucc.ir import Node, Shape, Tensor
 from mcucc.ir.options import MatMulOptions
 from mcucc.ir.step import Field, Kernel, Read, Step, Write
+from mcucc.kernels.common.mixed.matmul import as_matrix_product
 from mcucc.kernels.common.weights import operand
 from mcucc.ops.core.operands import check_symmetric
 from mcucc.ops.core.operator import Operator, register
@@ -17,6 +19,7 @@ from mcucc.ops.core.traits import OutputScale, Weights
 from mcucc.ops.core.walks import broadcast_strides, loops, walk
 from mcucc.ops.elementwise.common import broadcast_shape
 from mcucc.ops.nn.arithmetic import arithmetic_of
+from mcucc.ops.nn.filtering import time_of
 from mcucc.ops.nn.fully_connected import multiply
 from mcucc.ops.nn.weight_checks import TYPES, WEIGHTS_NOTE, check_arithmetic
 from mcucc.targets.target import Goal, Target
@@ -60,25 +63,31 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
         return
 
     batches = loops(output.shape[:-2], *(broadcast_strides(each.shape, output.rank)[:-2] for each in node.inputs))
-    params: dict[str, Field] = {
+    matrices: dict[str, Field] = {
         "matrices": math.prod(output.shape[:-2]),
+        "right_steps": right_steps,
+        "left_matrices": walk(batches, 0),
+        "right_matrices": walk(batches, 1),
+    }
+    params: dict[str, Field] = {
+        **matrices,
         "rows": rows,
         "depth": depth,
         "columns": columns,
         "left_steps": left_steps,
-        "right_steps": right_steps,
-        "left_matrices": walk(batches, 0),
-        "right_matrices": walk(batches, 1),
         "arithmetic": arithmetic.params,
     }
     lanes = LANES if columns >= LANES and target.goal is not Goal.FLASH else 1
-    yield Step(
+    step = Step(
         Kernel("portable/nn/matmul", f"{arithmetic.variant}_x{lanes}", arithmetic.blocked(lanes), stack=312),
         params,
         (Read(left), operand(arithmetic.weights), Write(output)),
         cycles=output.size * (40 + depth * (5 + 8 // lanes)),
         macs=output.size * depth,
     )
+    product = as_matrix_product(arithmetic, rows, depth, columns, matrices) if left_steps == (depth, 1) else None
+    tuned = kernels.tuned(product, target) if product else None
+    yield tuned if tuned and time_of([tuned], target) < time_of([step], target) else step
 
 
 register(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from mcucc.ops.core.operands import check_symmetric
 from mcucc.ops.core.operator import Operator, register
 from mcucc.ops.core.traits import Kind, OutputScale, Weights
 from mcucc.ops.nn.arithmetic import arithmetic_of
-from mcucc.ops.nn.filtering import general
+from mcucc.ops.nn.filtering import general, time_of
+from mcucc.ops.nn.phases import by_phases
 from mcucc.ops.nn.sliding import axis, banded_window
 from mcucc.ops.nn.weight_checks import TYPES, WEIGHTS_NOTE, check_arithmetic
 from mcucc.targets.target import Target
@@ -69,7 +71,8 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
     require(rows.output <= MAX_ROWS, f"its output has {rows.output} rows, and the limit is {MAX_ROWS}")
     spread = np.arange(rows.output) + rows.padding
     window = banded_window(rows.input, (spread - rows.kernel) // rows.stride + 1, spread // rows.stride, band, 1)
-    yield general(layer, arithmetic, target, window, band=band, transposed=True)
+    direct = [general(layer, arithmetic, target, window, band=band, transposed=True)]
+    yield from min(filter(None, (direct, by_phases(layer, arithmetic, target))), key=partial(time_of, target=target))
 
 
 register(

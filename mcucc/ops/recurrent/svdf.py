@@ -88,7 +88,7 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
         # The zero point is added last, and wraps, as in TFLM.
         low, high = state.dtype.limits
         own = {
-            "stored_feature": f"mcucc_clamp(feature, {low}, {high}) + p->arithmetic.input_zero_point",
+            "stored_feature": f"mcucc_clamp(feature, {low}, {high}) + arithmetic.input_zero_point",
             "activation": "",
         }
         variant = filtering.variant
@@ -99,24 +99,27 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
         "In": c_type(source.dtype),
         "Gate": c_type(gate),
         "extract": extract.kernel,
+        "memory": times.shape[1],
     }
     params: dict[str, Field] = {
         "batches": source.shape[0],
         "depth": source.shape[1],
         "units": output.shape[1],
         "rank": node.options_as(SvdfOptions).rank,
-        "memory": times.shape[1],
         "extract": extract.params,
         "arithmetic": filtering.params,
     }
     scratch = Scratch(product.outputs * gate.itemsize + extract.scratch_bytes)
     yield Step(
         Kernel(
-            "portable/recurrent/svdf", f"{variant}_{extract.kernel.name}", bindings, stack=112 + extract.kernel.stack
+            "portable/recurrent/svdf",
+            f"{variant}_{times.shape[1]}_{extract.kernel.name}",
+            bindings,
+            stack=112 + extract.kernel.stack,
         ),
         params,
         (Read(source), operand(filtering.weights), filtering.bias_operand, Update(state), Write(output), scratch),
-        cycles=source.shape[0] * extract.cycles + 11 * state.size + 60 * output.size,
+        cycles=source.shape[0] * extract.cycles + 6 * state.size + 50 * output.size,
         macs=source.shape[0] * extract.macs + state.size,
         inner_cycles=cycles_in(extract, calls=source.shape[0]),
     )

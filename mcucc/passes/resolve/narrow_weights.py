@@ -6,8 +6,10 @@ the stored weights itself gets them back in place of the floats.
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from mcucc.ir import DType, Graph, Node, Tensor
-from mcucc.ir.options import GatherOptions, NodeOptions
+from mcucc.ir.options import GatherOptions, NodeOptions, WeightedOptions
 from mcucc.ops import OPERATORS
 
 _NARROW = (DType.FLOAT16, DType.INT8, DType.INT4)
@@ -27,11 +29,19 @@ class NarrowWeights:
             if _gathers_rows(node) and self._stored(node.inputs[0]).dtype in _NARROW:
                 node.op, node.inputs, node.options = "EMBEDDING_LOOKUP", node.inputs[::-1], NodeOptions()
             weights = OPERATORS[node.op].narrow_weights
+            if isinstance(node.options, WeightedOptions) and _has_quantized_weights(node):
+                node.options = replace(node.options, is_hybrid=True)
             node.inputs = [self._stored(each) if index in weights else each for index, each in enumerate(node.inputs)]
 
     def _stored(self, weights: Tensor) -> Tensor:
         dequantize = self._folded.get(id(weights.data))
         return dequantize.inputs[0] if dequantize and weights.is_constant else weights
+
+
+def _has_quantized_weights(node: Node) -> bool:
+    positions = OPERATORS[node.op].narrow_weights
+    is_float = node.outputs[0].dtype is DType.FLOAT32
+    return is_float and any(each.scale for index, each in enumerate(node.inputs) if index in positions)
 
 
 def _gathers_rows(node: Node) -> bool:

@@ -2,7 +2,7 @@
 #include "generic/mixed/mixed_matrix.h"
 
 struct $kernel {
-    struct mcucc_mixed_matrix matrix;
+    struct $multiply multiply;
     int32_t chunk;
 };
 
@@ -14,8 +14,8 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const $T *input, $Value *band
             $copy(input, column);
             input += $channels;
         }
-        $multiply__windows(&p->matrix, band, output, chunk);
-        output = (mcucc_s8 *)output + chunk * p->matrix.output.pixel_bytes;
+        $multiply__windows(&p->multiply.matrix, band, output, chunk);
+        output = (mcucc_s8 *)output + chunk * p->multiply.matrix.output.pixel_bytes;
         pixels -= chunk;
     } while (pixels);
 }

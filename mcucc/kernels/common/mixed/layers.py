@@ -42,13 +42,24 @@ class Mixed(Filtering):
         """Whether its input and output are uint8."""
         return self.input.dtype is DType.UINT8
 
+    @property
+    def value_type(self) -> DType:
+        """The type of the values that the weights are multiplied with."""
+        return self.input.dtype
+
+    @property
+    def is_scaled(self) -> bool:
+        """If not, the product stores its sums as they are."""
+        return True
+
     def matrix(
         self, blocks: Array | None, weight_offset: int, *, advance: int = 0, groups: int = 1
     ) -> dict[str, Field]:
         """Returns a `struct mcucc_mixed_matrix`."""
         line = self.output_channels * self.output.dtype.itemsize
+        clamp = clamp_params(self) if self.is_scaled else {}
         return {
-            "output": {"pixel_bytes": line, "zero_point": self.output.zero_point, **clamp_params(self)},
+            "output": {"pixel_bytes": line, "zero_point": self.output.zero_point, **clamp},
             "blocks": blocks,
             "weight_offset": weight_offset,
             "advance": advance,
