@@ -43,7 +43,7 @@ class MixedScaling:
     @property
     def bindings(self) -> dict[str, int]:
         size = self.layer.output.dtype.itemsize
-        flags = {"shared_scale": int(self.is_shared), "unsigned": int(self.layer.is_unsigned)}
+        flags = {"shared_scale": int(self.is_shared and self.layer.is_scaled), "unsigned": int(self.layer.is_unsigned)}
         return {"rounding": self.rounding, "limits": self.limits, "size": size, **flags}
 
     @property
@@ -59,6 +59,8 @@ class MixedScaling:
 
     def packed(self, channels: Array, biases: Array, weights: Array, layout: str) -> Array:
         """`channels` has those of each block, and `biases` and `weights` have a row of words for each block."""
+        if not self.layer.is_scaled:
+            return table(weights.ravel(), "filters", f"{len(channels)} x [{layout}].")
         scales = [] if self.is_shared else [words_of(self.words[channels], "<u4")]
         blocks = np.hstack([biases, weights, *scales]).ravel()
         first = self.words[0] if self.is_shared else self.words[0, :0]

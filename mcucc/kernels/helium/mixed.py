@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcucc.ir import Array
-from mcucc.ir.step import Binding, Kernel, Step
+from mcucc.ir.step import Binding, Kernel, Step, table
 from mcucc.kernels import offers
 from mcucc.kernels.common import channelwise
 from mcucc.kernels.common.c_types import suffix
@@ -83,12 +83,16 @@ class HeliumProduct(Product):
         )
         alignment = np.zeros((len(channels), -weights[0].size % 4), np.int8)
         kind = "int4 weights of 2 x 2 filters" if layer.is_int4 else "8-bit weights of 4 filters"
-        layout = f"4 int32 biases, {self.depth} {kind}, {self.lanes} of each in turn"
+        layout = f"{self.depth} {kind}, {self.lanes} of each in turn"
         biases = layer.folded_bias()[channels].astype("<i4")
-        parts = biases, vectors, weights[..., whole:], alignment
+        parts = vectors, weights[..., whole:], alignment
         if not layer.is_scaled:
-            return pack(*parts, layout=layout)
-        return pack(*parts, scaling(layer, channels), layout=f"{layout}, {scaling_layout(layer)}")
+            # The load of a last, short vector must stay within the array.
+            packed = pack(*parts, layout=layout)
+            return table(np.pad(packed, (0, 2)), "filters", f"{len(channels)} x [{layout}], and 8 spare bytes.")
+        return pack(
+            biases, *parts, scaling(layer, channels), layout=f"4 int32 biases, {layout}, {scaling_layout(layer)}"
+        )
 
     def places(self) -> Array:
         positions, tail = np.arange(self.depth)[:, None], self.depth % self.lanes

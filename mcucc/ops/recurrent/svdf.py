@@ -92,20 +92,21 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
             "activation": "",
         }
         variant = filtering.variant
-    gate = gate_of(source).dtype
+    gate, rank, memory = gate_of(source).dtype, node.options_as(SvdfOptions).rank, times.shape[1]
     bindings = {
         **filtering.bindings,
         **own,
         "In": c_type(source.dtype),
         "Gate": c_type(gate),
         "extract": extract.kernel,
-        "memory": times.shape[1],
+        "is_integer": int(not filtering.is_float),
+        "rank": rank,
+        "memory": memory,
     }
     params: dict[str, Field] = {
         "batches": source.shape[0],
         "depth": source.shape[1],
         "units": output.shape[1],
-        "rank": node.options_as(SvdfOptions).rank,
         "extract": extract.params,
         "arithmetic": filtering.params,
     }
@@ -113,13 +114,13 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
     yield Step(
         Kernel(
             "portable/recurrent/svdf",
-            f"{variant}_{times.shape[1]}_{extract.kernel.name}",
+            f"{variant}_{rank}x{memory}_{extract.kernel.name}",
             bindings,
             stack=112 + extract.kernel.stack,
         ),
         params,
         (Read(source), operand(filtering.weights), filtering.bias_operand, Update(state), Write(output), scratch),
-        cycles=source.shape[0] * extract.cycles + 6 * state.size + 50 * output.size,
+        cycles=source.shape[0] * extract.cycles + 5 * state.size + 55 * output.size,
         macs=source.shape[0] * extract.macs + state.size,
         inner_cycles=cycles_in(extract, calls=source.shape[0]),
     )

@@ -5,7 +5,7 @@
 
    Data: a window is DEPTH int16 values, or 8-bit ones that are widened here. A block of the matrix holds four int32
    biases, the weights, and four multipliers with their divisors. If all channels share those, they come once, before
-   the blocks. A word of weights serves two values, with a halfword for each.
+   the blocks. Sums that are not scaled have no bias either. A word of weights serves two values, with a halfword for each.
 
    If the weights lack an offset, it is multiplied with each window's values once, and added to all of its sums.
 
@@ -265,7 +265,11 @@ begin_function $kernel
 .Lblock:
     ldr r0, [sp, #WINDOW]
     .irp sum, r6, r8, r10, r12
+    .if ROUNDING == UNSCALED
+    movs \sum, #0
+    .else
     ldr \sum, [r1], #4
+    .endif
     .endr
     .if PIXELS == 2
     mov r7, r6

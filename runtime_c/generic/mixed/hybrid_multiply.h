@@ -7,6 +7,7 @@ struct $kernel {
     float limit; /* the integer that the largest magnitude becomes */
     float low, high;
     const float *channels; /* a scale and a bias for each */
+    int32_t channel_step;  /* 2, or 0 if all have the same */
 };
 
 /* A value of `p->limit` in the windows stands for `largest`. */
@@ -30,7 +31,7 @@ MCUCC_KERNEL void $kernel__windows(const struct $kernel *p, const void *windows,
             first[at] = value;
             at += line;
         } while (at != size);
-        channel += 2;
+        channel += p->channel_step;
     }
 }
 

@@ -1,4 +1,4 @@
-/* The parameters that the assembly routines of mixed layers read. */
+/* The parameters that the products of mixed layers read. */
 #include "arm/offsets.h"
 
 struct mcucc_mixed_output {
@@ -18,6 +18,6 @@ MCUCC_ASSERT_OFFSET(mcucc_mixed_output, zero_point, 4);
 MCUCC_ASSERT_OFFSET(mcucc_mixed_output, low, 8);
 MCUCC_ASSERT_OFFSET(mcucc_mixed_output, high, 12);
 MCUCC_ASSERT_OFFSET(mcucc_mixed_matrix, blocks, 16);
-MCUCC_ASSERT_OFFSET(mcucc_mixed_matrix, weight_offset, 20);
-MCUCC_ASSERT_OFFSET(mcucc_mixed_matrix, advance, 24);
-MCUCC_ASSERT_OFFSET(mcucc_mixed_matrix, group_bytes, 28);
+MCUCC_ASSERT_OFFSET(mcucc_mixed_matrix, weight_offset, 16 + sizeof(void *));
+MCUCC_ASSERT_OFFSET(mcucc_mixed_matrix, advance, 20 + sizeof(void *));
+MCUCC_ASSERT_OFFSET(mcucc_mixed_matrix, group_bytes, 24 + sizeof(void *));

@@ -1,5 +1,5 @@
 /* Multiplies every filter of a mixed layer with `count` groups of $pixels windows, $filters filters at a time. A block
-   of the matrix holds their biases, a word of weights for each value, and any multipliers and shifts. A last block that
+   of the matrix holds any biases, a word of weights for each value, and any multipliers and shifts. A last block that
    would be short overlaps the one before instead. */
 #include "generic/mixed/mixed_matrix.h"
 #include "generic/registers.h"
@@ -24,8 +24,9 @@ MCUCC_INLINE void $kernel__run(const $T *window, int32_t apart, const mcucc_u32 
     MCUCC_UNROLL_BLOCK
     for (int32_t n = 0; n < 4 * $pixels; n++) {
         const uint32_t both = halves[n / 4][n % 4];
-        sums[n / 4][n % 4] += (uint32_t)(int16_t)both;
-        sums[n / 4][n % 4 + $filters - 4] += (uint32_t)((int32_t)(both + 0x8000u) >> 16);
+        const int32_t lower = (int16_t)both;
+        sums[n / 4][n % 4] += (uint32_t)lower;
+        sums[n / 4][n % 4 + $filters - 4] += (uint32_t)((int32_t)(both - (uint32_t)lower) >> 16);
     }
 }
 
@@ -46,11 +47,12 @@ MCUCC_INLINE void $kernel__value(const $T *value, int32_t apart, const mcucc_u32
 MCUCC_KERNEL void $kernel__block(const $T *window, int32_t apart, const mcucc_u32 *block,
                                  uint32_t totals[$pixels][$filters]) {
     enum { RUN = $halves ? 16 : 4 };
-    const mcucc_u32 *weights = block + $filters;
+    const mcucc_u32 *weights = block + $filters * $scaled;
     uint32_t own[$pixels][$filters];
     uint32_t (*const sums)[$filters] = $halves ? totals : own;
     MCUCC_UNROLL_BLOCK
-    for (int32_t n = 0; n < $pixels * $filters; n++) sums[n / $filters][n % $filters] = block[n % $filters];
+    for (int32_t n = 0; n < $pixels * $filters; n++)
+        sums[n / $filters][n % $filters] = $scaled ? block[n % $filters] : 0;
     for (const $T *const end = window + $depth / RUN * RUN; window != end; window += RUN, weights += RUN) {
         if ($halves) $kernel__run(window, apart, weights, RUN, sums);
         MCUCC_UNROLL_BLOCK
@@ -82,12 +84,15 @@ MCUCC_KERNEL void $kernel(const struct mcucc_mixed_matrix *p, const void *window
         uint32_t corrections[$pixels] = {0};
         for (int32_t pixel = 0; $offset && pixel < $pixels; pixel++) {
             uint32_t total = 0;
-            for (int32_t i = 0; i < $depth; i++) total += (uint32_t)window[pixel * apart + i];
+            for (int32_t i = 0; i < $depth; i++) {
+                const int32_t value = window[pixel * apart + i];
+                total += (uint32_t)value;
+            }
             corrections[pixel] = total * (uint32_t)p->weight_offset;
         }
         const mcucc_u32 *block = p->blocks;
-        for (int32_t next = 0; next < channels; next += $filters, block += $depth + $filters * ($scaled ? 3 : 1)) {
-            const mcucc_s32 *const scales = (const mcucc_s32 *)block + $filters + $depth;
+        for (int32_t next = 0; next < channels; next += $filters, block += $depth + 3 * $filters * $scaled) {
+            const mcucc_s32 *const scales = (const mcucc_s32 *)block + $filters * $scaled + $depth;
             $Out *const first = ($Out *)output + group * $pixels * line + mcucc_min(next, channels - width);
             uint32_t sums[$pixels][$filters];
             $kernel__block(window, apart, block, sums);

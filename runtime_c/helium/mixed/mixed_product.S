@@ -5,7 +5,7 @@
 
    Data: a window is DEPTH values of BITS bits. A block of the matrix holds four int32 biases, the weights of each
    filter for one vector of values in turn with a shorter last piece, and their scaling. With int4 weights, two filters
-   share each byte. With uint8 values the weights are uint8 too.
+   share each byte. With uint8 values the weights are uint8 too. Sums that are not scaled have no bias either.
 
    If the weights lack an offset, it is multiplied with the sum of each window once, and added to all of its sums.
 
@@ -162,10 +162,16 @@ begin_function $kernel
     ldr r1, [sp, #BLOCKS]
 
 .Lblock:
+    .if ROUNDING == UNSCALED
+    .irp sum, r0, r2, r4, r6, r8, r10, r12, lr
+    movs \sum, #0
+    .endr
+    .else
     .if PIXELS == 2
     ldm r1, {r8, r10, r12, lr}
     .endif
     ldm r1!, {r0, r2, r4, r6}
+    .endif
     whole_window multiply
     .if NIBBLES && DEPTH % 2
     adds r1, #2

@@ -78,13 +78,19 @@ class HybridMultiply(Multiply):
     def fields(self, group: int = 0) -> dict[str, Field]:
         layer = self.product.layer
         assert isinstance(layer, HybridConvolution)
-        channels = layer.channels.reshape(layer.groups, -1)[group]
+        channels = layer.channels.reshape(layer.groups, -1, 2)[group]
+        differ = bool((channels != channels[0]).any())
         return {
             **super().fields(group),
             "limit": float(layer.limit),
             "low": float(layer.clamp[0]),
             "high": float(layer.clamp[1]),
-            "channels": table(channels, "channels", "For each channel: the scale of its weights, and its bias."),
+            "channel_step": 2 * differ,
+            "channels": table(
+                channels if differ else channels[0],
+                "channels",
+                "For each channel: the scale of its weights, and its bias.",
+            ),
         }
 
     def cycles(self, windows: int, values: int) -> float:

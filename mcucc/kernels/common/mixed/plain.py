@@ -55,13 +55,15 @@ class PlainProduct(Product):
         if layer.is_int4:
             weights = weights[..., 0::2] + 16 * weights[..., 1::2]
         words = np.ascontiguousarray(weights, np.int16).astype(np.uint8).reshape(len(channels), -1).view("<u4")
-        scales = [layer.multipliers[channels], layer.shifts[channels]] * layer.is_scaled
-        blocks = np.hstack([layer.folded_bias()[channels], words, *scales]).astype(np.uint32)
-        kind = "4 bits each, plus 8" if layer.is_int4 else "a byte each"
-        layout = f"{self.block} int32 biases, {self.depth} weights of {self.block} filters as {kind}"
-        return table(
-            blocks.ravel(), "filters", f"{len(blocks)} x [{layout}{', multipliers, shifts' * layer.is_scaled}]."
+        layout = (
+            f"{self.depth} weights of {self.block} filters as {'4 bits each, plus 8' if layer.is_int4 else 'bytes'}"
         )
+        if layer.is_scaled:
+            words = np.hstack(
+                [layer.folded_bias()[channels], words, layer.multipliers[channels], layer.shifts[channels]]
+            )
+            layout = f"int32 biases, {layout}, multipliers, shifts"
+        return table(words.astype(np.uint32).ravel(), "filters", f"{len(words)} x [{layout}].")
 
     def places(self) -> Array:
         return np.arange(4 * self.depth).reshape(-1, 4)
