@@ -99,7 +99,7 @@ def quantized_copy(net, dtype):
     return node, replace(net.constant(np.int8(steps), scales.ravel()), dtype=dtype)
 
 
-@pytest.mark.parametrize("cpu", [*CPUS[:3], "host"])
+@pytest.mark.parametrize("cpu", CPUS)
 def test_hybrid_layers_stay_close_to_float(cpu):
     net, stored = Net(seed=len(cpu)), []
     for dtype, shape, filters, how in [

@@ -9,14 +9,13 @@ import numpy as np
 from mcucc.ir import Array, DType, Quantization, Tensor
 from mcucc.ir.step import table
 from mcucc.kernels.common import bounds
-from mcucc.kernels.common.c_types import suffix
 from mcucc.kernels.common.mixed.layers import AnyMixed, Mixed
 from mcucc.kernels.dsp.packing import words_of
 from mcucc.kernels.dsp.scaling import prepared
 
 ANY_SCALE, ROUNDS_ONCE, UNSCALED = 3, 4, 5
 SATURATES, RECTIFIES, CLAMPS = range(3)
-ROUNDING_NAMES = ("", "signed", "lshift", "any", "once", "sums")
+ROUNDING_NAMES = ("", "signed", "lshift", "any", "once", "")
 ROUNDING_CYCLES = (4, 6, 9, 13, 5, 1)
 """For one output: the instructions of `scale`, and a store."""
 CLAMP_CYCLES = 6
@@ -49,7 +48,7 @@ class MixedScaling:
     @property
     def suffixes(self) -> list[str]:
         names = ROUNDING_NAMES[self.rounding], ("", "relu", "clamps")[self.limits], "scales" * (not self.is_shared)
-        return [*filter(None, names), f"to_{suffix(self.layer.output.dtype)}"]
+        return [*filter(None, names), self.layer.result_name]
 
     def block_cycles(self, pixels: int) -> int:
         """For four channels. Each may load its scale and its clamp, in 3 cycles for either."""

@@ -37,7 +37,7 @@ def _kernel(source: str, layer: Mixed, shape: str, offset: int, **bindings: Bind
             shape,
             *["offset"] * offset,
             *ROUNDING_SUFFIXES.get(form, ["once"] * layer.rounds_once),
-            f"to_{sign}{8 * size}",
+            layer.result_name,
         ]
     )
     return Kernel(

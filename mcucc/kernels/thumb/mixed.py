@@ -1,8 +1,9 @@
-"""Mixed convolutions in plain C. Their costs are the cycles of a Cortex-M0+."""
+"""Mixed convolutions have their inner loop in mixed_sums.S. Their costs are the cycles of a Cortex-M0+."""
 
 from __future__ import annotations
 
-from mcucc.ir.step import Step
+from mcucc.ir import DType
+from mcucc.ir.step import Kernel, Step
 from mcucc.kernels import offers
 from mcucc.kernels.common.mixed.bands import band_step
 from mcucc.kernels.common.mixed.hybrid import HybridConvolution
@@ -16,8 +17,14 @@ class ThumbProduct(PlainProduct):
     isa = "thumb"
     pace = 1.5
     most_pixels = 1
-    value_cycles = {"bytes": (14, 18), "halves": (14, 18), "nibbles": (20, 50)}
-    output_cycles = 90
+    value_cycles = {"bytes": (2, 17), "halves": (2, 25), "nibbles": (2, 35)}
+    output_cycles = 70
+
+    def sums(self, pixels: int) -> Kernel:
+        plain, values = super().sums(pixels), self.layer.value_type
+        load = {DType.INT8: "ldrsb", DType.UINT8: "ldrb", DType.INT16: "ldrsh"}[values]
+        bindings = {**plain.bindings, "load": load, "value_bytes": values.itemsize}
+        return Kernel("thumb/mixed/mixed_sums", plain.variant, bindings, code_bytes=260)
 
 
 @offers(Isa.THUMB, HybridConvolution)

@@ -11,6 +11,7 @@ struct mcucc_mixed_matrix {
     int32_t weight_offset; /* what must be added to each packed weight */
     int32_t advance;       /* the bytes from one window to the next */
     int32_t group_bytes;   /* the part of an output pixel that these filters give */
+    int32_t depth;         /* the values in a window, which assembly has as a constant */
 };
 
 MCUCC_ASSERT_OFFSET(mcucc_mixed_output, pixel_bytes, 0);

@@ -15,6 +15,7 @@ from mcucc.ir.fixed_point import requantize, short_multiplier
 from mcucc.ir.step import Field
 from mcucc.kernels.common import bounds, forms
 from mcucc.kernels.common.arithmetic import Arithmetic
+from mcucc.kernels.common.c_types import suffix
 from mcucc.kernels.common.layers import Convolution, Depthwise, Filtering, Spatial
 from mcucc.kernels.common.steps import clamp_params
 
@@ -52,9 +53,12 @@ class Mixed(Filtering):
         """If not, the product stores its sums as they are."""
         return True
 
-    def matrix(
-        self, blocks: Array | None, weight_offset: int, *, advance: int = 0, groups: int = 1
-    ) -> dict[str, Field]:
+    @property
+    def result_name(self) -> str:
+        """The end of the name of its product."""
+        return f"to_{suffix(self.output.dtype)}" if self.is_scaled else "to_sums"
+
+    def matrix(self, blocks: Array | None, weight_offset: int, groups: int = 1) -> dict[str, Field]:
         """Returns a `struct mcucc_mixed_matrix`."""
         line = self.output_channels * self.output.dtype.itemsize
         clamp = clamp_params(self) if self.is_scaled else {}
@@ -62,7 +66,6 @@ class Mixed(Filtering):
             "output": {"pixel_bytes": line, "zero_point": self.output.zero_point, **clamp},
             "blocks": blocks,
             "weight_offset": weight_offset,
-            "advance": advance,
             "group_bytes": line // groups,
         }
 

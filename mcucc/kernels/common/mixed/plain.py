@@ -1,4 +1,4 @@
-"""The product of a mixed layer in plain C, for the Thumb and generic sets. See generic/mixed/plain_product.h."""
+"""The product of a mixed layer in plain C, which the Thumb set shares with the generic one."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from mcucc.ir import Array
 from mcucc.ir.step import Binding, Kernel, table
 from mcucc.kernels.common.c_types import c_type, suffix
 from mcucc.kernels.common.mixed.product import Product, blocks_of
+from mcucc.kernels.common.shared_kernel import SharedKernel
 from mcucc.util.integers import ceil_div
 
 NIBBLE_OFFSET = 8
@@ -37,16 +38,23 @@ class PlainProduct(Product):
     def offset(self) -> int:
         return NIBBLE_OFFSET if self.layer.is_int4 else self.layer.weight_zero_point
 
+    def sums(self, pixels: int) -> Kernel:
+        """The inner loop."""
+        values = self.layer.value_type
+        bindings: dict[str, Binding] = {"T": c_type(values), "pixels": pixels, "filters": self.block}
+        bindings["halves"] = int(self.form == "halves")
+        variant = f"x{pixels}_{suffix(values)}_{self.form}"
+        return SharedKernel("generic/mixed/plain_sums", variant, bindings, isa=self.isa, code_bytes=700 * pixels)
+
     def kernel(self, pixels: int) -> Kernel | None:
         if pixels > self.most_pixels:
             return None
-        layer, values = self.layer, self.layer.value_type
-        flags = {"offset": self.offset != 0, "once": layer.rounds_once, "scaled": layer.is_scaled}
-        names = [f"x{pixels}", suffix(values), self.form, *filter(flags.get, flags), f"to_{suffix(layer.output.dtype)}"]
-        bindings: dict[str, Binding] = {name: int(value) for name, value in flags.items()}
-        bindings |= {"T": c_type(values), "Out": c_type(layer.output.dtype) if layer.is_scaled else "mcucc_s32"}
-        bindings |= {"pixels": pixels, "depth": self.depth, "filters": self.block, "halves": int(self.form == "halves")}
-        return self.shared("plain_product", "_".join([f"d{self.depth}", *names]), bindings)
+        layer, sums = self.layer, self.sums(pixels)
+        flags = {"offset": int(self.offset != 0), "once": int(layer.rounds_once)}
+        bindings: dict[str, Binding] = {**sums.bindings, **flags, "sums": sums, "scaled": int(layer.is_scaled)}
+        bindings["Out"] = c_type(layer.output.dtype) if layer.is_scaled else "mcucc_s32"
+        variant = "_".join([sums.variant, *filter(flags.get, flags), layer.result_name])
+        return self.shared("plain_product", variant, bindings)
 
     def blocks(self, group: int) -> Array:
         layer = self.layer
@@ -71,6 +79,6 @@ class PlainProduct(Product):
     def cycles(self, pixels: int, count: int) -> int:
         word, value = self.value_cycles[self.form]
         outputs = self.block * pixels * (self.output_cycles if self.layer.is_scaled else 8 * self.pace)
-        block = 20 * self.pace + self.depth * (word + pixels * value) + outputs
-        adding_up = 4 * self.pace * pixels * self.depth * bool(self.offset)
+        block = (45 + 25 * pixels) * self.pace + self.depth * (word + pixels * value) + outputs
+        adding_up = 5 * self.pace * pixels * self.depth * bool(self.offset)
         return round(40 * self.pace + count * (adding_up + ceil_div(self.layer.group_outputs, self.block) * block))

@@ -68,7 +68,8 @@ class Product(ABC):
         """The packed filters of one group."""
 
     def matrix(self, blocks: Array | None) -> dict[str, Field]:
-        return self.layer.matrix(blocks, -self.offset, advance=self.advance, groups=self.layer.groups)
+        windows: dict[str, Field] = {"advance": self.advance, "depth": self.depth}
+        return self.layer.matrix(blocks, -self.offset, self.layer.groups) | windows
 
     @abstractmethod
     def cycles(self, pixels: int, count: int) -> int:
@@ -135,7 +136,8 @@ class Product(ABC):
         """Copies one pixel of a group into a band."""
         source, channels = self.layer.input.dtype, self.layer.group_inputs
         value = "mcucc_s16" if self.widens else c_type(source)
-        variant = f"{channels}{suffix(source)}" + "w" * self.widens
+        # A name with "f32" in it would be estimated as float code throughout.
+        variant = f"{channels}{suffix(source) if self.layer.is_scaled else 'float'}" + "w" * self.widens
         return self.shared("mixed_copy", variant, {"T": c_type(source), "Value": value, "channels": channels})
 
     @property
