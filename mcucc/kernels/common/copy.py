@@ -5,7 +5,14 @@ from __future__ import annotations
 from mcucc.ir import Tensor
 from mcucc.ir.step import CALL_CYCLES, Kernel, Read, Step, Write
 
-COPY = Kernel("portable/core/copy", stack=40)
+COPY = Kernel("portable/core/copy", stack=56)
+LONGEST_SHORT_RUN = 16
+"""In bytes. A kernel that copies many such runs is compiled for their length."""
+
+
+def run_cycles(nbytes: int, unit: int) -> int:
+    """For `mcucc_copy_run` with a length that is no constant. An unaligned word takes longer."""
+    return 12 + nbytes * {4: 15, 2: 19, 1: 23}[unit] // 16
 
 
 def copy(

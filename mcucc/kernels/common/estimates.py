@@ -36,7 +36,7 @@ def _fraction_bits(reach: float) -> int:
 def add(layer: Add, loop: Loop) -> Step | None:
     scale = real_multiplier(*layer.output_scaling)
     gains = [2**ADD_SHIFT * scale * real_multiplier(*scaling) for scaling in (layer.left_scaling, layer.right_scaling)]
-    bits = _fraction_bits(FARTHEST * sum(gains))
+    bits = _fraction_bits(FARTHEST * sum(map(abs, gains)))
     left, right = (round(gain * 2**bits) for gain in gains)
     constant = -left * layer.left.zero_point - right * layer.right.zero_point
     # Each factor is off by up to a half, and TFLM's rounding of each operand by less than 1.

@@ -188,6 +188,11 @@ class Add(Pairwise):
     left_scaling: tuple[int, int]
     right_scaling: tuple[int, int]
 
+    @property
+    def subtracts(self) -> bool:
+        """A SUB has a negative multiplier for one operand."""
+        return min(self.left_scaling[0], self.right_scaling[0]) < 0
+
 
 @dataclass(frozen=True)
 class Multiply(Pairwise):

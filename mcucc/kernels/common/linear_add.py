@@ -28,7 +28,7 @@ def linear_form(layer: Add) -> dict[str, int] | None:
             round(unit * real_multiplier(*layer.left_scaling)),
             round(unit * real_multiplier(*layer.right_scaling)),
         )
-        if max(factors) < 1 << 31 and (offset := _offset(factors, results, layer.clamp)) is not None:
+        if max(map(abs, factors)) < 1 << 31 and (offset := _offset(factors, results, layer.clamp)) is not None:
             return {"left": factors[0], "right": factors[1], "offset": offset}
     return None
 

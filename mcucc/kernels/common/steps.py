@@ -24,6 +24,7 @@ from mcucc.ir.step import (
     row_count,
     table,
 )
+from mcucc.kernels.common.elementwise import Lanewise
 from mcucc.kernels.common.layers import Filtering, Pairwise, Spatial
 
 Params = Mapping[str, Field]
@@ -71,7 +72,7 @@ def global_step(layer: Spatial, kernel: Kernel, params: Params, cycles: RowCycle
     return _row_step(layer, kernel, params, arguments, layer.rows.input, cycles, 1)
 
 
-def pairwise_step(layer: Pairwise, kernel: Kernel, params: Params, cycles: Callable[[int], int]) -> Step:
+def pairwise_step(layer: Pairwise | Lanewise, kernel: Kernel, params: Params, cycles: Callable[[int], int]) -> Step:
     """Returns a call of `kernel(params, left, right, output, elements)`, which goes through them in order."""
     rows, size = row_count(layer.output), layer.output.size
     left, right = (ReadRows(tensor, lead=0, in_place=True) for tensor in (layer.left, layer.right))

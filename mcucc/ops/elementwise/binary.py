@@ -7,12 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from mcucc import kernels
 from mcucc.ir import Array, DType, Node
 from mcucc.ir.fixed_point import ACTIVATION_BOUNDS, requantize
-from mcucc.ir.step import Step
-from mcucc.kernels.common.layers import ADD_SHIFT, Add, Multiply
-from mcucc.ops.core.fused import check_fused, fused_activation, fused_range
+from mcucc.ops.core.fused import check_fused, fused_activation
 from mcucc.ops.core.operands import check_symmetric
 from mcucc.ops.core.operator import NUMBERS, PLAIN_INTEGERS, QUANTIZED
 from mcucc.ops.core.ranges import (
@@ -24,7 +21,8 @@ from mcucc.ops.core.traits import Gain, OutputScale
 from mcucc.ops.elementwise.common import elementwise, same_types
 from mcucc.ops.elementwise.fixed_functions import high_multiply, reciprocal
 from mcucc.ops.elementwise.formula import Formula, Rescaling, Scaling, centred
-from mcucc.targets.target import Target
+from mcucc.ops.elementwise.linear import operand_bits
+from mcucc.ops.elementwise.tuned import lanewise, tuned_arithmetic
 from mcucc.util.errors import require
 
 
@@ -122,7 +120,7 @@ def _on_common_scale(node: Node) -> Formula:
     common = 2 * max(left.scale, right.scale)
     a, b = Scaling.of(left, left.scale / common), Scaling.of(right, right.scale / common)
     is_int16, is_squared = output.dtype is DType.INT16, node.op == "SQUARED_DIFFERENCE"
-    bits = (0 if is_int16 else 7) if is_squared else 15 if is_int16 else ADD_SHIFT
+    bits = (0 if is_int16 else 7) if is_squared else operand_bits(output.dtype)
     unit = (common / (1 << bits)) ** (2 if is_squared else 1)
     out = Rescaling.of(output, unit / output.scale, fused_activation(node))
     sign = 1 if node.op == "ADD" else -1
@@ -214,22 +212,6 @@ def _check(node: Node) -> Iterator[str]:
         require((right.value >= 0).all(), "an integer has no negative powers; cast it to float32")
 
 
-def _tuned(node: Node, formula: Formula, target: Target) -> Step | None:
-    output, order = node.output, (0, 1) if node.inputs[0].size == node.output.size else (1, 0)
-    left, right = (node.inputs[index] for index in order)
-    ones = next((axis for axis, size in enumerate(right.shape) if size != 1), right.rank)
-    repeats = right.shape[ones:] == output.shape[output.rank - right.rank + ones :]
-    if node.op not in ("ADD", "MUL") or output.dtype is not DType.INT8 or left.size != output.size or not repeats:
-        return None
-    out = formula.params["out"]
-    common = (left, right, output, fused_range(node), (out.multiplier, out.shift))
-    if node.op == "MUL":
-        return kernels.tuned(Multiply(*common), target)
-    first, second = (formula.params["ab"[index]] for index in order)
-    layer = Add(*common, (first.multiplier, first.shift), (second.multiplier, second.shift))
-    return kernels.tuned(layer, target) if out.shift <= 0 else None
-
-
 DIFFERENCES = {
     "ADD": "On int32, TFLM ignores a fused activation. mcucc applies it",
     "DIV": "On int8, TFLM can return anything for a quotient that is under half a step. mcucc gives the zero point",
@@ -243,7 +225,7 @@ for _name in FLOAT:
     elementwise(
         _name,
         _formula,
-        tuned=_tuned,
+        tuned=tuned_arithmetic,
         types=_types,
         inputs=2,
         rescales=_name in SCALED,
@@ -261,4 +243,12 @@ for _name, _extreme in {
     "MAXIMUM": Formula("maximum", "MCUCC_COMPARE(a, >, b) ? a : b", np.maximum),
     "MINIMUM": Formula("minimum", "MCUCC_COMPARE(a, <, b) ? a : b", np.minimum),
 }.items():
-    elementwise(_name, _extreme.always, types=NUMBERS, inputs=2, output_scale=OutputScale.SAME, check=same_types)
+    elementwise(
+        _name,
+        _extreme.always,
+        tuned=lanewise,
+        types=NUMBERS,
+        inputs=2,
+        output_scale=OutputScale.SAME,
+        check=same_types,
+    )

@@ -7,30 +7,31 @@ from typing import Any
 
 import numpy as np
 
+from mcucc import kernels
 from mcucc.ir import Array, Node, Shape, Tensor
 from mcucc.ir.step import (
     CALL_CYCLES,
     Binding,
-    Field,
     Kernel,
-    Read,
-    ReadRows,
     RowCount,
     Step,
     WriteRows,
-    forward_lead,
     row_count,
 )
 from mcucc.kernels.common.c_types import c_type, declarations, initializers, needs, suffix
 from mcucc.kernels.common.copy import copy
+from mcucc.kernels.common.elementwise import Lookup
 from mcucc.ops.core.operator import BYTE_TYPES, Operator, register, same_shape
 from mcucc.ops.core.traits import Kind
-from mcucc.ops.core.walks import Loop, broadcast_strides, loops, walk
+from mcucc.ops.elementwise.broadcast import Broadcast, read_in_order
 from mcucc.ops.elementwise.formula import Formula
 from mcucc.targets.target import Goal, Target
 from mcucc.util.errors import require
 
 FORMULAS: dict[str, Callable[[Node], Formula]] = {}
+MOST_UNROLLED_CYCLES = 10
+MOST_SPECIALISED_CYCLES = 50
+"""Beside a slower formula, the time of the loop around it hardly counts."""
 TABLE = "TABLE"
 """An internal operator: a look-up table. Its second input has the output for each value of its 8-bit first input."""
 
@@ -123,6 +124,8 @@ def table_step(source: Tensor, table: Array, output: Tensor, target: Target) -> 
     flipped = entries ^ np.arange(256, dtype=np.uint8)
     if not flipped.any():
         return copy(source, output)
+    if tuned := kernels.tuned(Lookup(source, output, entries), target):
+        return tuned
     if (flipped == 0x80).all():
         formula = Formula("flip_sign", "a ^ 0x80", np.asarray, cycles=1)
     else:
@@ -140,19 +143,28 @@ def formula_step(
     if len(operands) == 1:
         return _unary_step(formula, operands[0], output, target, types, variant)
 
+    layout = Broadcast.of(operands, output, shapes, lengthens=target.goal is not Goal.FLASH)
     params = {**formula.params, **({} if formula.zero is None else {"zero": formula.zero})}
     fails = "false" if formula.zero is None else f"b == ({types['B']})p->zero"
-    bindings = {**types, "code": formula.code, "fields": declarations(params), "fails": fails}
-    stack = 216 if formula.cycles > 30 else 152
-    kernel = Kernel("portable/elementwise/binary", variant, {**bindings, "header": needs(formula.header)}, stack=stack)
+    bindings: dict[str, Binding] = {**types, "code": formula.code, "fields": declarations(params), "fails": fails}
+    # One copy of the kernel serves every way to broadcast, unless speed counts for more.
+    is_shared = target.goal is Goal.FLASH or formula.cycles > MOST_SPECIALISED_CYCLES
+    for letter, step in zip("ab", layout.run.strides, strict=True):
+        stays = not (step or is_shared)
+        bindings |= {f"{letter}_step": f"p->{letter}_step" if is_shared else step, f"{letter}_stays": int(stays)}
+        variant += f"_one_{letter}" * stays
+    unrolled = not is_shared and formula.cycles <= MOST_UNROLLED_CYCLES and formula.zero is None
+    bindings |= {"unrolled": int(unrolled), "header": needs(formula.header)}
+    kernel = Kernel("portable/elementwise/binary", variant, bindings, stack=216 if formula.cycles > 10 else 152)
     error = None if formula.zero is None or operands[1].is_constant else "DIVISION"
-    return broadcast_step(kernel, initializers(params), operands, output, formula.cycles, shapes=shapes, error=error)
+    overhead = 4 if unrolled and layout.run.size >= 4 else 9 if is_shared else 8
+    return layout.step(kernel, initializers(params), formula.cycles + overhead, error)
 
 
 def _unary_step(
     formula: Formula, source: Tensor, output: Tensor, target: Target, types: dict[str, str], variant: str
 ) -> Step:
-    unrolled = target.goal is not Goal.FLASH and formula.cycles <= 10
+    unrolled = target.goal is not Goal.FLASH and formula.cycles <= MOST_UNROLLED_CYCLES
     bindings: dict[str, Binding] = {
         **types,
         "code": formula.code,
@@ -161,7 +173,7 @@ def _unary_step(
         "unrolled": int(unrolled),
     }
     rows, params = row_count(output), initializers(formula.params)
-    arguments = (_read_in_order(source, output), WriteRows(output), RowCount(output.size // rows))
+    arguments = (read_in_order(source, output), WriteRows(output), RowCount(output.size // rows))
     # Sine and cosine need extra stack to reduce a large angle.
     stack = {"sin": 640, "cos": 640, "table": 48, "flip_sign": 48}.get(formula.name, 144)
     return Step(
@@ -170,43 +182,6 @@ def _unary_step(
         arguments if params else (None, *arguments),
         cycles=CALL_CYCLES + output.size * (formula.cycles + (3 if unrolled else 6)),
         rows=rows,
-    )
-
-
-def _read_in_order(source: Tensor, output: Tensor) -> ReadRows:
-    read, written = source.dtype.itemsize, output.dtype.itemsize
-    return ReadRows(source, lead=forward_lead(output.size, read, written), in_place=written <= read)
-
-
-def broadcast_step(
-    kernel: Kernel,
-    params: dict[str, Field],
-    operands: Sequence[Tensor],
-    output: Tensor,
-    cycles: int,
-    *,
-    shapes: Iterable[Shape] | None = None,
-    error: str | None = None,
-) -> Step:
-    """Returns the call of a kernel that broadcasts its operands. `shapes` may replace the operands' own shapes."""
-    strides = [broadcast_strides(shape, output.rank) for shape in shapes or (tensor.shape for tensor in operands)]
-    *outer, run = loops(output.shape, *strides) or [Loop(1, (0,) * len(operands))]
-    rows = row_count(output)
-    layout: dict[str, Field] = {"run": run.size}
-    reads: list[Read] = []
-    for index, (letter, tensor) in enumerate(zip("abc", operands, strict=False)):
-        layout |= {f"{letter}_step": run.strides[index], f"{letter}_walk": walk(outer, index)}
-        if tensor.size == output.size:
-            reads.append(_read_in_order(tensor, output))
-        else:
-            reads.append(ReadRows(tensor) if rows > 1 and strides[index][1] else Read(tensor))
-    return Step(
-        kernel,
-        layout | params,
-        (*reads, WriteRows(output), RowCount(output.size // rows)),
-        cycles=CALL_CYCLES + output.size * (cycles + 9) + 30 * output.size // run.size,
-        rows=rows,
-        error=error,
     )
 
 

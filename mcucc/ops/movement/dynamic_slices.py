@@ -95,7 +95,7 @@ def _lower_update(node: Node, target: Target) -> Iterator[Step]:
         _kernel("portable/movement/update_slice", source, starts),
         {"size": source.size, **_runs(update.shape, strides), **_start_limits(_greatest_starts(node), strides)},
         (Read(source, in_place=True), Read(update), Read(starts), Write(output)),
-        cycles=2 * CALL_CYCLES + 7 * (source.size + update.size),
+        cycles=2 * CALL_CYCLES + source.nbytes // 2 + 2 * update.nbytes,
     )
 
 

@@ -11,6 +11,7 @@ from mcucc.ir import Array, DType, Node, Shape, Tensor
 from mcucc.ir.options import GatherOptions
 from mcucc.ir.step import CALL_CYCLES, Kernel, Read, Step, Write
 from mcucc.kernels.common.c_types import suffix
+from mcucc.kernels.common.copy import run_cycles
 from mcucc.kernels.common.weights import FLOAT_WEIGHTS, as_float, compact, is_float_operand, operand, stored_name
 from mcucc.ops.core.axes import axis_of, with_size
 from mcucc.ops.core.indices import INDEX_NOTE, bounds_field, check_indices, in_smallest_type, index_type
@@ -39,7 +40,7 @@ def gather_step(
             "bounds": bounds_field(bounds),
         },
         (Read(source), Read(indices), Write(output)),
-        cycles=CALL_CYCLES + 7 * output.nbytes // unit + blocks * picks * (15 + 15 * rank),
+        cycles=CALL_CYCLES + blocks * picks * (15 + 15 * rank + run_cycles(length, unit) * (length > unit)),
         error=None if indices.is_constant else "INDEX",
     )
 

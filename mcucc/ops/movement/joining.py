@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from mcucc.ir import Array, Node, Shape, Tensor, like
 from mcucc.ir.options import ConcatenationOptions
 from mcucc.ir.step import CALL_CYCLES, ReadRows, RowCount, Step, WriteRows, forward_lead, row_count
+from mcucc.kernels.common.copy import LONGEST_SHORT_RUN, run_cycles
 from mcucc.ops.core.axes import axis_of, with_size
 from mcucc.ops.core.fused import check_fused
 from mcucc.ops.core.operator import (
@@ -106,11 +108,15 @@ def _interleave(parts: list[Tensor], output: Tensor, pixels: int) -> Step:
     lengths = [tensor.nbytes // pixels for tensor in parts]
     unit, names = unit_for(*lengths), "abcdefgh"[: len(parts)]
     rows = row_count(output) if all(row_count(tensor) == row_count(output) for tensor in parts) else 1
+    # With short runs, most of the time would go to branches, so their lengths are compiled in.
+    runs, is_short = tuple(length // unit for length in lengths), min(lengths) <= LONGEST_SHORT_RUN
+    pixel_cycles = 5 + sum(run_cycles(length, unit) + (-9 if is_short else 4) for length in lengths)
     kernel = word_kernel(
         "portable/movement/interleave",
         unit,
-        str(len(parts)),
-        stack=56 + 8 * len(parts),
+        "_".join(map(str, (len(parts), "of", *runs) if is_short else (len(parts),))),
+        stack=96 + 12 * len(parts),
+        runs=", ".join(map(str, runs) if is_short else (f"p->runs[{index}]" for index in range(len(parts)))),
         parts=len(parts),
         names=", ".join(names),
         parameters=", ".join(f"const void *{name}" for name in names),
@@ -120,10 +126,10 @@ def _interleave(parts: list[Tensor], output: Tensor, pixels: int) -> Step:
         for tensor, length in zip(parts, lengths, strict=True)
     )
     return Step(
-        kernel,
-        {"runs": tuple(length // unit for length in lengths)},
+        replace(kernel, code_bytes=120 + 160 * len(parts)),
+        {"runs": runs},
         (*reads, WriteRows(output), RowCount(pixels // rows)),
-        cycles=CALL_CYCLES + 7 * output.nbytes // unit + 12 * pixels * len(parts),
+        cycles=CALL_CYCLES + pixels * pixel_cycles,
         rows=rows,
     )
 

@@ -11,7 +11,7 @@ import numpy as np
 from mcucc.ir import Array, DType, Node, Shape, Tensor, like
 from mcucc.ir.options import MirrorPadOptions
 from mcucc.ir.step import CALL_CYCLES, FirstRow, Read, ReadWindow, RowCount, Step, Window, WriteRows
-from mcucc.kernels.common.copy import copy
+from mcucc.kernels.common.copy import copy, run_cycles
 from mcucc.ops.core.axes import pairs, with_size
 from mcucc.ops.core.operands import require_type
 from mcucc.ops.core.operator import ANY_TYPE, Operator, register
@@ -103,7 +103,9 @@ def _pad_step(source: Tensor, rows: Padded, columns: Padded, channels: Padded, f
             "after": after,
         },
         (window, value, WriteRows(output), FirstRow(), RowCount()),
-        cycles=CALL_CYCLES + 7 * output.nbytes // unit + rows.size * (30 + 15 * columns.size),
+        cycles=CALL_CYCLES
+        + 6 * (output.nbytes - source.nbytes) // unit
+        + rows.size * (30 + columns.size * (15 + run_cycles(depth * unit, unit))),
         rows=rows.total,
     )
 

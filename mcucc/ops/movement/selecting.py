@@ -14,7 +14,8 @@ from mcucc.ops.core.axes import axis_of, sizes, with_size
 from mcucc.ops.core.operands import require_integers, require_type
 from mcucc.ops.core.operator import ANY_TYPE, Operator, register
 from mcucc.ops.core.traits import OutputScale
-from mcucc.ops.elementwise.common import broadcast_shape, broadcast_step, formula_step
+from mcucc.ops.elementwise.broadcast import Broadcast
+from mcucc.ops.elementwise.common import broadcast_shape, formula_step
 from mcucc.ops.elementwise.formula import Formula
 from mcucc.ops.movement.padding import zero_of
 from mcucc.ops.movement.strided import word_kernel
@@ -27,9 +28,8 @@ Operands: TypeAlias = list[tuple[Tensor, Shape]]
 
 def _select_step(operands: Operands, output: Tensor) -> Step:
     tensors, shapes = zip(*operands, strict=True)
-    return broadcast_step(
-        word_kernel("portable/movement/select", output.dtype.itemsize, stack=104), {}, tensors, output, 5, shapes=shapes
-    )
+    kernel = word_kernel("portable/movement/select", output.dtype.itemsize, stack=104)
+    return Broadcast.of(tensors, output, shapes).step(kernel, {}, 14)
 
 
 def _selecting(name: str, operands: Callable[[Node], Operands], **fields: Any) -> Operator:

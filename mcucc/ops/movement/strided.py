@@ -14,7 +14,7 @@ import numpy as np
 
 from mcucc.ir import Array, Node, Tensor
 from mcucc.ir.step import CALL_CYCLES, Kernel, Read, ReadRows, RowCount, Step, Write, WriteRows, row_count
-from mcucc.kernels.common.copy import copy
+from mcucc.kernels.common.copy import copy, run_cycles
 from mcucc.ops.core.operator import ANY_TYPE, Operator, has_constant_parameters
 from mcucc.ops.core.traits import OutputScale
 from mcucc.ops.core.walks import Loop, loops, walk
@@ -88,15 +88,29 @@ def move(source: Tensor, take: View, target: Tensor, put: View | None = None) ->
         "to_start": starts[1] // unit,
         "to_line": lines.strides[1],
     }
+    kernel, line_cycles = _kernel_for(run, unit)
     return [
         Step(
-            word_kernel("portable/movement/strided", unit),
+            kernel,
             {**params, "from_walk": walk(outer, 0), "to_walk": walk(outer, 1)},
             (read, WriteRows(target), RowCount(blocks // rows)) if by_rows else (read, Write(target), blocks),
-            cycles=CALL_CYCLES + blocks * (50 + lines.size * (10 + 8 * run.size)),
+            cycles=CALL_CYCLES + blocks * (50 + lines.size * line_cycles),
             rows=rows if by_rows else 0,
         )
     ]
+
+
+def _kernel_for(run: Loop, unit: int) -> tuple[Kernel, int]:
+    """Returns the form of strided.h for this innermost loop, and the cycles that the loop takes."""
+    short_run, is_contiguous = 0, False
+    if run.size <= 4:
+        short_run, variant, cycles = run.size, f"x{run.size}", 7 + 3 * run.size
+    elif run.strides[0] == 1:
+        is_contiguous, variant, cycles = True, "runs", 10 + run_cycles(run.size * unit, unit)
+    else:
+        variant, cycles = "", 18 + 18 * (run.size // 4) + 8 * (run.size % 4)
+    source = "portable/movement/strided"
+    return word_kernel(source, unit, variant, short_run=short_run, is_contiguous=int(is_contiguous)), cycles
 
 
 def spread(source: Tensor, target: Tensor) -> list[Step]:

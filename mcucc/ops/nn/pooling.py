@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from mcucc import kernels
 from mcucc.ir import DType, Node, Shape
 from mcucc.ir.options import PoolOptions
-from mcucc.ir.step import FirstRow, Kernel, ReadRows, ReadWindow, RowCount, Scratch, Step, Write, WriteRows
+from mcucc.ir.step import CALL_CYCLES, FirstRow, Kernel, ReadRows, ReadWindow, RowCount, Scratch, Step, Write, WriteRows
 from mcucc.kernels.common.c_types import c_type, needs, suffix
 from mcucc.kernels.common.forms import is_global
 from mcucc.kernels.common.layers import AveragePool, Axis, MaxPool, Spatial
@@ -19,7 +19,7 @@ from mcucc.ops.core.ranges import (
 )
 from mcucc.ops.core.traits import Kind, OutputScale
 from mcucc.ops.nn.sliding import axes, image_shape, spatial
-from mcucc.targets.target import Target
+from mcucc.targets.target import Goal, Target
 from mcucc.util.errors import require
 
 
@@ -45,6 +45,7 @@ FLOAT_RULES = {
     "MAX_POOL_2D": Rule("max", "-MCUCC_INFINITY", _GREATER),
     "L2_POOL_2D": Rule("l2", "0", "total + value * value", "mcucc_sqrtf(mcucc_divf(total, size))"),
 }
+MOST_UNROLLED_TAPS, MOST_UNROLLED_SIDE = 16, 8
 LAYERS = {"AVERAGE_POOL_2D": AveragePool, "MAX_POOL_2D": MaxPool}
 
 
@@ -96,12 +97,37 @@ def _window_step(node: Node, layer: Spatial) -> Step:
     )
 
 
+def _is_small(layer: Spatial) -> bool:
+    return layer.taps <= MOST_UNROLLED_TAPS and max(layer.rows.kernel, layer.columns.kernel) <= MOST_UNROLLED_SIDE
+
+
+def _small_step(node: Node, layer: Spatial) -> Step:
+    """For integers. The kernel is compiled for the window's size, and for the number of channels if they are few."""
+    rows, columns, channels = layer.rows, layer.columns, layer.input_channels
+    general, are_few = kernel("portable/nn/small_pool", node), channels < 4
+    flags = {"padded": layer.is_padded, "clamped": tuple(layer.clamp) != layer.output.dtype.limits}
+    bindings = {**general.bindings, "height": rows.kernel, "width": columns.kernel}
+    bindings |= {"channels": channels if are_few else "p->channels", **{f"is_{k}": int(v) for k, v in flags.items()}}
+    size = f"{rows.kernel}x{columns.kernel}{f'x{channels}' * are_few}"
+    variant = "_".join([general.variant, size, *(name for name, holds in flags.items() if holds)])
+    is_average = node.op == "AVERAGE_POOL_2D"
+    each = 5 + layer.taps * (3 if is_average else 4) + 8 * is_average + 6 * flags["clamped"]
+    row = 20 + 15 * rows.kernel + columns.output * (8 + 20 * layer.is_padded + channels * each)
+    return replace(
+        _window_step(node, layer),
+        kernel=Kernel(general.source, variant, bindings, stack=208, code_bytes=500 + 60 * layer.taps),
+        cycles=layer.batches * (CALL_CYCLES + rows.output * row),
+    )
+
+
 def lower(node: Node, target: Target) -> Iterator[Step]:
     layer = spatial(node, *pool_axes(node))
     if node.op in LAYERS and (tuned := kernels.tuned(LAYERS[node.op](**vars(layer)), target)):
         yield tuned
     elif is_global(layer):
         yield _global_step(node, layer)
+    elif layer.input.dtype is not DType.FLOAT32 and target.goal is not Goal.FLASH and _is_small(layer):
+        yield _small_step(node, layer)
     else:
         pooled = f"{layer.input_channels} channel{'s' * (layer.input_channels > 1)} of {layer.input.dtype}"
         yield replace(_window_step(node, layer), missed=f"no tuned kernel pools {pooled} in windows of {layer.taps}")

@@ -43,7 +43,7 @@ from mcucc.ops.core.ranges import (
 from mcucc.ops.core.traits import Gain, Kind, OutputScale
 from mcucc.ops.core.walks import Loop, dense_strides, loops, walk
 from mcucc.ops.elementwise.formula import Rescaling, centred
-from mcucc.targets.target import Target
+from mcucc.targets.target import Goal, Target
 from mcucc.util.errors import require
 
 
@@ -238,11 +238,18 @@ def _lower(node: Node, target: Target) -> Iterator[Step]:
     line_count = math.prod(loop.size for loop in lines)
     # Each output is written once its values are read, and lies no later than the first of them.
     lead = 0 if output.dtype.itemsize <= source.dtype.itemsize else None
+    is_unrolled = target.goal is not Goal.FLASH and run.size >= 8 and RULES[node.op][0] in (_sum, _extreme)
+    compares = 3 * (RULES[node.op][0] in (_extreme, _position))
     yield Step(
         Kernel(
             "portable/nn/reduce",
-            f"{rule.name}_{suffix(source.dtype)}",
-            {**rule.bindings(source), "Out": c_type(output.dtype)},
+            f"{rule.name}_{suffix(source.dtype)}{'_lines' * bool(lines)}{'_x4' * is_unrolled}",
+            {
+                **rule.bindings(source),
+                "Out": c_type(output.dtype),
+                "has_lines": int(bool(lines)),
+                "unrolled": int(is_unrolled),
+            },
             stack=216 if rule.total is DType.UINT64 else 168,
         ),
         {
@@ -254,7 +261,9 @@ def _lower(node: Node, target: Target) -> Iterator[Step]:
             **initializers(rule.params),
         },
         (ReadRows(source, lead=lead, in_place=lead == 0), WriteRows(output), RowCount(output.size // rows)),
-        cycles=CALL_CYCLES + 8 * source.size + output.size * (40 + 20 * line_count),
+        cycles=CALL_CYCLES
+        + ((5 if is_unrolled else 7) + compares) * source.size
+        + output.size * (25 + 25 * ("out" in rule.params) + 20 * line_count * bool(lines)),
         rows=rows,
     )
 

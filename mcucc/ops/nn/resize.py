@@ -10,8 +10,9 @@ import numpy as np
 
 from mcucc.ir import Array, DType, Node, Shape
 from mcucc.ir.options import ResizeOptions
-from mcucc.ir.step import Field, FirstRow, Kernel, ReadWindow, RowCount, Step, WriteRows
+from mcucc.ir.step import CALL_CYCLES, Binding, Field, FirstRow, Kernel, ReadWindow, RowCount, Step, WriteRows
 from mcucc.kernels.common.c_types import c_type, suffix
+from mcucc.kernels.common.copy import LONGEST_SHORT_RUN, run_cycles
 from mcucc.ops.core.operator import ANY_TYPE, Operator, register
 from mcucc.ops.core.ranges import (
     same_range,
@@ -72,7 +73,7 @@ def _bilinear_positions(node: Node, axis: int) -> Array:
 
 
 def _resize_step(node: Node, kernel: Kernel, params: dict[str, Field], rows: Array, cycles: int) -> Step:
-    """`rows` has the position of each output row, and `cycles` is for an element."""
+    """`rows` has the position of each output row, and `cycles` is for an output pixel."""
     source, output = node.inputs[0], node.output
     bands = math.gcd(source.shape[1], output.shape[1])
     band, stride = output.shape[1] // bands, source.shape[1] // bands
@@ -81,16 +82,22 @@ def _resize_step(node: Node, kernel: Kernel, params: dict[str, Field], rows: Arr
         kernel,
         {"band": band, "input_width": source.shape[2], "width": output.shape[2], **params},
         (ReadWindow(source, window), WriteRows(output), FirstRow(), RowCount()),
-        cycles=output.size * cycles + 40 * output.size // output.shape[3],
+        cycles=CALL_CYCLES + output.shape[0] * output.shape[1] * (40 + output.shape[2] * cycles),
         rows=bands,
         batches=source.shape[0],
     )
 
 
 def lower_nearest(node: Node, target: Target) -> Iterator[Step]:
-    rows, columns, itemsize = _nearest_positions(node, 1), _nearest_positions(node, 2), node.output.dtype.itemsize
-    params: dict[str, Field] = {"pixel": node.output.shape[3] * itemsize, "rows": rows, "columns": columns}
-    yield _resize_step(node, Kernel("portable/nn/resize_nearest", stack=96), params, rows, 2 * itemsize)
+    rows, columns = _nearest_positions(node, 1), _nearest_positions(node, 2)
+    pixel = node.output.shape[3] * node.output.dtype.itemsize
+    unit, is_short = math.gcd(4, pixel), pixel <= LONGEST_SHORT_RUN
+    bindings: dict[str, Binding] = {"unit": unit, "pixel": pixel if is_short else "p->pixel"}
+    kernel = Kernel("portable/nn/resize_nearest", f"of_{pixel}" if is_short else f"u{8 * unit}", bindings, stack=176)
+    # A row like the one before is copied whole.
+    share = len(np.unique(rows)) / len(rows)
+    cycles = math.ceil(share * (run_cycles(pixel, unit) + (-3 if is_short else 10)) + (1 - share) * pixel)
+    yield _resize_step(node, kernel, {"pixel": pixel, "rows": rows, "columns": columns}, rows, cycles)
 
 
 def lower_bilinear(node: Node, target: Target) -> Iterator[Step]:
@@ -105,6 +112,7 @@ def lower_bilinear(node: Node, target: Target) -> Iterator[Step]:
     bindings = {
         "T": c_type(dtype),
         "Weight": "float" if is_float else "int16_t",
+        "Factor": "float" if is_float else "int32_t",
         "Sum": "float" if is_float else "int64_t" if dtype is DType.INT16 else "int32_t",
         "whole": "1" if is_float else str(UNIT),
         "result": "sum" if is_float else "(sum + (1 << 19) - (sum < 0)) >> 20",
@@ -115,7 +123,11 @@ def lower_bilinear(node: Node, target: Target) -> Iterator[Step]:
         "columns": table(_bilinear_positions(node, 2)),
     }
     yield _resize_step(
-        node, Kernel("portable/nn/resize_bilinear", suffix(dtype), bindings, stack=176), params, rows, 30
+        node,
+        Kernel("portable/nn/resize_bilinear", suffix(dtype), bindings, stack=176),
+        params,
+        rows,
+        35 + (28 if dtype is DType.INT16 else 22) * node.output.shape[3],
     )
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 from mcucc.ir import DType, Node, Quantization
 from mcucc.ir.fixed_point import quantize_multiplier
 from mcucc.ir.options import SoftmaxOptions
@@ -14,7 +16,7 @@ from mcucc.ops.core.operator import Operator, register, same_shape
 from mcucc.ops.core.traits import Kind, OutputScale
 from mcucc.ops.core.vectors import check_output, require_last_axis, vector_step
 from mcucc.ops.nn.softmax_tables import difference_scaling, exponentials, wide_tables
-from mcucc.targets.target import Target
+from mcucc.targets.target import Goal, Target
 from mcucc.util.errors import require
 
 # The output's scale and zero point for each operator, input type and output type.
@@ -28,6 +30,9 @@ OUTPUTS = {
 }
 # Past these, the sum of exponentials could overflow before every int16 result is 0. By the input's type.
 MAX_WIDE_CLASSES = {DType.INT8: 4096, DType.INT16: 65536}
+LEAST_UNROLLED = 64
+LEAST_WITH_WHOLE_TABLE = 1024
+"""With this many 8-bit inputs, it pays to spend flash on unrolled loops, and on a table that needs no bounds check."""
 
 
 def _beta(node: Node) -> float:
@@ -54,14 +59,22 @@ def _float_step(node: Node) -> Step:
     return vector_step(node, kernel, {"beta": _beta(node)}, cycles=80)
 
 
-def _byte_step(node: Node) -> Step:
+def _byte_step(node: Node, target: Target) -> Step:
     source, output = node.inputs[0], node.output
     table = exponentials(_beta(node) * source.scale)
-    variant = "_".join(dict.fromkeys(map(suffix, (source.dtype, output.dtype))))
-    types = {"T": c_type(source.dtype), "Out": c_type(output.dtype)}
-    bindings: dict[str, Binding] = {**types, "bits": 8 * output.dtype.itemsize, "least": output.zero_point}
-    kernel = Kernel("portable/nn/softmax", variant, bindings, stack=96)
-    return vector_step(node, kernel, {"entries": len(table), "exponentials": table}, cycles=45)
+    # The unrolled loops do not watch for an overflow of the sum.
+    is_unrolled = target.goal is not Goal.FLASH and source.size >= LEAST_UNROLLED and source.shape[-1] < 4096
+    if is_unrolled and source.size >= LEAST_WITH_WHOLE_TABLE:
+        table = np.pad(table, (0, 256 - len(table)))
+    forms = {"unrolled": is_unrolled, "has_every_entry": is_unrolled and len(table) == 256}
+    words = [*dict.fromkeys(map(suffix, (source.dtype, output.dtype))), *["x4"] * is_unrolled]
+    bindings: dict[str, Binding] = {"T": c_type(source.dtype), "Out": c_type(output.dtype)}
+    bindings |= {"bits": 8 * output.dtype.itemsize, "least": output.zero_point}
+    bindings |= {name: int(value) for name, value in forms.items()}
+    variant = "_".join(words + ["whole"] * forms["has_every_entry"])
+    kernel = Kernel("portable/nn/softmax", variant, bindings, stack=160, code_bytes=1000 if is_unrolled else 500)
+    cycles = 20 if forms["has_every_entry"] else 27 if is_unrolled else 42
+    return vector_step(node, kernel, {"entries": len(table), "exponentials": table}, cycles)
 
 
 def _int16_step(node: Node) -> Step:
@@ -88,7 +101,7 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
     elif node.op == "LOG_SOFTMAX":
         yield _log_step(node)
     else:
-        yield _int16_step(node) if dtype is DType.INT16 else _byte_step(node)
+        yield _int16_step(node) if dtype is DType.INT16 else _byte_step(node, target)
 
 
 def _fixed_outputs(op: str) -> dict[DType, Quantization]:

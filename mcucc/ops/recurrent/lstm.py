@@ -84,10 +84,14 @@ def check(node: Node, layout: Layout) -> Iterator[str]:
         yield from check_integer(node, gates)
 
 
+def is_plain(node: Node, gates: Sequence[Gate]) -> bool:
+    has_extras = node.optional(PROJECTION) or any(gate.peephole or gate.gains for gate in gates)
+    return len(gates) == 4 and not has_extras and node.options_as(LstmOptions).activation == "TANH"
+
+
 def check_integer(node: Node, gates: Sequence[Gate]) -> Iterator[str]:
     hidden, cell = node.inputs[HIDDEN], node.inputs[CELL]
-    is_plain = len(gates) == 4 and not node.optional(PROJECTION) and not any(g.peephole or g.gains for g in gates)
-    if not is_plain or node.options_as(LstmOptions).activation != "TANH":
+    if not is_plain(node, gates):
         yield (
             "a quantised LSTM must have four gates and tanh, and no peephole, projection or layer normalisation; "
             "quantise only its weights"
@@ -107,6 +111,9 @@ def float_cells(node: Node, gates: Sequence[Gate], target: Target) -> InnerLoop:
     projection = product_loop(product, target)
     options = node.options_as(LstmOptions)
     cell_clip, output_clip = (clip if clip > 0 else math.inf for clip in (options.cell_clip, options.projection_clip))
+    if is_plain(node, gates):
+        kernel = Kernel("portable/recurrent/plain_lstm_cells", stack=160, code_bytes=1200)
+        return InnerLoop(kernel, {"units": units, "stride": gate_stride(units), "clip": cell_clip}, 70 + 235 * units)
     params: dict[str, Field] = {
         "units": units,
         "stride": gate_stride(units),

@@ -27,8 +27,10 @@ MCUCC_INLINE int32_t mcucc_rounding_shift(int32_t x, int32_t shift) {
 
 /* x * multiplier * 2^(shift - 31), rounded twice, for a shift of -31 to 31. */
 MCUCC_INLINE int32_t mcucc_requantize(int32_t x, int32_t multiplier, int32_t shift) {
-    if (shift > 0) return mcucc_high_multiply((int32_t)((uint32_t)x << shift), multiplier);
-    return mcucc_rounding_shift(mcucc_high_multiply(x, multiplier), -shift);
+    if (shift >= 0) return mcucc_high_multiply((int32_t)((uint32_t)x << shift), multiplier);
+    /* A high product is never at a limit of int32, so it has room for a rounding shift that is shorter. */
+    const int32_t high = mcucc_high_multiply(x, multiplier);
+    return (((high + (high >> 31)) >> ~shift) + 1) >> 1;
 }
 
 /* The same rounded once, with halves away from zero, for a shift of -31 to 31. */

@@ -3,7 +3,7 @@
  * They are written out here, to within a few units in the last place, so that a model needs no library. Freestanding
  * toolchains lack several of them, and newlib's bring in errno and double arithmetic.
  */
-#include "portable/core/common.h"
+#include "portable/core/unlikely.h"
 
 #define MCUCC_PI 3.14159265f
 /* ln 2 in two parts, the first so short that its small multiples are exact. */
@@ -110,7 +110,7 @@ MCUCC_INLINE float mcucc_limit(float x, float low, float high) {
 }
 
 MCUCC_INLINE float mcucc_expf(float x) {
-    if (mcucc_is_within(x, 87.0f)) return mcucc_normal_expf(x);
+    if (MCUCC_LIKELY(mcucc_is_within(x, 87.0f))) return mcucc_normal_expf(x);
     if (!mcucc_is_within(x, 104.0f)) return mcucc_limit(x, 0.0f, mcucc_infinity());
     /* 2^n as two factors, since it may not be a normal float itself. */
     const struct mcucc_power power = mcucc_power_of_e(x);
@@ -123,14 +123,35 @@ MCUCC_INLINE float mcucc_expm1f(float x) {
     return mcucc_is_within(x, 87.0f) ? mcucc_normal_expm1f(x) : mcucc_expf(x) - 1.0f;
 }
 
-MCUCC_INLINE float mcucc_tanhf(float x) {
-    if (!mcucc_is_within(x, 10.0f)) return mcucc_limit(x, -1.0f, 1.0f);
-    const float e = mcucc_normal_expm1f(x + x);
-    return e / (e + 2.0f);
+/* 2^x as scale * (even + odd) / (even - odd). A function that divides anyway gets this division for nothing. */
+struct mcucc_ratio {
+    float scale, even, odd;
+};
+
+/* For |x| below 126. It is the Pade approximant of degree 3, whose relative error is 6e-9. */
+MCUCC_INLINE struct mcucc_ratio mcucc_power_of_two(float x) {
+    const float rounder = 0x1.8p23f + 127.0f;
+    const float rounded = mcucc_opaque(mcucc_opaque(x) + rounder);
+    const float r = mcucc_opaque(x - mcucc_opaque(rounded - rounder));
+    const float z = r * r;
+    const float scale = mcucc_bits_float(mcucc_float_bits(rounded) << 23);
+    return (struct mcucc_ratio){scale, z + 20.8136898f, r * (7.21347520f + z * 0.0577622650f)};
 }
 
+MCUCC_INLINE float mcucc_tanhf(float x) {
+    if (MCUCC_UNLIKELY(!mcucc_is_within(x, 16.0f))) return mcucc_limit(x, -1.0f, 1.0f);
+    const struct mcucc_ratio e = mcucc_power_of_two(x * 2.88539008f);
+    const float less = mcucc_opaque(e.scale - 1.0f);
+    const float more = mcucc_opaque(e.scale + 1.0f);
+    return (less * e.even + more * e.odd) / (more * e.even + less * e.odd);
+}
+
+/* Rounding x / ln 2 gives it a relative error of up to 1e-7 |x| for a negative x. Below -80 it is 0. */
 MCUCC_INLINE float mcucc_logisticf(float x) {
-    return mcucc_is_within(x, 87.0f) ? 1.0f / (1.0f + mcucc_normal_expf(-x)) : mcucc_limit(x, 0.0f, 1.0f);
+    if (MCUCC_UNLIKELY(!mcucc_is_within(x, 80.0f))) return mcucc_limit(x, 0.0f, 1.0f);
+    const struct mcucc_ratio e = mcucc_power_of_two(x * -1.44269504f);
+    const float below = mcucc_opaque(e.even - e.odd);
+    return below / (below + e.scale * (e.even + e.odd));
 }
 
 /* 1 + z/3 + z^2/5 + ...: atanh(t) / t for z = t^2, and atan(t) / t for z = -t^2. */

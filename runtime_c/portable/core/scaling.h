@@ -11,9 +11,10 @@ struct mcucc_rescaling {
     int32_t low, high; /* before the zero point is added */
 };
 
-/* Brings a stored value to the operands' common scale, with `bits` extra bits for the fraction. */
+/* Brings a stored value to the operands' common scale, with `bits` extra bits for the fraction. That never takes
+ * a shift to the left. Without a branch, the compiler can move it out of a loop in which the value stays. */
 MCUCC_INLINE int32_t mcucc_scale(const struct mcucc_scaling *s, int32_t x, int32_t bits) {
-    return mcucc_requantize((x - s->zero_point) * (1 << bits), s->multiplier, s->shift);
+    return mcucc_rounding_shift(mcucc_high_multiply((x - s->zero_point) * (1 << bits), s->multiplier), -s->shift);
 }
 
 MCUCC_INLINE int32_t mcucc_store(const struct mcucc_rescaling *s, int32_t steps) {

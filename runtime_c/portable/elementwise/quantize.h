@@ -1,12 +1,7 @@
 /* Quantises floats. It gives the same integer as dividing by the scale and rounding, but seldom has to divide. */
 #include "portable/core/float_math.h"
 #include "portable/core/saturate.h"
-
-#if defined(__GNUC__)
-#define MCUCC_UNLIKELY(condition) __builtin_expect(condition, 0)
-#else
-#define MCUCC_UNLIKELY(condition) (condition)
-#endif
+#include "portable/core/unlikely.h"
 
 struct mcucc_quantizer {
     float scale, inverse;

@@ -1,4 +1,5 @@
 /* Copies the slices that indices select. It returns false at an index that is out of range. */
+#include "portable/core/copy_run.h"
 #include "portable/core/index.h"
 
 struct $kernel {
@@ -17,7 +18,12 @@ MCUCC_KERNEL bool $kernel(const struct $kernel *restrict p, const $T *input, con
                 if (!mcucc_descend(&p->bounds, axis, *index++, &position)) return false;
             }
             const $T *slice = input + position * p->slice;
-            for (int32_t i = 0; i < p->slice; i++) *output++ = slice[i];
+            if (p->slice == 1) {
+                *output = *slice;
+            } else {
+                mcucc_copy_run(slice, output, p->slice * (int32_t)sizeof *output, sizeof *output);
+            }
+            output += p->slice;
         }
         if (--left == 0) {
             indices = index;

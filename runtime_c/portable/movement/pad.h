@@ -1,4 +1,5 @@
 /* Pads rows, columns and channels with one value. */
+#include "portable/core/copy_run.h"
 #include "portable/core/window.h"
 
 struct $kernel {
@@ -24,7 +25,9 @@ MCUCC_KERNEL void $kernel(const struct $kernel *restrict p, const $T *input, int
         output = mcucc_fill_$variant(output, p->left, value);
         for (int32_t x = p->width; x > 0; x--) {
             output = mcucc_fill_$variant(output, p->before, value);
-            for (const $T *end = next + p->depth; next != end;) *output++ = *next++;
+            mcucc_copy_run(next, output, p->depth * (int32_t)sizeof *next, sizeof *next);
+            next += p->depth;
+            output += p->depth;
             output = mcucc_fill_$variant(output, p->after, value);
         }
         output = mcucc_fill_$variant(output, p->right, value);

@@ -1,4 +1,5 @@
 /* Copies a tensor, with a block of it replaced. A start that would put the block outside is moved in. */
+#include "portable/core/copy.h"
 #include "portable/core/walk.h"
 
 struct $kernel {
@@ -9,14 +10,13 @@ struct $kernel {
 
 MCUCC_KERNEL void $kernel(const struct $kernel *restrict p, const $T *input, const $T *update, const $Index *starts,
                           $T *output) {
-    if (output != input) {
-        for (int32_t i = 0; i < p->size; i++) output[i] = input[i];
-    }
+    if (output != input) mcucc_copy(input, output, p->size * (int32_t)sizeof *output);
     for (int32_t axis = 0; axis < p->rank; axis++) {
         const int64_t start = starts[axis];
         output += ((start < 0) ? 0 : (start > p->limits[axis]) ? p->limits[axis] : (int32_t)start) * p->strides[axis];
     }
     for (int32_t run = 0; run < p->runs; run++) {
-        for ($T *next = output + mcucc_walk(p->walk, run), *end = next + p->run; next != end;) *next++ = *update++;
+        mcucc_copy_run(update, output + mcucc_walk(p->walk, run), p->run * (int32_t)sizeof *output, sizeof *output);
+        update += p->run;
     }
 }

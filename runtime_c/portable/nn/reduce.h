@@ -1,4 +1,5 @@
 /* Reduces any set of axes. Each output combines `lines` runs of `run` values, in the order in which they are stored. */
+#include "portable/core/unroll.h"
 #include "portable/core/walk.h"
 
 struct $kernel {
@@ -11,9 +12,17 @@ MCUCC_KERNEL void $kernel(const struct $kernel *restrict p, const $T *input, $Ou
     for (int32_t index = 0; index < count; index++) {
         const $T *origin = input + mcucc_walk(p->output_walk, index);
         $Sum total = $start;
-        for (int32_t line = 0; line < p->lines; line++) {
-            const $T *values = origin + mcucc_walk(p->line_walk, line);
-            for (int32_t i = 0; i < p->run; i++) {
+        for (int32_t line = 0; line < ($has_lines ? p->lines : 1); line++) {
+            const $T *values = origin + ($has_lines ? mcucc_walk(p->line_walk, line) : 0);
+            int32_t i = 0;
+            while ($unrolled && (i < (p->run & ~3))) {
+                MCUCC_UNROLL
+                for (int32_t left = 4; left > 0; left--, i++) {
+                    const $T value = values[i * p->step];
+                    total = ($Sum)($combine);
+                }
+            }
+            for (; i < p->run; i++) {
                 const $T value = values[i * p->step];
                 total = ($Sum)($combine);
             }

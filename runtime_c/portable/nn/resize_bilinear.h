@@ -17,17 +17,21 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const $T *input, int32_t ring
     const int32_t channels = p->channels;
     const int32_t line = p->input_width * channels;
     for (int32_t y = first * p->band; y < (first + count) * p->band; y++) {
-        const $Sum down = p->rows.weights[y];
+        const $Factor down = p->rows.weights[y];
         const $T *upper = input + mcucc_ring_slot(p->rows.before[y], ring) * line;
         const $T *lower = input + mcucc_ring_slot(p->rows.before[y] + (down > 0), ring) * line;
         for (int32_t x = 0; x < p->width; x++) {
-            const $Sum across = p->columns.weights[x];
-            const int32_t left = p->columns.before[x] * channels;
+            const $Factor across = p->columns.weights[x];
+            const $Factor bottom_right = down * across;
+            const $Factor bottom_left = down * ($whole - across);
+            const $Factor top_right = ($whole - down) * across;
+            const $Factor top_left = ($whole - down) * ($whole - across);
+            const $T *top = upper + p->columns.before[x] * channels;
+            const $T *bottom = lower + p->columns.before[x] * channels;
             const int32_t next = (across > 0) ? channels : 0;
-            for (int32_t i = left; i < left + channels; i++) {
-                const $Sum top = upper[i] * ($whole - across) + upper[i + next] * across;
-                const $Sum bottom = lower[i] * ($whole - across) + lower[i + next] * across;
-                const $Sum sum = top * ($whole - down) + bottom * down;
+            for (const $T *const end = output + channels; output != end; top++, bottom++) {
+                const $Sum sum = ($Sum)top[0] * top_left + ($Sum)top[next] * top_right + ($Sum)bottom[0] * bottom_left +
+                                 ($Sum)bottom[next] * bottom_right;
                 *output++ = ($T)($result);
             }
         }

@@ -11,11 +11,18 @@ struct $kernel {
 
 MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_u8 *input, int32_t ring, mcucc_u8 *output, int32_t first,
                           int32_t count) {
-    const int32_t pixel = p->pixel;
+    const int32_t pixel = $pixel;
+    const int32_t row_bytes = p->width * pixel;
+    const uint16_t *const columns_end = p->columns + p->width;
     for (int32_t y = first * p->band; y < (first + count) * p->band; y++) {
+        if ((y > first * p->band) && (p->rows[y] == p->rows[y - 1])) {
+            mcucc_copy(output - row_bytes, output, row_bytes);
+            output += row_bytes;
+            continue;
+        }
         const mcucc_u8 *line = input + mcucc_ring_slot(p->rows[y], ring) * p->input_width * pixel;
-        for (int32_t x = 0; x < p->width; x++) {
-            mcucc_copy(line + p->columns[x] * pixel, output, pixel);
+        for (const uint16_t *column = p->columns; column != columns_end; column++) {
+            mcucc_copy_run(line + *column * pixel, output, pixel, $unit);
             output += pixel;
         }
     }

@@ -1,5 +1,7 @@
 /* Softmax of 8-bit values. */
+#include "portable/core/bit_length.h"
 #include "portable/core/reciprocal.h"
+#include "portable/core/unroll.h"
 
 struct $kernel {
     int32_t depth;
@@ -7,31 +9,56 @@ struct $kernel {
     const int32_t *exponentials; /* in Q31, by distance from the greatest value; those past `entries` count as 0 */
 };
 
-MCUCC_KERNEL void $kernel(const struct $kernel *p, const $T *input, $Out *output, int32_t vectors) {
+MCUCC_INLINE int32_t mcucc_exponential_$variant(const struct $kernel *p, int32_t distance) {
+    return ($has_every_entry || (distance < p->entries)) ? p->exponentials[distance] : 0;
+}
+
+/* exponential * reciprocal with TFLM's two roundings, the second by `shift` + 1 bits, as a stored value. */
+MCUCC_INLINE $Out mcucc_share_$variant(int32_t exponential, int32_t reciprocal, int32_t shift) {
+#if defined(__ARM_ARCH_ISA_THUMB) && __ARM_ARCH_ISA_THUMB == 1
+    const int32_t share = ((mcucc_high_multiply(exponential, reciprocal) >> shift) + 1) >> 1;
+#else
+    const int64_t both_halves = ((int64_t)1 << (31 + shift)) + (1 << 30);
+    const int32_t share = (int32_t)(((int64_t)exponential * reciprocal + both_halves) >> 32) >> shift;
+#endif
+    return ($Out)(share - (share >> $bits) + $least); /* a share of 1 is stored as the step below */
+}
+
+MCUCC_KERNEL void $kernel(const struct $kernel *restrict p, const $T *input, $Out *output, int32_t vectors) {
     const int32_t depth = p->depth;
-    const int32_t entries = p->entries;
-    const int32_t *exponentials = p->exponentials;
     for (; vectors > 0; vectors--) {
-        int32_t greatest = input[0];
-        for (int32_t i = 1; i < depth; i++) greatest = mcucc_max(greatest, input[i]);
+        const $T *const end = input + depth;
+        const $T *const fours_end = input + ($unrolled ? depth & ~3 : 0);
+        int32_t greatest = *input;
+        const $T *next = input;
+        for (; next != fours_end; next += 4) {
+            MCUCC_UNROLL
+            for (int32_t i = 0; i < 4; i++) greatest = mcucc_max(greatest, next[i]);
+        }
+        while (next != end) greatest = mcucc_max(greatest, *next++);
 
         uint32_t sum = 0; /* Q12.19. It stops at 4096, where every 8-bit result is 0. */
-        for (int32_t i = 0; (i < depth) && (sum < 0x80000000u); i++) {
-            if ((greatest - input[i]) < entries) sum += ((uint32_t)exponentials[greatest - input[i]] + 2048u) >> 12;
+        for (next = input; next != fours_end; next += 4) {
+            MCUCC_UNROLL
+            for (int32_t i = 0; i < 4; i++)
+                sum += ((uint32_t)mcucc_exponential_$variant(p, greatest - next[i]) + 2048u) >> 12;
+        }
+        while ((next != end) && ($unrolled || (sum < 0x80000000u))) {
+            sum += ((uint32_t)mcucc_exponential_$variant(p, greatest - *next++) + 2048u) >> 12;
         }
 
-        int32_t shift = 42 - $bits;
-        for (; sum < 0x80000000u; sum <<= 1) shift--;
-        const int32_t reciprocal = mcucc_reciprocal((int32_t)(sum >> 1));
-
-        for (int32_t i = 0; i < depth; i++) {
-            int32_t doubled = 0;
-            if (((greatest - input[i]) < entries) && (shift < 31)) {
-                doubled = mcucc_high_multiply(exponentials[greatest - input[i]], reciprocal) >> shift;
-            }
-            output[i] = ($Out)(mcucc_min((doubled + 1) >> 1, (1 << $bits) - 1) + $least);
+        const int32_t headroom = 32 - mcucc_bit_length(sum);
+        const int32_t shift = mcucc_min(42 - $bits - headroom, 31);
+        const int32_t reciprocal = mcucc_reciprocal((int32_t)((sum << headroom) >> 1));
+        for (; input != fours_end; input += 4) {
+            int32_t exponentials[4];
+            MCUCC_UNROLL
+            for (int32_t i = 0; i < 4; i++) exponentials[i] = mcucc_exponential_$variant(p, greatest - input[i]);
+            MCUCC_UNROLL
+            for (int32_t i = 0; i < 4; i++) *output++ = mcucc_share_$variant(exponentials[i], reciprocal, shift);
         }
-        input += depth;
-        output += depth;
+        while (input != end) {
+            *output++ = mcucc_share_$variant(mcucc_exponential_$variant(p, greatest - *input++), reciprocal, shift);
+        }
     }
 }
