@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from typing import NamedTuple
+
 from mcucc.ir.step import Kernel, ReadRows, Step, row_count
 from mcucc.kernels import offers
 from mcucc.kernels.common.elementwise import Held, Prelu, SquaredDifference
