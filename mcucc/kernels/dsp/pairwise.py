@@ -66,7 +66,7 @@ def prelu(layer: Prelu) -> Operator | None:
         "zero_point": layer.output.zero_point,
         **scales,
     }
-    return Operator("prelu", operands, 75) if all(scales.values()) and shift <= MOST_GAIN else None
+    return Operator("prelu", operands, 82) if all(scales.values()) and shift <= MOST_GAIN else None
 
 
 def _operator(layer: Pairwise) -> Operator | None:
@@ -79,7 +79,7 @@ def _operator(layer: Pairwise) -> Operator | None:
             return prelu(layer)
         # A square has up to 30 bits, which leaves no room for the left shift that a greater scale needs.
         case SquaredDifference() if layer.output_scaling[1] <= -LEAST_SHIFT:
-            return _on_common_scale(layer, "squared_difference", 115)
+            return _on_common_scale(layer, "squared_difference", 95)
     return None
 
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Mapping
 
 from mcucc.ir import Node, Quantization
-from mcucc.ir.step import Argument, Field, Kernel, ReadRows, RowCount, Step, WriteRows, row_count
+from mcucc.ir.step import CALL_CYCLES, Argument, Field, Kernel, ReadRows, RowCount, Step, WriteRows, row_count
 from mcucc.util.errors import require
 
 
@@ -36,6 +36,6 @@ def vector_step(
         kernel,
         {"depth": depth, **params},
         (read, *operands, WriteRows(output), RowCount(vectors // rows)),
-        cycles=cycles * source.size + 150 * vectors,
+        cycles=CALL_CYCLES + cycles * source.size + 40 * vectors,
         rows=rows,
     )

@@ -131,7 +131,7 @@ def _on_common_scale(node: Node) -> Formula:
         lambda x, y: out((a(x, bits) + sign * b(y, bits)) ** (2 if is_squared else 1)),
         {"a": a, "b": b, "out": out},
         "core/scaling",
-        cycles=50,
+        cycles=42,
     )
 
 
@@ -151,7 +151,7 @@ def _product(node: Node) -> Formula:
         lambda a, b: out(centred(a, left) * centred(b, right)),
         {**_zero_points(node), "out": out},
         "core/scaling",
-        cycles=22,
+        cycles=17,
     )
 
 
@@ -166,7 +166,7 @@ def _prelu(node: Node) -> Formula:
 
     code = f"a >= p->a_zero ? mcucc_rescale(&p->above, a - p->a_zero) : mcucc_rescale(&p->below, {_PRODUCT})"
     return Formula(
-        "prelu", code, value, {**_zero_points(node), "above": above, "below": below}, "core/scaling", cycles=25
+        "prelu", code, value, {**_zero_points(node), "above": above, "below": below}, "core/scaling", cycles=22
     )
 
 

@@ -54,7 +54,7 @@ def estimated(node: Node, exact: Formula) -> Formula | None:
     total, (low, high) = "mcucc_linear_sum(a, b, &p->sum, &p->a, &p->b, &p->out)", map(int, fused_range(node))
     params = {"sum": linear, **exact.params}
     if dtype is not DType.UINT8 and (low, high) == dtype.limits:
-        name, code, cycles = "linear", f"MCUCC_SATURATE({total}, {8 * dtype.itemsize})", 13
+        name, code, cycles = "linear", f"MCUCC_SATURATE({total}, {8 * dtype.itemsize})", 11
     else:
         name, code, cycles = "bounded", f"mcucc_clamp({total}, p->low, p->high)", 20
         params |= {"low": low, "high": high}

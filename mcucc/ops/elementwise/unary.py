@@ -56,26 +56,26 @@ FLOAT = {
     "SQUARE": _function("square", np.square, 1, "a * a"),
     "SQRT": _function("sqrt", np.sqrt, 20),
     "RSQRT": _function("rsqrt", lambda a: 1 / np.sqrt(a), 35, "1.0f / mcucc_sqrtf(a)"),
-    "EXP": _function("exp", np.exp, 60),
+    "EXP": _function("exp", np.exp, 34),
     "LOG": _function("log", np.log, 70),
     "SIN": _function("sin", np.sin, 100),
     "COS": _function("cos", np.cos, 100),
     "FLOOR": _function("floor", np.floor, 20),
     "CEIL": _function("ceil", np.ceil, 20),
     "ROUND": _function("rint", np.rint, 35),
-    "LOGISTIC": _function("logistic", lambda a: 1 / (1 + np.exp(-a)), 75),
-    "TANH": _function("tanh", np.tanh, 85),
-    "ELU": _function("elu", lambda a: np.where(a < 0, np.exp(a) - 1, a), 40, "a < 0.0f ? mcucc_expm1f(a) : a"),
-    "ERF": _function("erf", lambda a: 1 - _erfc(a), 110, "1.0f - mcucc_erfcf(a)"),
-    "GELU": _function("gelu", _gelu, 110, "0.5f * a * mcucc_erfcf(-0.707106781f * a)"),
-    "SILU": _function("silu", lambda a: a / (1 + np.exp(-a)), 77, "a * mcucc_logisticf(a)"),
+    "LOGISTIC": _function("logistic", lambda a: 1 / (1 + np.exp(-a)), 36),
+    "TANH": _function("tanh", np.tanh, 39),
+    "ELU": _function("elu", lambda a: np.where(a < 0, np.exp(a) - 1, a), 23, "a < 0.0f ? mcucc_expm1f(a) : a"),
+    "ERF": _function("erf", lambda a: 1 - _erfc(a), 74, "1.0f - mcucc_erfcf(a)"),
+    "GELU": _function("gelu", _gelu, 75, "0.5f * a * mcucc_erfcf(-0.707106781f * a)"),
+    "SILU": _function("silu", lambda a: a / (1 + np.exp(-a)), 37, "a * mcucc_logisticf(a)"),
     "HARD_SWISH": _function(
         "hard_swish", lambda a: a * np.clip(a + 3, 0, 6) / 6, 12, "a * mcucc_clampf(a + 3.0f, 0.0f, 6.0f) * (1.0f / 6)"
     ),
     "RELU": _function("relu", lambda a: np.maximum(a, 0), 4, "mcucc_fmaxf(a, 0.0f)"),
     **{name: _clamp(*bounds) for name, bounds in activations.CLAMPS.items() if name != "RELU"},
 }
-_TANH_GELU = _function("tanh_gelu", _tanh_gelu, 85, "a * mcucc_logisticf(a * (1.59576912f + 0.0713548163f * a * a))")
+_TANH_GELU = _function("tanh_gelu", _tanh_gelu, 43, "a * mcucc_logisticf(a * (1.59576912f + 0.0713548163f * a * a))")
 
 # {U} is unsigned, so that an overflow wraps.
 INTEGER = {

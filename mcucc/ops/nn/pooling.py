@@ -111,7 +111,7 @@ def _small_step(node: Node, layer: Spatial) -> Step:
     size = f"{rows.kernel}x{columns.kernel}{f'x{channels}' * are_few}"
     variant = "_".join([general.variant, size, *(name for name, holds in flags.items() if holds)])
     is_average = node.op == "AVERAGE_POOL_2D"
-    each = 5 + layer.taps * (3 if is_average else 4) + 8 * is_average + 6 * flags["clamped"]
+    each = 3 + layer.taps * (2 if is_average else 4) + 8 * is_average + 6 * flags["clamped"]
     row = 20 + 15 * rows.kernel + columns.output * (8 + 20 * layer.is_padded + channels * each)
     return replace(
         _window_step(node, layer),

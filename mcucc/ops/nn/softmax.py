@@ -56,7 +56,7 @@ def check(node: Node) -> Iterator[str]:
 def _float_step(node: Node) -> Step:
     logarithm = node.op == "LOG_SOFTMAX"
     kernel = Kernel("portable/nn/float_softmax", "log" * logarithm, {"logarithm": int(logarithm)}, stack=128)
-    return vector_step(node, kernel, {"beta": _beta(node)}, cycles=80)
+    return vector_step(node, kernel, {"beta": _beta(node)}, cycles=55)
 
 
 def _byte_step(node: Node, target: Target) -> Step:
@@ -74,7 +74,7 @@ def _byte_step(node: Node, target: Target) -> Step:
     variant = "_".join(words + ["whole"] * forms["has_every_entry"])
     kernel = Kernel("portable/nn/softmax", variant, bindings, stack=160, code_bytes=1000 if is_unrolled else 500)
     cycles = 20 if forms["has_every_entry"] else 27 if is_unrolled else 42
-    return vector_step(node, kernel, {"entries": len(table), "exponentials": table}, cycles)
+    return vector_step(node, kernel, {"entries": len(table), "exponentials": table}, cycles + 90 // source.shape[-1])
 
 
 def _int16_step(node: Node) -> Step:

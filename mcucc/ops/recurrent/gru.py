@@ -61,7 +61,7 @@ def lower(node: Node, target: Target) -> Iterator[Step]:
     source, weights, _, recurrent, _, state = node.inputs
     units = recurrent.shape[1]
     params = {"units": units, "stride": gate_stride(units)}
-    cells = InnerLoop(Kernel("portable/recurrent/gru_cells", stack=96), params, cycles=250 * units)
+    cells = InnerLoop(Kernel("portable/recurrent/gru_cells", stack=96), params, cycles=145 * units)
     from_input = product_of(source, thirds(weights, 2), thirds(node.optional(2), 1))
     from_hidden = product_of(state, thirds(recurrent, 2), thirds(node.optional(4), 1))
     layer = Recurrence(source, state, None, from_input, from_hidden, cells)

@@ -113,7 +113,7 @@ def float_cells(node: Node, gates: Sequence[Gate], target: Target) -> InnerLoop:
     cell_clip, output_clip = (clip if clip > 0 else math.inf for clip in (options.cell_clip, options.projection_clip))
     if is_plain(node, gates):
         kernel = Kernel("portable/recurrent/plain_lstm_cells", stack=160, code_bytes=1200)
-        return InnerLoop(kernel, {"units": units, "stride": gate_stride(units), "clip": cell_clip}, 70 + 235 * units)
+        return InnerLoop(kernel, {"units": units, "stride": gate_stride(units), "clip": cell_clip}, 60 + 218 * units)
     params: dict[str, Field] = {
         "units": units,
         "stride": gate_stride(units),
@@ -131,7 +131,7 @@ def float_cells(node: Node, gates: Sequence[Gate], target: Target) -> InnerLoop:
     return InnerLoop(
         Kernel("portable/recurrent/float_lstm_cells", variant, bindings, stack=96 + projection.kernel.stack),
         params,
-        cycles=450 * units + (projection.cycles if matrix else 0),
+        cycles=390 * units + (projection.cycles if matrix else 0),
         macs=projection.macs if matrix else 0,
     )
 

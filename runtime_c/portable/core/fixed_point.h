@@ -1,6 +1,16 @@
 /* Fixed-point arithmetic that gives TensorFlow Lite Micro's bits. */
 #include "portable/core/common.h"
 
+MCUCC_INLINE int64_t mcucc_add_product(int64_t sum, int32_t a, int32_t b) {
+#if defined(__GNUC__) && defined(__thumb2__)
+    /* GCC often takes five instructions, if it knows the sign of a factor or uses one in a loop. */
+    __asm__("smlal %Q0, %R0, %1, %2" : "+r"(sum) : "r"(a), "r"(b));
+    return sum;
+#else
+    return sum + (int64_t)a * b;
+#endif
+}
+
 /* a * b / 2^31, with halves rounded up. At most one of them is INT32_MIN. */
 #if defined(__ARM_ARCH_ISA_THUMB) && __ARM_ARCH_ISA_THUMB == 1
 /* From 16-bit halves, since a Cortex-M0 has no long multiply and the library's takes twice as long. */
@@ -15,7 +25,7 @@ static inline int32_t mcucc_high_multiply(int32_t a, int32_t b) {
 }
 #else
 MCUCC_INLINE int32_t mcucc_high_multiply(int32_t a, int32_t b) {
-    return (int32_t)((((int64_t)a * b) + (1 << 30)) >> 31);
+    return (int32_t)(mcucc_add_product(1 << 30, a, b) >> 31);
 }
 #endif
 

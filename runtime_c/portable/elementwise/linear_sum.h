@@ -17,16 +17,6 @@ MCUCC_KERNEL int32_t mcucc_exact_sum(int32_t a, int32_t b, const struct mcucc_li
     return mcucc_rescale(out, mcucc_scale(left, a, p->bits) + p->sign * mcucc_scale(right, b, p->bits));
 }
 
-MCUCC_INLINE int64_t mcucc_add_product(int64_t sum, int32_t a, int32_t b) {
-#if defined(__GNUC__) && defined(__thumb2__)
-    /* GCC takes five instructions if it knows that a factor is positive. */
-    __asm__("smlal %Q0, %R0, %1, %2" : "+r"(sum) : "r"(a), "r"(b));
-    return sum;
-#else
-    return sum + (int64_t)a * b;
-#endif
-}
-
 /* The result has its zero point, but may be outside the output's range. */
 MCUCC_INLINE int32_t mcucc_linear_sum(int32_t a, int32_t b, const struct mcucc_linear *p,
                                       const struct mcucc_scaling *left, const struct mcucc_scaling *right,

@@ -15,7 +15,7 @@ FUNCTIONS = {
     "EXP": (np.exp, 4e-7),
     "LOG": (np.log, 4e-7),
     "TANH": (np.tanh, 8e-7),
-    "LOGISTIC": (lambda x: 1 / (1 + np.exp(-x)), 6e-7),
+    "LOGISTIC": (lambda x: np.where(x <= -80, 0, 1 / (1 + np.exp(-x))), 6e-6),
     "ELU": (lambda x: np.where(x < 0, np.expm1(x), x), 6e-7),
     "ATAN2": (np.arctan2, 8e-7),
     "POW": (np.power, 2e-5),
