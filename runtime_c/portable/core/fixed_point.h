@@ -4,8 +4,10 @@
 MCUCC_INLINE int64_t mcucc_add_product(int64_t sum, int32_t a, int32_t b) {
 #if defined(__GNUC__) && defined(__thumb2__)
     /* GCC often takes five instructions, if it knows the sign of a factor or uses one in a loop. */
-    __asm__("smlal %Q0, %R0, %1, %2" : "+r"(sum) : "r"(a), "r"(b));
-    return sum;
+    uint32_t low = (uint32_t)sum;
+    uint32_t high = (uint32_t)(sum >> 32);
+    __asm__("smlal %0, %1, %2, %3" : "+r"(low), "+r"(high) : "r"(a), "r"(b));
+    return (int64_t)(((uint64_t)high << 32) | low);
 #else
     return sum + (int64_t)a * b;
 #endif
@@ -25,7 +27,7 @@ static inline int32_t mcucc_high_multiply(int32_t a, int32_t b) {
 }
 #else
 MCUCC_INLINE int32_t mcucc_high_multiply(int32_t a, int32_t b) {
-    return (int32_t)(mcucc_add_product(1 << 30, a, b) >> 31);
+    return (int32_t)((((int64_t)a * b) + (1 << 30)) >> 31);
 }
 #endif
 

@@ -29,10 +29,11 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const $T *input, int32_t ring
             const $T *top = upper + p->columns.before[x] * channels;
             const $T *bottom = lower + p->columns.before[x] * channels;
             const int32_t next = (across > 0) ? channels : 0;
-            for (const $T *const end = output + channels; output != end; top++, bottom++) {
+            for (const $T *const end = output + channels; output != end; top++) {
                 const $Sum sum = ($Sum)top[0] * top_left + ($Sum)top[next] * top_right + ($Sum)bottom[0] * bottom_left +
                                  ($Sum)bottom[next] * bottom_right;
                 *output++ = ($T)($result);
+                bottom++;
             }
         }
     }

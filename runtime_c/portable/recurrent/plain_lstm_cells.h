@@ -11,7 +11,7 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_f32 *from_input, 
                           mcucc_f32 *hidden, mcucc_f32 *cell) {
     const int32_t stride = p->stride;
     const float clip = p->clip;
-    for (const mcucc_f32 *const end = cell + p->units; cell != end; from_input++, from_hidden++) {
+    for (const mcucc_f32 *const end = cell + p->units; cell != end; from_input++) {
         const float kept = mcucc_logisticf(from_input[0] + from_hidden[0]);
         const float candidate = mcucc_tanhf(from_input[stride] + from_hidden[stride]);
         const float taken = mcucc_logisticf(from_input[3 * stride] + from_hidden[3 * stride]);
@@ -19,5 +19,6 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_f32 *from_input, 
         if (MCUCC_UNLIKELY(!mcucc_is_within(value, clip))) value = mcucc_clampf(value, -clip, clip);
         *cell++ = value;
         *hidden++ = mcucc_logisticf(from_input[2 * stride] + from_hidden[2 * stride]) * mcucc_tanhf(value);
+        from_hidden++;
     }
 }
