@@ -43,13 +43,18 @@ def reading_of(build: Build, chip: str, estimate: int) -> meter.Reading:
     return found
 
 
+def functions_of(build: Build) -> dict[int, str]:
+    """The C function that each layer calls."""
+    return {int(layer): function for layer, function in CALL.findall(str(build.files["src/net.c"]))}
+
+
 def compare(model: Path, chip: str, optimize: str, *, by_kernel: bool) -> tuple[float, bool] | None:
     """Prints a row. Returns the error of the time, and whether the code is within its estimate."""
     build = build_for(model, chip, optimize)
     program, estimates = build.program, Counter[str]()
     if program.ram_bytes > METER_RAM:
         return None
-    functions = {int(layer): function for layer, function in CALL.findall(str(build.files["src/net.c"]))}
+    functions = functions_of(build)
     for layer, cycles in enumerate(layer_cycles(program, build.options.target)):
         estimates[functions[layer]] += cycles
     reading = reading_of(build, chip, estimates.total())

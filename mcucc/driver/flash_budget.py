@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from mcucc.driver.options import Options
 from mcucc.driver.remedies import flash_remedies
@@ -53,16 +54,19 @@ def estimated_parts(program: Program, board: Board, test_bytes: int) -> dict[str
     """What a board's firmware holds besides the layers' constants."""
     return {
         "code, estimated": code_bytes(program, Target().on(board)) + SELF_TEST_CODE_BYTES * bool(test_bytes),
-        "the harness, estimated": HARNESS_BYTES if board.support else KIT_BYTES,
+        **({"the harness, estimated": HARNESS_BYTES} if board.support else {"the maker's kit, roughly": KIT_BYTES}),
         SELF_TEST: test_bytes,
     }
 
 
 def check_estimated_flash(model: Model, program: Program, options: Options, test_bytes: int) -> None:
     """Refuses all that a build would, without its compiler."""
-    board = options.hardware
-    others = estimated_parts(program, board, test_bytes) if board else {SELF_TEST: test_bytes}
-    check_flash(model, program, options, others, needs="may need" if board else None)
+    if board := options.hardware:
+        # Where a maker's kit builds the firmware, --max-flash limits the constants alone.
+        limits = options if options.builds_firmware else replace(options, max_flash=None)
+        check_flash(model, program, limits, estimated_parts(program, board, test_bytes), needs="may need")
+    if not options.builds_firmware:
+        check_flash(model, program, options, {SELF_TEST: test_bytes}, needs=None)
 
 
 def check_flash(
@@ -86,7 +90,7 @@ def check_flash(
     lines = [
         f"The {subject} {total:,} bytes of flash, and {limit}. The largest parts:",
         *(f"{size:12,}  {name}" for name, size in parts[:NAMED_PARTS] if size),
-        *["Only constants are counted here. A build of firmware counts code too."] * (not needs),
-        flash_remedies(model, program, options, others.get(SELF_TEST, 0)),
+        *["Only constants are counted here. The firmware needs flash for its code too."] * (not needs),
+        flash_remedies(model, program, options, others.get(SELF_TEST, 0), with_code=bool(needs)),
     ]
     raise BudgetError("\n".join(lines))

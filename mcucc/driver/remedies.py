@@ -37,9 +37,13 @@ def ram_remedies(model: Model, options: Options) -> str:
     return _listed(savings(), smallest.ram_bytes)
 
 
-def flash_remedies(model: Model, program: Program, options: Options, self_test_bytes: int = 0) -> str:
+def flash_remedies(
+    model: Model, program: Program, options: Options, self_test_bytes: int = 0, *, with_code: bool = True
+) -> str:
+    """`with_code` says whether the limit that was passed counts the code."""
+
     def total(each: Program) -> int:
-        return each.weight_bytes + code_bytes(each, options.target) * bool(options.hardware)
+        return each.weight_bytes + code_bytes(each, options.target) * with_code
 
     def savings() -> Iterator[tuple[int, str]]:
         yield self_test_bytes, "leaving out --self-test"

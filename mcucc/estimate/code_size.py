@@ -24,7 +24,7 @@ FLOAT_LIBRARY_BYTES = 4000
 
 def code_bytes(program: Program, target: Target) -> int:
     """All the flash that the generated sources take at -O2, besides the program's `weight_bytes`."""
-    kernels = {each.name: each for step in program.steps for each in _with_parts(step.kernel)}
+    kernels = {each.name: each for step in program.steps for each in with_parts(step.kernel)}
     layers = sum(CALL_BYTES + _field_bytes(step.params or ()) for step in program.steps)
     schedules = SCHEDULE_BYTES * sum(len(chain.calls) for chain in program.chains)
     tensors = (access.tensor for step in program.steps for access in (*step.reads, *step.writes))
@@ -36,18 +36,18 @@ def code_bytes(program: Program, target: Target) -> int:
 
 def kernel_bytes(kernel: Kernel) -> int:
     """With the kernels that it calls."""
-    return sum(map(_own_bytes, {each.name: each for each in _with_parts(kernel)}.values()))
+    return sum(map(_own_bytes, {each.name: each for each in with_parts(kernel)}.values()))
 
 
 def _own_bytes(kernel: Kernel) -> int:
     return kernel.code_bytes or int(measured(kernel.name, "code"))
 
 
-def _with_parts(kernel: Kernel) -> Iterator[Kernel]:
+def with_parts(kernel: Kernel) -> Iterator[Kernel]:
     yield kernel
     for part in kernel.bindings.values():
         if isinstance(part, Kernel):
-            yield from _with_parts(part)
+            yield from with_parts(part)
 
 
 def _field_bytes(field: Field) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from mcucc.estimate.measured import timing_of
 from mcucc.estimate.steps import on_target
@@ -32,6 +32,8 @@ def single_pass(program: Program, timed: Callable[[Step], Step] = lambda step: s
     own = {step: timed(step) for step in program.steps}
     cold = max(COLD_RUNS, lost_among(own.values()))
     cycles = {step: each.cycles + cold * each.cache.refill_cycles for step, each in own.items()}
+    for step, lost in _code_lost(own).items():
+        cycles[step] -= max(0, cold - lost) * own[step].cache.code_cycles
     for chain in program.chains:
         steps = [own.get(step) or timed(step) for step in chain.steps]
         lost = lost_among(steps)
@@ -42,6 +44,18 @@ def single_pass(program: Program, timed: Callable[[Step], Step] = lambda step: s
             step = steps[index]
             cycles[chain.steps[index]] += step.cycles_for(count) + DISPATCH_CYCLES + lost * step.cache.refill_cycles
     return cycles
+
+
+def _code_lost(timed: Mapping[Step, Step]) -> dict[Step, float]:
+    """For each Step whose kernel has run before, the part of its code that the cache has lost since then."""
+    filled, lost = 0.0, {}
+    last_run: dict[str, float] = {}
+    for step, each in timed.items():
+        if step.kernel.name in last_run:
+            lost[step] = evicted(filled - last_run[step.kernel.name])
+        last_run[step.kernel.name] = filled
+        filled += each.cache.share
+    return lost
 
 
 def lost_among(steps: Iterable[Step]) -> float:

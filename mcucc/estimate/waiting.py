@@ -90,8 +90,9 @@ class Waiting:
             return CacheUse()
         code, kept = EXECUTED_SHARE * kernel_bytes(self.step.kernel), 1 - _lost(self._constant_bytes, self.flash)
         shares = code / max(self.code_cache, 1), self._constant_bytes / max(self.data_cache, 1)
-        refill = _code_wait(code, self.flash) + _data_wait(kept * self._constant_bytes, self.flash)
-        return CacheUse(sum(shares) if self.flash.shared_cache_bytes else max(shares), round(refill))
+        for_code, for_data = _code_wait(code, self.flash), _data_wait(kept * self._constant_bytes, self.flash)
+        share = sum(shares) if self.flash.shared_cache_bytes else max(shares)
+        return CacheUse(share, round(for_code + for_data), round(for_code))
 
     @cached_property
     def _constant_bytes(self) -> int:

@@ -24,3 +24,5 @@ class CacheUse:
     """Its bytes, divided by the cache's."""
     refill_cycles: int = 0
     """The wait for all of them."""
+    code_cycles: int = 0
+    """The part of that wait which is for code. Other Steps with the same kernel can spare it that."""

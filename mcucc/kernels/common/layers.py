@@ -42,6 +42,12 @@ class Axis:
         return bool(self.padding or self.padding_after)
 
     @property
+    def taps_inside(self) -> float:
+        """How many of a window's taps are not padding, on average."""
+        taps = np.arange(self.output)[:, None] * self.stride + np.arange(self.kernel) * self.dilation - self.padding
+        return int(((taps >= 0) & (taps < self.input)).sum()) / max(self.output, 1)
+
+    @property
     def window(self) -> Window:
         return Window(self.input, self.span, self.stride, self.padding)
 
