@@ -11,15 +11,16 @@ from mcucc.ir import DType
 from mcucc.ir.cost import Rereads
 from mcucc.ir.step import Field, FirstRow, Kernel, ReadWindow, RowCount, Step, Window, WriteRows
 from mcucc.kernels.common.arithmetic import Arithmetic
-from mcucc.kernels.common.dot import Dot
+from mcucc.kernels.common.dot import RUN_CYCLES, Dot
 from mcucc.kernels.common.general import GeneralConvolution
-from mcucc.kernels.common.inner_loop import InnerLoop, cycles_in
+from mcucc.kernels.common.inner_loop import InnerLoop
 from mcucc.kernels.common.layers import Convolution, Depthwise, Spatial
 from mcucc.kernels.common.mixed.hybrid import as_hybrid
 from mcucc.kernels.common.mixed.layers import as_mixed
 from mcucc.kernels.common.weights import operand
 from mcucc.ops.nn.missed import missed_by
 from mcucc.targets.target import Goal, Target
+from mcucc.util.integers import ceil_div
 
 
 def convolve(layer: Spatial, arithmetic: Arithmetic, target: Target) -> Step:
@@ -107,15 +108,22 @@ def general(
 
     pixels = layer.input.size // layer.input_channels if transposed else layer.output.size // layer.output_channels
     source = ReadWindow(layer.input, window, lead=None if transposed else layer.lead())
+    # Padded taps are skipped, and the taps of a row make one run if they are adjacent.
+    taps = layer.taps if transposed else layer.rows.taps_inside * layer.columns.taps_inside
+    runs, starting = (
+        layer.rows.taps_inside if params["adjacent"] else taps,
+        ceil_div(layer.output_channels, lanes) * RUN_CYCLES,
+    )
+    products = round(pixels * taps * max(dot.cycles - starting, 0))
     return Step(
         kernel,
         params,
         (source, dot.weights, arithmetic.bias_operand, WriteRows(layer.output), FirstRow(), RowCount()),
-        cycles=pixels * (100 + layer.taps * dot.cycles) + 50 * layer.output.size,
+        cycles=round(pixels * (100 + runs * starting)) + products + 50 * layer.output.size,
         macs=pixels * arithmetic.weights.size,
         rows=layer.rows.output // band,
         batches=layer.batches,
         rereads=Rereads(pixels),
         missed="no tuned kernel for this CPU takes this transposed convolution" * transposed,
-        inner_cycles=cycles_in(dot, calls=pixels * layer.taps),
+        inner_cycles={dot.kernel.name: products},
     )
