@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from mcucc.api.inspection import inspect as inspect
     from mcucc.driver.audio_features import audio_features as audio_features
     from mcucc.driver.build import Build as Build
+    from mcucc.driver.camera_features import camera_features as camera_features
     from mcucc.driver.conversion import convert as convert
     from mcucc.driver.job import RunOptions as RunOptions
     from mcucc.driver.options import BuildOptions as BuildOptions
@@ -43,6 +44,7 @@ _NAMES_BY_MODULE = {
     "api.inspection": "inspect",
     "driver.audio_features": "audio_features",
     "driver.build": "Build",
+    "driver.camera_features": "camera_features",
     "driver.conversion": "convert",
     "driver.job": "RunOptions",
     "driver.options": "BuildOptions Options",

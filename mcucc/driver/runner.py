@@ -65,13 +65,6 @@ def run(
     return Results(names, real, stored, None, program.labels, job.notes, found)
 
 
-def features(model: Source | Model, data: DataSource, **options: Unpack[RunOptions]) -> Array:
-    """The real values that the model's first input gets for each sample, as the front end makes them on the chip."""
-    return np.stack(
-        [sample.real[0] for sample in Job.of(model, data, *split_keywords(options), "inputs", True).alone.data]
-    )
-
-
 class Runner:
     """A model that is compiled once, and then called with one frame at a time. It keeps its state until `reset`.
 

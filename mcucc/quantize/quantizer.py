@@ -10,13 +10,12 @@ from typing import Any, Literal, Unpack
 
 import numpy as np
 
-from mcucc.driver.audio_features import model_inputs
 from mcucc.driver.build import loaded
 from mcucc.driver.compiler import choose_signature
 from mcucc.driver.options import Options
 from mcucc.driver.output import write_file
 from mcucc.formats import Source, load
-from mcucc.formats.data.data_file import DataSource, read_data
+from mcucc.formats.data.data_file import DataSource
 from mcucc.formats.data.options import DataKeywords, DataOptions
 from mcucc.ir import DType, Model, Shape
 from mcucc.quantize.costs import cost_of
@@ -26,24 +25,23 @@ from mcucc.quantize.recording import Host, Recording
 from mcucc.quantize.result import Quantized, described, int4_share, method_names
 from mcucc.quantize.samples import OUTLIER_PERCENTILE, Samples, constant_input_notes, listed, record, usable_rows
 from mcucc.quantize.search import best_trial
+from mcucc.quantize.sensor_data import model_samples
 from mcucc.quantize.source import float_graph
 from mcucc.quantize.trials import Trial, Trials
 from mcucc.report.inspection import ASSUMED_CPU
 from mcucc.sensors.audio.front_end import is_streaming
-from mcucc.sensors.audio.recipe_file import read_recipe
+from mcucc.sensors.options import NO_SENSORS, SensorKeywords, for_build
 from mcucc.util.choices import choose
 from mcucc.util.errors import UsageError
-from mcucc.util.progress import progress
 from mcucc.util.temporary import temporary_folder
 
 POOR_DB = 15
 """Below this, a classifier begins to change its answers often."""
 
 
-class QuantizeOptions(DataKeywords, total=False):
+class QuantizeOptions(DataKeywords, SensorKeywords, total=False):
     """How the data is read, which model of the file is meant, and the chip that the gains are estimated for."""
 
-    audio: str | os.PathLike[str] | None
     input_shapes: Mapping[str, Shape]
     signature: str | None
     cpu: str | None
@@ -69,14 +67,11 @@ def quantize(
     signature = choose_signature(model, chip.signature)
     graph, graph_notes = float_graph(signature, chip.input_shapes, dtype)
     check_writable(graph)
-    audio, chip = chip.audio, replace(chip, audio=None)
+    with_sensors, chip = chip, replace(chip, **NO_SENSORS)
     before = cost_of(model, chip)
 
-    if audio is None:
-        with progress("Reading") as report:
-            inputs = read_data(data, graph, reading, file_graph=signature.graph, report=report)
-    else:
-        inputs, keep_state = model_inputs(graph, read_recipe(audio), data, reading), is_streaming(graph)
+    inputs = model_samples(model, graph, data, reading, with_sensors)
+    keep_state = keep_state if with_sensors.audio is None else is_streaming(graph)
     rows, data_notes = usable_rows(inputs, graph, keep_state)
     with temporary_folder() as folder:
         host = Host(keep_state)
@@ -119,7 +114,8 @@ def _split(options: QuantizeOptions) -> tuple[DataOptions, Options]:
     given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
     if unknown := options.keys() - QuantizeOptions.__optional_keys__:
         raise TypeError(f"quantize() got an unexpected keyword argument {min(unknown)!r}")
-    reading = {each.name: given.pop(each.name) for each in fields(DataOptions) if each.name in given}
+    reading = {each.name: given[each.name] for each in fields(DataOptions) if each.name in given}
+    given = for_build({key: value for key, value in given.items() if key in NO_SENSORS or key not in reading})
     return DataOptions(**reading), Options.of(**given if "board" in given else {"cpu": ASSUMED_CPU} | given)
 
 

@@ -31,7 +31,8 @@ def attach(graph: Graph, options: SensorOptions, labels: Sequence[str] = ()) -> 
     fed = quantize.output if quantize else graph.inputs[0]
     results = [_before_dequantize(tensor, producers) for tensor in graph.outputs]
     if options.audio is None:
-        attachments = Attachments(_front_end(like(fed), options), _head(like(fed), list(map(like, results)), options))
+        image = replace(like(fed), file_axes=graph.inputs[0].file_axes)
+        attachments = Attachments(_front_end(like(fed), options), _head(image, list(map(like, results)), options))
     else:
         attachments = _for_sound(graph, like(fed), read_recipe(options.audio), options.threshold, labels)
     if attachments.front_end:

@@ -38,6 +38,8 @@ class _Image:
     width: int
     height: int
     is_channels_first: bool
+    is_reordered: bool
+    """The file has its channels first, and `--channels-last` has moved them."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def detection_head(
     detector = Detector(decode) if isinstance(decode, str) else read_detector(Path(decode or ""))
     layout = image_layout(fed)
     assert layout and layout[0]
-    image = _Image(*layout[0], layout[2] or fed.rank == 4 and fed.shape[1] == 1)
+    image = _Image(*layout[0], layout[2] or fed.rank == 4 and fed.shape[1] == 1, bool(fed.file_axes))
     scored = [each for each in results if each.dtype is DType.FLOAT32 or each.dtype in QUANTIZED and is_quantised(each)]
     is_fomo = detector.kind == "fomo"
     read, needed = (
@@ -157,7 +159,8 @@ def _box_list(results: Sequence[Tensor], image: _Image, detector: Detector) -> _
     if (classes := shape[1 - axis] - 4 - is_v5) < 1:
         return None
     # PyTorch's exports give pixels, and Ultralytics' TFLite exports give fractions.
-    in_pixels = real_range(tensor)[1] > LARGEST_FRACTION if tensor.scale else image.is_channels_first
+    is_from_pytorch = image.is_channels_first or image.is_reordered
+    in_pixels = real_range(tensor)[1] > LARGEST_FRACTION if tensor.scale else is_from_pytorch
     boxes = detector.boxes or ("pixels" if in_pixels else "fractions")
     scores = detector.scores or ("percent" if tensor.scale > PERCENT_STEP else "fractions")
     unit = (1, 1) if boxes == "pixels" else (image.width, image.height)

@@ -5,7 +5,6 @@ import pytest
 from PIL import Image, ImageOps
 
 import mcucc
-from mcucc.driver.runner import features
 from mcucc.formats.data.images import read_as_camera
 from mcucc.ir import Graph, Model
 from mcucc.sensors.camera import camera_front_end
@@ -53,6 +52,7 @@ def test_every_format_and_way_of_scaling_is_within_a_level_of_pillow(cpu):
             ("rgb565", (41, 25), "crop"),
             ("rgb565", (41, 27), "crop"),
             ("rgb565be", (31, 40), "pad"),
+            ("rgb565be", (96, 40), "stretch"),
             ("rgb565", (96, 40), "stretch"),
             ("rgb565", (30, 13), "pad"),
         ]
@@ -85,7 +85,7 @@ def test_rows_stream_into_the_model(camera, how):
     frames = noise(net.rng, *(int(each) if each.isdigit() else each for each in camera.replace("x", ":").split(":")))
     result = run(net, [frames], camera=camera, input_rows=True, optimize="ram", **how)
     assert result.status == 0 and result.program.arena_bytes < frames[0].size / 2
-    levels = np.rint(255 * features(net.file(), frames, camera=camera, **how))
+    levels = mcucc.camera_features(camera, frames, (1, 24, 24, 3), pixels="0..255", **how)
     wanted = [by_pillow(frame[0], camera.split(":")[0], (24, 24), 3, **how) for frame in frames]
     assert np.abs(levels[:, 0] - wanted).max() <= 1
     np.testing.assert_array_equal(result.outputs, tflm(net.file(), [np.int8(levels - 128)]))

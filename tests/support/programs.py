@@ -12,7 +12,7 @@ WARNINGS = "-std=c99 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wdouble-pro
 CXX_WARNINGS = [flag for flag in WARNINGS if not flag.startswith("-std=")]
 # Newlib then reaches files and the terminal through QEMU.
 SEMIHOSTED = ["--specs=rdimon.specs", "-Wl,--section-start=.vectors=0,-u,vectors"]
-STARTUP = Path(__file__).with_name("semihosted.c")
+STARTUP = REPOSITORY / "examples/qemu_startup.c"
 
 
 def call(folder, *command, status=0, **keywords):

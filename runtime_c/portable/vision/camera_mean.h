@@ -1,8 +1,11 @@
 /* Scales an RGB565 frame by area, where each output is the mean of $columns x $rows pixels or of one more either way.
  *
  * Whole pixels are added as they are, and their green bits a second time. Taking the second sum from the first leaves
- * red and blue, each with room above it for the carries of 32 pixels. Pillow rounds each pixel down as it widens it to
- * 8 bits, so rounding the mean down stays within one level of its result. */
+ * red and blue, each with room above it for the carries of 32 pixels. Swapped bytes are not put back: their word holds,
+ * from bit 0, green's high half, red, blue and green's low half, and the second sum takes the first and the third.
+ *
+ * Pillow rounds each pixel down as it widens it to 8 bits, so rounding the mean down stays within one level of its
+ * result. */
 #include "portable/core/unroll.h"
 #include "portable/core/window.h"
 #include "portable/vision/camera_taps.h"
@@ -26,11 +29,10 @@ MCUCC_INLINE $Value $kernel__value(const struct $kernel *p, int32_t channel, uin
 MCUCC_INLINE void $kernel__add(const mcucc_u16 **lines, int32_t rows, uint32_t *sums) {
     MCUCC_UNROLL
     for (int32_t row = 0; row < rows; row++) {
-        const uint16_t stored = *lines[row];
-        const uint32_t pixel = ($is_swapped != 0) ? (uint16_t)((uint16_t)(stored << 8) | (stored >> 8)) : stored;
+        const uint32_t pixel = *lines[row];
         lines[row]++;
         sums[0] += pixel;
-        sums[1] += pixel & 0x07E0u;
+        sums[1] += pixel & (($is_swapped != 0) ? 0x1F07u : 0x07E0u);
     }
 }
 
@@ -42,13 +44,13 @@ MCUCC_INLINE void $kernel__pixel(const struct $kernel *p, const mcucc_u16 **line
     MCUCC_UNROLL
     for (int32_t column = 0; column < $columns; column++) $kernel__add(lines, rows, sums);
     if (is_wide) $kernel__add(lines, rows, sums);
-    const uint32_t red_and_blue = sums[0] - sums[1];
-    const uint32_t red = ((red_and_blue >> 11) * gains[0]) + black;
-    const uint32_t green = ((sums[1] >> 5) * gains[1]) + black;
-    const uint32_t blue = ((red_and_blue & 0x07FFu) * gains[0]) + black;
-    output[0] = $kernel__value(p, 0, red);
-    output[1] = $kernel__value(p, 1, green);
-    output[2] = $kernel__value(p, 2, blue);
+    const uint32_t rest = sums[0] - sums[1];
+    const uint32_t red = ($is_swapped != 0) ? ((rest >> 3) & 0x03FFu) : (rest >> 11);
+    const uint32_t green = ($is_swapped != 0) ? (((sums[1] & 0x00FFu) << 3) + (rest >> 13)) : (sums[1] >> 5);
+    const uint32_t blue = ($is_swapped != 0) ? (sums[1] >> 8) : (rest & 0x07FFu);
+    output[0] = $kernel__value(p, 0, (red * gains[0]) + black);
+    output[1] = $kernel__value(p, 1, (green * gains[1]) + black);
+    output[2] = $kernel__value(p, 2, (blue * gains[0]) + black);
 }
 
 /* If the outputs' widths repeat after a few, one turn of the loop makes them all and has no branch. Bit i of the

@@ -1,4 +1,5 @@
-/* Starts newlib on QEMU's mps2-an386. */
+/* Starts newlib on QEMU's mps2-an386, a Cortex-M4. With semihosting, a program then has the computer's files and
+ * terminal. Link with: --specs=rdimon.specs -Wl,--section-start=.vectors=0,-u,vectors */
 #include <stdint.h>
 #include <unistd.h>
 
