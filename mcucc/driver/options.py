@@ -91,6 +91,10 @@ class Options(SensorOptions, CodeOptions):
         if self.input_rows and self.stepwise:
             other = "--stepwise" if self.max_step is None else "--max-step"
             raise UsageError(f"Give --input-rows or {other}, not both: the last row's call must finish the run.")
+        if self.audio is not None and self.input_rows:
+            raise UsageError("Give --audio or --input-rows, not both: sound arrives a hop at a time already.")
+        if self.audio is not None and self.self_test:
+            raise UsageError("Give --audio or --self-test, not both: the flash would have to hold a whole clip.")
         object.__setattr__(self, "cpu", self.cpu or (self.tuned_for.cpu if self.tuned_for else "host"))
         for key, choices in CHOICES.items():
             if (word := getattr(self, key)) is not None:

@@ -42,8 +42,9 @@ def lower_window(node: Node, target: Target) -> Iterator[Step]:
 
 
 def lower_auto_scale(node: Node, target: Target) -> Iterator[Step]:
-    source = node.inputs[0]
-    yield Step(kernel("auto_scale"), None, (Read(source), *map(Write, node.outputs), source.size), 7 * source.size)
+    source, skips = node.inputs[0], whole_option(node, "skips_least", 0, 1, default=0)
+    scaler = Kernel("portable/signal/signal_auto_scale", "skipping" * skips, {"skips_least": skips}, stack=128)
+    yield Step(scaler, None, (Read(source), *map(Write, node.outputs), source.size), 7 * source.size)
 
 
 def lower_energy(node: Node, target: Target) -> Iterator[Step]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -33,8 +34,8 @@ def fixed_features(pipe: Pipeline, frame: Tensor, recipe: FixedRecipe, fed: Tens
     length, bands, tables = recipe.fft_length, recipe.bands, _filter_bank(recipe)
     lost_bits = length.bit_length() - 1 - WEIGHT_BITS // 2  # The FFT divides by its length, and the weights gain.
     start, end = int(tables[2][0]), int(tables[2][-1] + tables[4][-1])
-    values = signal("Window", [frame, _window(frame.size)], DType.INT16, frame.size, shift=WEIGHT_BITS)
-    values = signal("FftAutoScale", [values], DType.INT16, frame.size)
+    values = signal("Window", [frame, _window(recipe)], DType.INT16, frame.size, shift=WEIGHT_BITS)
+    values = signal("FftAutoScale", [values], DType.INT16, frame.size, skips_least=recipe.convention == "microfrontend")
     shift = second_output(Tensor("shift", DType.INT32, ()))
     values = signal("Rfft", [values], DType.INT16, length + 2, fft_length=length)
     values = signal("Energy", [values], DType.UINT32, length // 2 + 1, start_index=start, end_index=end)
@@ -56,16 +57,25 @@ def fixed_features(pipe: Pipeline, frame: Tensor, recipe: FixedRecipe, fed: Tens
     return pipe.add("GATHER", [table, places], like(fed, (bands,)), GatherOptions())
 
 
-def _window(length: int) -> Array:
-    hann = 0.5 - 0.5 * np.cos(2 * np.pi * (np.arange(length) + 0.5) / length)
+def _precision(recipe: FixedRecipe) -> type[np.floating[Any]]:
+    """That of the library's cosines and logarithms, when it makes its tables."""
+    return np.float32 if recipe.convention == "microfrontend" else np.float64
+
+
+def _window(recipe: FixedRecipe) -> Array:
+    real = _precision(recipe)
+    angles = real(2 * np.pi / recipe.frame_length) * (np.arange(recipe.frame_length) + 0.5).astype(real)
+    hann = 0.5 - 0.5 * np.cos(angles.astype(np.float64)).astype(real)
     return np.asarray(np.floor(hann * (1 << WEIGHT_BITS) + 0.5), np.int16)
 
 
 def _filter_bank(recipe: FixedRecipe) -> list[Array]:
     """The operands of SignalFilterBank. The libraries work them out in float32, which decides some last bits."""
+    real = _precision(recipe)
 
     def mel(hertz: Array | float) -> Array:
-        return np.asarray(1127 * np.log1p(np.asarray(hertz, np.float64) / 700), np.float32)
+        ratio = np.asarray(np.asarray(hertz, real) / 700, np.float64)
+        return np.asarray(1127 * np.log1p(ratio).astype(real), np.float32)
 
     bin_hz, low = recipe.sample_rate / recipe.fft_length, mel(recipe.low_hz)
     spacing = (mel(recipe.high_hz) - low) / np.float32(recipe.bands + 1)

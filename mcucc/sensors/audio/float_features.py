@@ -11,6 +11,7 @@ import numpy as np
 
 from mcucc.ir import Array, DType, Tensor, like
 from mcucc.ir.options import ActivationOptions, CustomOptions, ReductionOptions
+from mcucc.ops.audio.band_log import BandLogOptions
 from mcucc.ops.audio.spectrogram import SpectrogramOptions, has_fast_spectrogram
 from mcucc.sensors.audio.pipeline import Pipeline, floats
 from mcucc.sensors.audio.recipe import FloatRecipe
@@ -74,9 +75,8 @@ def _normalized(pipe: Pipeline, recipe: FloatRecipe, peaks: Tensor, values: Tens
 
 def _logarithm(pipe: Pipeline, recipe: FloatRecipe, values: Tensor) -> Tensor:
     """Always the natural one. `_finished` turns it into decibels."""
-    values = pipe.combined("ADD", values, recipe.log_offset) if recipe.log_offset else values
-    values = pipe.combined("MAXIMUM", values, recipe.log_floor) if recipe.log_floor else values
-    return pipe.add("LOG", [values], like(values))
+    options = BandLogOptions(offset=float(recipe.log_offset), least=float(recipe.log_floor))
+    return pipe.add("BAND_LOG", [values], like(values), options)
 
 
 def _below_greatest(pipe: Pipeline, recipe: FloatRecipe, logs: Tensor) -> Tensor:

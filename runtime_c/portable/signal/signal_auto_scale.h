@@ -13,10 +13,11 @@ MCUCC_INLINE int32_t $kernel__peak(const mcucc_s16 *samples, const mcucc_u32 *pa
     int32_t peak = (int32_t)((bits | (bits >> 16)) & 0xFFFFu);
     if ((peak <= INT16_MAX) && (size % 2 == 0)) return peak;
 
-    /* TFLM's peak wraps at -32768, and the samples after that start it afresh. */
+    /* TFLM's peak wraps at -32768, and the samples after that start it afresh. The micro front end skips it. */
     peak = 0;
     for (int32_t i = 0; i < size; i++) {
         const int32_t x = samples[i];
+        if ($skips_least && (x == INT16_MIN)) continue;
         peak = (x > peak) ? x : (-x > peak) ? (int16_t)-x : peak;
     }
     return peak;
