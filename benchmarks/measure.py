@@ -49,15 +49,18 @@ def build_for(model: Path, chip: str, optimize: str, **more: Any) -> Build:
 
 
 def run_on_meter(
-    build: Build, chip: str, inputs: Frames, *, by_rows: bool = False, by_steps: bool = False
+    build: Build, chip: str, inputs: Frames, *, by_rows: bool = False, by_steps: bool = False, samples: int = 0
 ) -> tuple[meter.Reading, bytes]:
-    """Returns the reading, and the bytes of all outputs. With `by_steps`, its counts are for the average step."""
+    """Returns the reading, and the bytes of all outputs. With `by_steps`, its counts are for the average step.
+
+    With `samples`, a frame is that much sound.
+    """
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         build.write(folder)
         counts = {"inputs": len(build.program.inputs), "outputs": len(build.program.outputs)}
         (folder / "glue.c").write_text(
-            GLUE.render(counts, has_state=build.state_bytes, by_rows=by_rows, by_steps=by_steps)
+            GLUE.render(counts, has_state=build.state_bytes, by_rows=by_rows, by_steps=by_steps, samples=samples)
         )
         sources = [folder / "glue.c", *sorted(folder.glob("src/*.[cS]"))]
         input_bytes = b"".join(value.tobytes() for frame in each_frame(inputs) for value in frame)

@@ -16,8 +16,8 @@ import soxr
 
 RATE, WAKE_WORD, CLIPS = 16000, "hey robot", 250
 VOICES = [f"{accent}+{who}" for accent in ("en-us", "en-gb", "en-029") for who in ("m1", "m3", "m7", "f1", "f2", "f4")]
-OTHER_WORDS = """hey hello robot rabbit robin about okay they say today stop go yes no left right please open close the a
-door light window music play turn on off what time is it where are you morning good night one two three seven water
+OTHER_WORDS = """hey hello robot rabbit robin about okay they say today stop go yes no left right please open close the
+a door light window music play turn on off what time is it where are you morning good night one two three seven water
 coffee boat row remote report orbit maybe later again thank very much weather tomorrow kitchen table"""
 SPEECH = ["good morning", WAKE_WORD, "the rabbit is in the garden", "hey there", WAKE_WORD, "switch the lamp off"]
 

@@ -45,7 +45,9 @@ def as_model(network, shape):
         nodes.append(Node("FULLY_CONNECTED", [source, *constants], [output], options))
         source = output
     scores = Tensor("scores", DType.FLOAT32, source.shape)
-    return write_tflite(Model([Graph([features], [scores], [*nodes, Node("SOFTMAX", [source], [scores], SoftmaxOptions())])]))
+    return write_tflite(
+        Model([Graph([features], [scores], [*nodes, Node("SOFTMAX", [source], [scores], SoftmaxOptions())])])
+    )
 
 
 def main(recordings, output):

@@ -22,7 +22,8 @@ def version() -> str:
 
 
 def licence_text() -> str:
-    text = metadata.distribution("mcucc").read_text("licenses/LICENSE")
+    # An editable install leaves a second record in the clone, which has no licence and may be found first.
+    text = next(filter(None, (each.read_text("licenses/LICENSE") for each in metadata.distributions(name="mcucc"))), "")
     assert text, "mcucc was installed without its licence"
     return text
 

@@ -44,7 +44,9 @@ def real_fft(layer: RealFft, target: Target) -> Step | None:
     signals = layer.input.size // samples
     # A butterfly of the first stage takes 44 cycles, and a later one 50. Parting a pair of bins takes 29.
     cycles = signals * (200 + points * (11 + 50 * stages // 4) + 29 * points // 2)
-    kernel = Kernel("dsp/signal/rfft", str(2 * points), {"radix": radix, "stages": stages}, stack=160, code_bytes=700 + 260 * stages)
+    kernel = Kernel(
+        "dsp/signal/rfft", str(2 * points), {"radix": radix, "stages": stages}, stack=160, code_bytes=700 + 260 * stages
+    )
     return Step(kernel, params, (Read(layer.input), Write(layer.output), signals), cycles)
 
 

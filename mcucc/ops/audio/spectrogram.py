@@ -40,7 +40,13 @@ def lower(node: Node, target: Target) -> list[Step]:
     }
     sizes = {"points": points, "samples": frame.size, "bins": bins, "power": options.power}
     variant = "_".join(["f32", *map(str, sizes.values())])
-    kernel = Kernel("portable/audio/spectrogram", variant, sizes | {"radix": radix, "stages": stages}, stack=256, code_bytes=1500 + 500 * stages)
+    kernel = Kernel(
+        "portable/audio/spectrogram",
+        variant,
+        sizes | {"radix": radix, "stages": stages},
+        stack=256,
+        code_bytes=1500 + 500 * stages,
+    )
     # A point takes 17 cycles in the first stage, 14 in each later one and 11 to part. A square root takes 14.
     cycles = 300 + points * (28 + 14 * stages) + bins * (22 if options.power == 1 else 8)
     return [Step(kernel, params, (Read(frame), Scratch(8 * points), Write(node.output)), cycles)]

@@ -1,4 +1,4 @@
-"""Records what each library makes of one clip, for test_features.py.
+"""Records what each library makes of one clip, for ../test_audio_features.py.
 
 Run `python record.py LIBRARY` where that library is installed. It writes LIBRARY.npz, with the features of each case
 and the TOML text that should give the same.
