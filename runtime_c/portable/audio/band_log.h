@@ -15,6 +15,7 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_f32 *input, mcucc
         const int32_t exponent = (bits - root_half) >> 23;
         const float u = mcucc_bits_float((uint32_t)bits - ((uint32_t)exponent << 23)) - 1.0f;
         const float tail = -0.254724882f + u * (0.223300745f + u * -0.143197467f);
-        output[i] = ((float)exponent * 0.693147181f) + (u * (1.00001278f + u * (-0.499850504f + u * (0.332258724f + u * tail))));
+        output[i] = ((float)exponent * 0.693147181f) +
+                    (u * (1.00001278f + u * (-0.499850504f + u * (0.332258724f + u * tail))));
     }
 }
