@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -144,10 +146,11 @@ def as_toml(table: Fitted) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.calibrate", description=__doc__)
     parser.add_argument("models", nargs="+", type=Path)
-    readings = Readings()
-    for model in parser.parse_args().models:
-        for chip in COLUMNS:
-            readings.add(model, chip)
+    readings, pairs = Readings(), list(itertools.product(parser.parse_args().models, COLUMNS))
+    with ProcessPoolExecutor() as pool:  # This fills the cache of readings.
+        list(pool.map(Readings().add, *zip(*pairs, strict=True)))
+    for model, chip in pairs:
+        readings.add(model, chip)
     Path(measured.__file__).with_name("kernels.toml").write_text(as_toml(readings.fitted()))
 
 

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from benchmarks.measure import _check
+from benchmarks.measure import check_outputs
 from benchmarks.meter import meter
 from mcucc.verify.subject import Expected
 from support.programs import REPOSITORY
@@ -37,6 +37,6 @@ def test_one_command_measures_a_model():
 
 def test_a_wrong_result_has_no_cost():
     expected = Expected([np.int8([[1, 2], [3, 4]])], (0,), "tflm", "TFLM")
-    _check(bytes([1, 2, 3, 4]), expected)
+    check_outputs(bytes([1, 2, 3, 4]), expected)
     with pytest.raises(meter.MeterError, match=r"differs from TFLM: it has 5 at \[1, 1\]"):
-        _check(bytes([1, 2, 3, 5]), expected)
+        check_outputs(bytes([1, 2, 3, 5]), expected)

@@ -60,7 +60,7 @@ def _sources(
     headers = [f"{name}_cpu.h", f"{name}_constants.h", *sorted(library.headers)]
     sources = {
         f"{name}.h": fill("src/model.h", errors=ERRORS, type_codes=TYPE_CODES, **values),
-        f"{name}.c": fill("src/model.c", calls=calls, headers=headers, **values),
+        f"{name}.c": fill("src/model.c", calls=calls, headers=headers, constants=constants.all(), **values),
         f"{name}_constants.h": fill("src/constants.h", constants=constants.all(), **values),
         f"{name}_cpu.h": fill("src/cpu.h", **values),
     }

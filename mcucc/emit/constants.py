@@ -23,6 +23,11 @@ class Constant:
     lines: list[str]
     contents: bytes
 
+    @property
+    def last_programmed_byte(self) -> int:
+        """The position of the last byte that blank flash would not give, or -1."""
+        return len(self.contents.rstrip(b"\x00\xff")) - 1
+
 
 class Constants:
     def __init__(self) -> None:

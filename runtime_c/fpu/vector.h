@@ -153,15 +153,23 @@
     for_filters add_q6, \pixels
 .endm
 
-/* Multiplies by the reciprocal of r10. */
+.macro divide_by_s24 sum_, b_, c_, d_
+    vdiv.f32 s\sum_, s\sum_, s24
+.endm
+
+/* Divides by r10. Helium has no division, but if that is a power of two, a product with its reciprocal is exact. */
 .macro average_sums pixels
     vmov s24, r10
     vcvt.f32.s32 s24, s24
+    .if DIVIDES
+    for_sums divide_by_s24, 0, 4*\pixels*VECTORS, 1
+    .else
     vmov.f32 s25, #1.0
     vdiv.f32 s24, s25, s24
     vmov r10, s24
     vdup.32 q6, r10
     for_sums multiply_by_q6, 0, \pixels*VECTORS, 1
+    .endif
 .endm
 
 .macro clamp_sums pixels, field

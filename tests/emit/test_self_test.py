@@ -23,10 +23,11 @@ MAIN = """int main(void) {
 }"""
 
 
-def with_blank_weights(constants):
-    """As if the flash that holds the longest array had not been programmed."""
+def with_blank_weights(constants, kept=0):
+    """As if the flash that holds the longest array had not been programmed, but for its last `kept` elements."""
     longest = max(re.findall(r"\{[^}]*\}", constants), key=len)
-    return constants.replace(longest, "{" + "0, " * longest.count(",") + "}")
+    blank = longest.count(",") - kept
+    return constants.replace(longest, "{" + "0, " * blank + longest.split(",", blank)[-1])
 
 
 @pytest.mark.parametrize("model", [DIGITS, stateful().file(), dense().file()], ids=["int8", "state", "float"])
@@ -36,6 +37,12 @@ def test_it_passes_until_the_weights_are_damaged(tmp_path, model):
     assert on_host(tmp_path, MAIN, "-fsanitize=address,undefined", "-fno-sanitize-recover=all") == "right"
     (tmp_path / "src/net_constants.h").write_text(with_blank_weights(build.files["src/net_constants.h"]))
     assert on_host(tmp_path, MAIN) == "wrong"
+
+
+def test_it_compares_the_outputs_if_the_constants_seem_to_be_there(tmp_path):
+    build = mcucc.build(dense().file(), tmp_path, name="net", self_test=True)
+    (tmp_path / "src/net_constants.h").write_text(with_blank_weights(build.files["src/net_constants.h"], kept=2))
+    assert on_host(tmp_path, MAIN.replace("printf", "assert(net_has_constants());\nprintf")) == "wrong"
 
 
 def test_a_build_is_not_its_own_reference(monkeypatch):

@@ -168,7 +168,7 @@ def test_the_greatest_products_that_share_16_bits(cpu, op):
     frame = corners if op == "CONV_2D" else np.repeat(corners, 16)
     result = check(net, cpu=cpu, frames=[np.int8(frame).reshape(1, *source.shape)])
     has_pairs = (SETS[cpu], op) in [("thumb", "CONV_2D"), ("helium", "DEPTHWISE_CONV_2D")]
-    assert sum(name.startswith(SETS[cpu]) for name in result.kernels) == 3 - has_pairs
+    assert sum(name.startswith(SETS[cpu]) and "mixed" not in name for name in result.kernels) == 3 - has_pairs
 
 
 def test_rounding_at_every_sum_around_a_step(cpu):

@@ -62,8 +62,10 @@ def test_equalising_leaves_what_the_float_model_computes(images, balance):
     for actual, each in zip(litert(file_of(graph), [frames]), wanted, strict=True):
         assert snr_db(actual, each) > 80
     uneven = next(node.inputs[0] for node in graph.nodes if node.op == "DEPTHWISE_CONV_2D")
-    before, after = (each[uneven].reshape(-1, 16).max(axis=0) for each in (trials.samples.recording, values))
-    assert before.max() / before.min() > 100 and after.max() / after.min() < 10
+    # A channel that the samples hardly woke is meant to keep room for other data.
+    is_awake = (trials.samples.recording[uneven].reshape(-1, 16) > 0).mean(axis=0) > 0.05
+    before, after = (each[uneven].reshape(-1, 16).max(axis=0)[is_awake] for each in (trials.samples.recording, values))
+    assert before.max() / before.min() > 100 and after.max() / after.min() < 2
 
 
 def test_int4_keeps_at_most_a_quarter_in_int8(tmp_path):

@@ -12,7 +12,7 @@ LONGEST_SHORT_RUN = 16
 
 def run_cycles(nbytes: int, unit: int) -> int:
     """For `mcucc_copy_run` with a length that is no constant. An unaligned word takes longer."""
-    return 12 + nbytes * {4: 15, 2: 19, 1: 23}[unit] // 16
+    return 12 + nbytes * {4: 15, 2: 19, 1: 23}[min(unit, 4)] // 16
 
 
 def copy(

@@ -90,7 +90,7 @@ def _pool(layer: Spatial, operation: Operation, target: Target) -> Step | Unmet 
         return None
     sliding, is_vector = Sliding(layer, layer.rows.window, depth=1), has_vectors(target)
     has_odd_count = any(span.taps.bit_count() > 1 for span in (*sliding.row_spans, *sliding.column_spans))
-    divides = operation is Operation.AVERAGE and has_odd_count and not is_vector
+    divides = operation is Operation.AVERAGE and has_odd_count
     return sliding.step(
         Routine(operation, layer.output_channels, layer.clamp, is_vector, has_window=True, divides=divides), None
     )

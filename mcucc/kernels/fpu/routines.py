@@ -203,7 +203,7 @@ class Routine:
     def _vector_ends(self, pixels: int) -> int:
         sums = pixels * self.width
         factors = (self.width + sums) * (self.has_weights + (self.weight_bytes == 1))
-        average = (9 + sums) * (self.operation is Operation.AVERAGE)
+        average = (2 + 4 * sums if self.divides else 9 + sums) * (self.operation is Operation.AVERAGE)
         return 2 * sums + pixels + factors + average + sum(self._bounds) * (2 + 2 * sums)
 
     @property
@@ -214,5 +214,5 @@ class Routine:
         )
         copies = 2 if self.operation is Operation.PRODUCT and not self.is_vector else 1
         size = 4 if self.is_vector else 3
-        plain = replace(self, divides=False)._scalar_ends if self.divides else ends
+        plain = replace(self, divides=False)._scalar_ends if self.divides and not self.is_vector else ends
         return 24 + sum(140 + size * (copies * step(pixels) + plain(pixels)) for pixels in {1, self.pixels})

@@ -31,7 +31,7 @@ def convolve(layer: Spatial, arithmetic: Arithmetic, target: Target) -> Step:
     missed, is_depthwise = missed_by(layer, arithmetic, target), arithmetic.axis != 0
     if is_depthwise and arithmetic.weights.is_constant and layer.output_channels > layer.input_channels:
         arithmetic = arithmetic.with_weights(arithmetic.filters[..., None])  # groups with one input each
-    step = replace(general(layer, arithmetic, target, layer.rows.window), missed=missed)
+    step = general(layer, arithmetic, target, layer.rows.window, missed=missed)
     return hybrid if hybrid and time_of([hybrid], target) < time_of([step], target) else step
 
 
@@ -75,9 +75,19 @@ def choose_dot(arithmetic: Arithmetic, depth: int, group: int, target: Target) -
 
 
 def general(
-    layer: Spatial, arithmetic: Arithmetic, target: Target, window: Window, *, band: int = 1, transposed: bool = False
+    layer: Spatial,
+    arithmetic: Arithmetic,
+    target: Target,
+    window: Window,
+    *,
+    band: int = 1,
+    transposed: bool = False,
+    missed: str = "",
 ) -> Step:
-    """Returns a call of runtime_c/portable/nn/conv.h, for any layer. A row of the Step is `band` output rows."""
+    """Returns a call of runtime_c/portable/nn/conv.h, for any layer. A row of the Step is `band` output rows.
+
+    A float layer may still get a tuned kernel here. Otherwise `missed` says why it has none.
+    """
     if step := kernels.tuned(GeneralConvolution(layer, arithmetic, window, band, transposed), target):
         return step
     is_depthwise = arithmetic.axis != 0
@@ -124,6 +134,6 @@ def general(
         rows=layer.rows.output // band,
         batches=layer.batches,
         rereads=Rereads(pixels),
-        missed="no tuned kernel for this CPU takes this transposed convolution" * transposed,
+        missed="no tuned kernel for this CPU takes this transposed convolution" if transposed else missed,
         inner_cycles={dot.kernel.name: products},
     )

@@ -3,7 +3,8 @@
 
    Arguments: r0 the table    r1 the input    r2 the output    r3 the number of bytes
 
-   In the loops, r1 and r2 point to the last byte that was read or written. */
+   Data: a byte, taken as unsigned, is the index of its entry. In the loops, r1 and r2 point to the last byte
+   that was read or written. */
 #include "dsp/macros.h"
 
 /* Does an instruction for eight bytes in a row. With `moves`, the last one moves the pointer on. */

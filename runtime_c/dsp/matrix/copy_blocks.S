@@ -1,6 +1,7 @@
 /* Copies blocks of filters from flash to RAM, at 32 bytes in 22 cycles.
 
-   Arguments: r0 where they go    r1 the blocks    r2 their size, a multiple of 8 bytes */
+   Arguments: r0 where they go    r1 the blocks    r2 their size, a multiple of 8 bytes
+   Data: both addresses are word-aligned, and the blocks are copied as they are. */
 #include "dsp/macros.h"
 
 begin_function $kernel

@@ -35,11 +35,11 @@ MCUCC_INLINE void mcucc_copy_pieces(const mcucc_u8 **from, mcucc_u8 **to, int32_
     *to += count * size;
 }
 
-/* `unit` is 1, 2 or 4, and divides both addresses and the length. */
+/* `unit` is a power of 2, and divides both addresses and the length. */
 MCUCC_INLINE void mcucc_copy_run(const void *source, void *target, int32_t bytes, int32_t unit) {
     const mcucc_u8 *from = source;
     mcucc_u8 *to = target;
-    const int32_t size = MCUCC_HAS_UNALIGNED_WORDS ? 4 : unit;
+    const int32_t size = (MCUCC_HAS_UNALIGNED_WORDS || (unit > 4)) ? 4 : unit;
     for (const mcucc_u8 *const end = from + (bytes & (-4 * size)); from != end;) mcucc_copy_pieces(&from, &to, 4, size);
     if ((bytes & (2 * size)) != 0) mcucc_copy_pieces(&from, &to, 2, size);
     if ((bytes & size) != 0) mcucc_copy_pieces(&from, &to, 1, size);
