@@ -23,7 +23,7 @@ from mcucc.ir.step import Kernel
 from mcucc.targets.board import FlashTiming
 
 COLUMNS = {"stm32f4": "m4", "cortex-m7": "m7", "rp2040": "m0plus", "m55-pipeline": "m55", "rv32imc": "rv32"}
-FORMS = ("f32*spread", "f32_by", "f32", "s8", "unpaired", "wide")
+FORMS = ("f32*spread", "f32_by", "f32", "s8", "unpaired", "wide", "f16", "fused", "u32")
 """Parts of a variant that change a kernel's pace, so that it gets a row of its own. The first that it has counts."""
 TRUST = 0.002
 """The typical figure weighs as much as a reading in which the kernel takes this share of a model's time."""

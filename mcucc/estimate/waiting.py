@@ -17,7 +17,7 @@ LEAST_CODE_CACHE = 256
 """With less, not even an inner loop stays."""
 CODE_BYTES_PER_CYCLE = 2
 """An instruction has 2 or 4 bytes, and most take 1 or 2 cycles."""
-EXECUTED_SHARE = 0.6
+EXECUTED_SHARE = 0.45
 """The part of a kernel's estimated code that a typical call runs."""
 LOOP_BYTES = 1200
 """A typical inner loop, which competes with the constants for a cache that they share."""

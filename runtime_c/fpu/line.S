@@ -28,6 +28,7 @@
 .equ HAS_LOW, $has_low
 .equ HAS_HIGH, $has_high
 .equ DIVIDES, $divides
+.equ FUSES, $fuses
 .equ HAS_WEIGHTS, (OPERATION <= DEPTHWISE) & 1
 
     /* The struct. */

@@ -1,7 +1,8 @@
 /* The arithmetic of line.S for an FPU with 32 single registers.
 
    A product is VMUL and then VADD, which take 2 cycles on a Cortex-M4 where VFMA takes 3, and which round as the
-   portable C does. No instruction needs the result of the one just before it, since that would stall.
+   portable C does. No instruction needs the result of the one just before it, since that would stall. A Cortex-M7
+   starts a VFMA in every cycle, so there FUSES is set.
 
    Registers: the sums by pixel and filter from s0, then the inputs, the weights and two products */
 #include "fpu/numbered.h"
@@ -14,6 +15,10 @@
 
 .macro multiply to_, left_, right_, d_
     vmul.f32 s\to_, s\left_, s\right_
+.endm
+
+.macro add_product sum_, left_, right_, d_
+    vfma.f32 s\sum_, s\left_, s\right_
 .endm
 
 .macro divide to_, left_, right_, d_
@@ -126,7 +131,13 @@
     .rept (FILTERS + CHUNK - 1) / CHUNK
     next_chunk CHUNK
     load_weights weights, chunk
-    .if \pixels == 1
+    .if FUSES
+    .set term, 0
+    .rept \pixels * chunk
+    numbered add_product, term/chunk*(FILTERS-chunk)+filter+term, inputs+term/chunk, weights+term-term/chunk*chunk
+    .set term, term + 1
+    .endr
+    .elseif \pixels == 1
     for_registers multiply, weights, chunk, inputs, 0
     for_registers accumulate, filter, chunk, weights, 1
     .else

@@ -5,7 +5,7 @@ import pytest
 
 from support import ACTIVATIONS, Net, check, litert, random_frames
 
-CPUS = ["cortex-m4", "cortex-m55"]
+CPUS = ["cortex-m4", "cortex-m7", "cortex-m55"]
 
 
 def dense_layers(net):

@@ -64,4 +64,5 @@ def dense(layer: Convolution, target: Target) -> Step | Unmet | None:
         ),
         cycles=75 + widened * (25 + 2 * depth) + len(matrix.channels) * block + activation_cycles(layer, units),
         macs=layer.macs,
+        inner_cycles={product.name: len(matrix.channels) * steps * step},
     )

@@ -15,6 +15,7 @@ from mcucc.kernels.common.inner_loop import InnerLoop
 from mcucc.kernels.common.layers import AveragePool, MaxPool, Spatial
 from mcucc.kernels.common.recurrent import Product, gate_stride
 from mcucc.kernels.common.steps import pointwise_step
+from mcucc.kernels.dsp.tuning import issues_in_pairs
 from mcucc.kernels.fpu.filters import Filters
 from mcucc.kernels.fpu.routines import STACK, Operation, Routine
 from mcucc.kernels.fpu.spans import transposed_taps
@@ -33,6 +34,13 @@ def has_vectors(target: Target) -> bool:
     return Isa.HELIUM in target.isas
 
 
+def _with_weights(
+    operation: Operation, channels: int, clamp: tuple[float, float], filters: Filters, target: Target
+) -> Routine:
+    fuses = operation is Operation.PRODUCT and issues_in_pairs(target) and not has_vectors(target)
+    return Routine(operation, channels, clamp, has_vectors(target), filters.weight_bytes, fuses=fuses)
+
+
 @offers(Isa.FPU, GeneralConvolution)
 def convolution(general: GeneralConvolution, target: Target) -> Step | Unmet | None:
     layer, arithmetic = general.layer, general.arithmetic
@@ -44,9 +52,7 @@ def convolution(general: GeneralConvolution, target: Target) -> Step | Unmet | N
     depth = 1 if is_depthwise else arithmetic.weights.shape[-1]
     groups = 1 if is_depthwise else layer.input_channels // depth
     operation = Operation.DEPTHWISE if is_depthwise else Operation.PRODUCT
-    routine = Routine(
-        operation, layer.output_channels // groups, layer.clamp, has_vectors(target), filters.weight_bytes
-    )
+    routine = _with_weights(operation, layer.output_channels // groups, layer.clamp, filters, target)
     if layer.is_pointwise and not (is_depthwise or general.is_transposed) and groups == 1:
         step: Step | Unmet = _pointwise(layer, routine, filters)
     else:
@@ -102,7 +108,7 @@ def gate_product(product: Product, target: Target) -> InnerLoop | None:
     if len(gates) < len(product.gates) or not is_wanted(DType.FLOAT32, target):
         return None
     filters = Filters.stacked(gates, gate_stride(product.rows))
-    wanted = Routine(Operation.PRODUCT, product.outputs, UNBOUNDED, has_vectors(target), filters.weight_bytes)
+    wanted = _with_weights(Operation.PRODUCT, product.outputs, UNBOUNDED, filters, target)
     routine = wanted.fastest(lambda form: form.cycles(1, product.depth))
     return InnerLoop(
         Kernel("fpu/gate_product", routine.kernel.variant, {"line": routine.kernel}, stack=STACK),

@@ -42,6 +42,8 @@ class Routine:
     """The inputs of two neighbouring taps are not adjacent."""
     divides: bool = False
     """An average has a count that is no power of two."""
+    fuses: bool = False
+    """A product and its addition are one instruction."""
     pixels: int = 1
     filters: int = 1
     """A block is `pixels` x `filters` outputs."""
@@ -121,13 +123,14 @@ class Routine:
             "weights_stride": weights_stride(self.filters, self.weight_bytes),
             "registers": self.registers,
             "chunk": self.chunk,
-            **{name: int(value) for name, value in {**flags, "divides": self.divides}.items()},
+            **{name: int(value) for name, value in {**flags, "divides": self.divides, "fuses": self.fuses}.items()},
         }
         words = {
             "conv" if self.has_window else "dense": self.operation is Operation.PRODUCT,
             self.operation.name.lower(): self.operation is not Operation.PRODUCT,
             f"{self.pixels}x{self.filters}": True,
             _STORED[self.weight_bytes]: self.weight_bytes < 4,
+            "fused": self.fuses,
             "gaps": self.has_gaps,
             "divided": self.divides,
             "clamped" if has_low and has_high else "low" if has_low else "high": has_low or has_high,
@@ -184,7 +187,7 @@ class Routine:
         loads = ceil_div(filters, self.chunk) if self.operation is Operation.PRODUCT else 1
         weights = {4: loads + filters, 2: loads + ceil_div(filters, 2) + filters, 1: 4 * filters}[self.weight_bytes]
         if self.operation is Operation.PRODUCT:
-            return weights + pixels * (2 + 2 * filters)
+            return weights + pixels * (2 + (1 if self.fuses else 2) * filters)
         each = {Operation.DEPTHWISE: 2, Operation.AVERAGE: 1, Operation.MAXIMUM: 4}[self.operation]
         return weights * self.has_weights + pixels * (2 + filters + each * filters)
 
