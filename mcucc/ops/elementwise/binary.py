@@ -182,7 +182,7 @@ def _quotient(node: Node) -> Formula:
         return out.store(np.where(shift < -31, 0, requantize(quotient, out.multiplier, np.clip(shift, -31, 0))))
 
     code = "mcucc_divide(&p->out, a - p->a_zero, b - p->b_zero)"
-    return Formula("div", code, value, {**_zero_points(node), "out": out}, "elementwise/divide", 300, right.zero_point)
+    return Formula("div", code, value, {**_zero_points(node), "out": out}, "elementwise/divide", 120, right.zero_point)
 
 
 SCALED = {

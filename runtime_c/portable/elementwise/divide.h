@@ -1,4 +1,5 @@
 /* The quotient of two quantised values. */
+#include "portable/core/bit_length.h"
 #include "portable/core/reciprocal.h"
 #include "portable/core/scaling.h"
 
@@ -8,9 +9,11 @@ static inline int32_t mcucc_divide(const struct mcucc_rescaling *s, int32_t divi
         dividend = -dividend;
         divisor = -divisor;
     }
-    int32_t shift = s->shift - 30;
-    for (; divisor < (1 << 30); divisor *= 2) shift++;
-    for (; (dividend != 0) && (dividend >= -(1 << 30)) && (dividend < (1 << 30)); dividend *= 2) shift--;
-    const int32_t quotient = mcucc_high_multiply(dividend, mcucc_reciprocal(divisor));
+    /* Both are shifted left as far as their signs allow. */
+    const int32_t spare = 31 - mcucc_bit_length((uint32_t)divisor);
+    const int32_t headroom = 32 - mcucc_bit_length((2u * (uint32_t)((dividend < 0) ? ~dividend : dividend)) | 1u);
+    const int32_t shift = s->shift - 30 + spare - headroom;
+    const int32_t quotient =
+        mcucc_high_multiply((int32_t)((uint32_t)dividend << headroom), mcucc_reciprocal(divisor << spare));
     return mcucc_store(s, (shift < -31) ? 0 : mcucc_requantize(quotient, s->multiplier, mcucc_min(shift, 0)));
 }
