@@ -88,7 +88,8 @@ class Waiting:
     def cache_use(self) -> CacheUse:
         if not self.flash.wait_cycles:
             return CacheUse()
-        code, kept = EXECUTED_SHARE * kernel_bytes(self.step.kernel), 1 - _lost(self._constant_bytes, self.flash)
+        code = min(EXECUTED_SHARE * kernel_bytes(self.step.kernel), CODE_BYTES_PER_CYCLE * self.step.cycles)
+        kept = 1 - _lost(self._constant_bytes, self.flash)
         shares = code / max(self.code_cache, 1), self._constant_bytes / max(self.data_cache, 1)
         for_code, for_data = _code_wait(code, self.flash), _data_wait(kept * self._constant_bytes, self.flash)
         share = sum(shares) if self.flash.shared_cache_bytes else max(shares)

@@ -19,6 +19,7 @@ STACK = 160
 """line.S takes up to 128 bytes. The C that stands in for it without an FPU takes more."""
 CYCLES_PER_CODE_BYTE = 0.05
 """A form with more code is taken only if it saves this much."""
+LOAD_WAIT = 6
 _STORED = {4: "f32", 2: "f16", 1: "s8"}
 _VECTOR_WEIGHT_INSTRUCTIONS = {4: 1, 2: 2, 1: 2}
 
@@ -92,7 +93,7 @@ class Routine:
     @property
     def _fixed_registers(self) -> int:
         """Those for the sums and inputs of a product, and for two terms unless each can replace its weight."""
-        return self.pixels * (self.filters + 1) + (2 if self.pixels > 1 else 0)
+        return self.pixels * (self.filters + 1) + (2 if self.pixels > 1 and not self.fuses else 0)
 
     @cached_property
     def chunk(self) -> int:
@@ -187,7 +188,8 @@ class Routine:
         loads = ceil_div(filters, self.chunk) if self.operation is Operation.PRODUCT else 1
         weights = {4: loads + filters, 2: loads + ceil_div(filters, 2) + filters, 1: 4 * filters}[self.weight_bytes]
         if self.operation is Operation.PRODUCT:
-            return weights + pixels * (2 + (1 if self.fuses else 2) * filters)
+            # Where products issue in every cycle, they wait for each load of weights.
+            return weights + LOAD_WAIT * loads * self.fuses + pixels * (2 + (1 if self.fuses else 2) * filters)
         each = {Operation.DEPTHWISE: 2, Operation.AVERAGE: 1, Operation.MAXIMUM: 4}[self.operation]
         return weights * self.has_weights + pixels * (2 + filters + each * filters)
 

@@ -34,7 +34,8 @@ def depthwise(given: Depthwise, target: Target) -> Step | Unmet | None:
 
     def step(pixels: int) -> Step:
         sizes = {"pixels": pixels, "taps": taps, "unrolled": unrolled, **clamp}
-        body = Kernel("thumb/depthwise", f"{pixels}x{taps}{suffix}", sizes)
+        code = 300 + 40 * pixels + unrolled * (6 + 6 * pixels)
+        body = Kernel("thumb/depthwise", f"{pixels}x{taps}{suffix}", sizes, code_bytes=code)
         # A tap takes 4 cycles for its weight, and 5 for each pixel. Scaling an output takes 15.
         channel = 32 + 15 * pixels + taps * (4 + 5 * pixels + (pixels > 4)) + 7 * (taps // unrolled - 1)
         cycles = 90 + layer.output_channels * channel
