@@ -29,6 +29,10 @@ MCUCC_KERNEL void $kernel(const struct $kernel *p, const mcucc_s8 *input, int32_
                     do {
                         *tap++ = padding;
                     } while (++line != taps);
+                } else if (inside) {
+                    do {
+                        *tap++ = *line + offset;
+                    } while (++line != taps);
                 } else {
                     do {
                         *tap++ = *line ? *line + offset : padding;
