@@ -43,7 +43,7 @@ class Chip:
         self.cpu.mem_map(board.flash_origin, board.flash_bytes)
         self.cpu.mem_write(board.flash_origin, firmware.bin)
         self.cpu.mem_map(board.ram_origin, board.ram_bytes)
-        if board.second_ram:
+        if board.second_ram and not board.second_ram.is_inside_first:
             self.cpu.mem_map(board.second_ram.origin, board.second_ram.size)
         for base, size in ((0x10000000, 0x10000000), (0x40000000, 0x20000000), (0xE0000000, 0x100000)):
             self.cpu.mmio_map(base, size, self.load, base, self.store, base)
