@@ -1,5 +1,6 @@
 """The command line: a file for each command, with arguments in and text out."""
 
+import gc
 import os
 import signal
 import sys
@@ -13,11 +14,25 @@ INTERRUPTED = 130
 
 def main() -> None:
     try:
-        with _exiting_on_ctrl_c():
+        with _exiting_on_ctrl_c(), _without_collecting():
             from mcucc.cli.app import run_command
         run_command()
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """What imports make is never garbage, and searching it again and again would take a sixth of a small build."""
+    if "mcucc.cli.app" in sys.modules:
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager

@@ -26,6 +26,7 @@ def _environment() -> jinja2.Environment:
         loader=jinja2.FunctionLoader(lambda name: folder.joinpath(name).read_text(encoding="utf-8")),
         autoescape=jinja2.select_autoescape(("html.j2", "svg.j2", "pdsc.j2"), default_for_string=False),
         undefined=jinja2.StrictUndefined,
+        optimized=False,  # Most templates are filled once, so optimising them costs more than it saves.
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
