@@ -49,6 +49,8 @@ def _wanted(node: Node, tensor: Tensor, needed: dict[Tensor, Interval], values: 
     low, high = _hull([needed[each] for each in node.outputs if each in needed])
     others = [each for each in node.operands if each is not tensor]
     is_elementwise = OPERATORS[node.op].kind is Kind.ELEMENTWISE and is_real(node.output)
+    if node.op in ("MAX_POOL_2D", "REDUCE_MAX") and tensor in values and np.isneginf(values[tensor]).any():
+        return max(low, float(values[node.output].min())), high  # That is padding, which only has to lose.
     if only_moves_values(node) or node.op == "SELECT_V2":
         return low, high
     if isinstance(node.options, SoftmaxOptions) and node.op == "SOFTMAX" and node.options.beta > 0:

@@ -150,3 +150,13 @@ def test_a_variable_becomes_int8(tmp_path):
     frames = np.float32(np.random.default_rng(6).normal(0, 1, (60, 1, 4)))
     trial = trials_of(file, frames, tmp_path, keeps_state=True).run(Methods())
     assert not float_operators(assert_near(trial, tflm(file, [frames[:20]]), frames[:20], 25))
+
+
+def test_the_padding_of_a_maximum_may_be_minus_infinity(tmp_path):
+    net = Net(7)
+    x = net.filtered("CONV_2D", net.input("float32", (1, 5, 5, 2)), (4, 3, 3, 2))
+    padded = net.add("PADV2", x, [[0, 0], [1, 1], [1, 1], [0, 0]], np.float32(-np.inf))
+    net.add("REDUCE_MAX", net.add("REDUCE_MAX", padded, [1]), [1])
+    frames = np.float32(net.rng.normal(0, 1, (50, 1, 5, 5, 2)))
+    trial = trials_of(net.file(), frames[:40], tmp_path).run(Methods())
+    assert not float_operators(assert_near(trial, litert(net.file(), [frames[40:]]), frames[40:], 30))
