@@ -31,6 +31,12 @@ LEAST_PEAK = 1.0
 A channel that the samples hardly woke would otherwise get a huge gain, and be clipped when other data wakes it.
 """
 
+MOST_BIAS, MOST_GAIN = 64, 1e6
+"""A gain leaves a channel's bias within this multiple of its range, and is itself at most the second number.
+
+Training leaves dead channels with weights near 1e-30. Their gain would make the bias too large for any scale.
+"""
+
 
 def equalize(
     graph: Graph, nodes: Collection[Node], values: Recording, balance: float, *, scales_inputs: bool
@@ -108,13 +114,15 @@ def _gains(channels: Channels, offsets: Array, values: Recording, balance: float
 
     spreads = {layer: _spreads(layer, values[main_input(layer)], len(read)) for layer, read in channels.columns.items()}
     for layer in (layer for layer in channels.columns if layer.output in channels.numbers):
-        peaks = np.maximum(peaks, _greatest(count, _own_numbers(layer, channels), LEAST_PEAK * spreads[layer]))
+        bias = bias_of(layer)
+        least = np.maximum(LEAST_PEAK * spreads[layer], np.abs(bias.value.ravel()) / MOST_BIAS if bias else 0)
+        peaks = np.maximum(peaks, _greatest(count, _own_numbers(layer, channels), least))
     shares = np.zeros(count)
     for layer, read in channels.columns.items():
         matters = _column_sizes(layer, spreads[layer], len(read)) * peaks[read]
         shares = np.maximum(shares, _greatest(count, read, matters / max(matters.max(), 1e-30)))
     targets = tensor_peaks * np.where(shares > 0, shares, 1) ** balance
-    gains = np.divide(targets, peaks, out=np.ones(count), where=(peaks > 0) & (targets > 0))
+    gains = np.divide(targets, peaks, out=np.ones(count), where=(peaks > 0) & (targets > 0)).clip(None, MOST_GAIN)
 
     for layer in channels.columns:
         if fused_activation(layer) == "RELU6" and layer.output in channels.numbers:

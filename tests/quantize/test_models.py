@@ -160,3 +160,15 @@ def test_the_padding_of_a_maximum_may_be_minus_infinity(tmp_path):
     frames = np.float32(net.rng.normal(0, 1, (50, 1, 5, 5, 2)))
     trial = trials_of(net.file(), frames[:40], tmp_path).run(Methods())
     assert not float_operators(assert_near(trial, litert(net.file(), [frames[40:]]), frames[40:], 30))
+
+
+@pytest.mark.parametrize("bias", [-0.5, 0])
+def test_a_dead_channel_with_tiny_weights_gets_no_huge_gain(tmp_path, bias):
+    net = Net(8)
+    x = net.filtered("CONV_2D", net.input("float32", (1, 4, 4, 3)), (8, 1, 1, 3), fused_activation_function="RELU")
+    weights, biases = net.nodes[-1].inputs[1:]
+    weights.data[0], biases.data[0] = 1e-37, bias
+    net.filtered("CONV_2D", x, (4, 1, 1, 8))
+    frames = np.float32(net.rng.normal(0, 1, (50, 1, 4, 4, 3)))
+    trial = trials_of(net.file(), frames[:40], tmp_path).run(Methods(balance=0))
+    assert_near(trial, litert(net.file(), [frames[40:]]), frames[40:], 30)
