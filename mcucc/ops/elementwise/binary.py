@@ -26,6 +26,11 @@ from mcucc.ops.elementwise.tuned import lanewise, tuned_arithmetic
 from mcucc.util.errors import require
 
 
+def _whole_power(a: Array, b: Array) -> Array:
+    """NumPy refuses a negative exponent. Its result is 0 unless the base is 1 or -1."""
+    return np.where(b < 0, np.where(np.abs(a) == 1, np.power(a, b & 1), 0), np.power(a, np.maximum(b, 0)))
+
+
 def _truncated_quotient(a: Array, b: Array) -> Array:
     return np.asarray(a // b + ((a % b != 0) & ((a < 0) != (b < 0))))
 
@@ -64,7 +69,9 @@ INTEGER = {
     "SQUARED_DIFFERENCE": Formula(
         "squared_difference", "(({U})a - ({U})b) * (({U})a - ({U})b)", lambda a, b: np.square(a - b)
     ),
-    "POW": Formula("pow", "mcucc_whole_power((uint64_t)a, b)", np.power, header="elementwise/whole_power", cycles=60),
+    "POW": Formula(
+        "pow", "mcucc_whole_power((uint64_t)a, b)", _whole_power, header="elementwise/whole_power", cycles=60
+    ),
     "DIV": Formula("div", f"{_BY_MINUS_ONE} ? 0 - ({{U}})a : ({{U}})(a / b)", _truncated_quotient, cycles=40, zero=0),
     "FLOOR_DIV": Formula(
         "floor_div",

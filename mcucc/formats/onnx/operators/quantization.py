@@ -255,5 +255,6 @@ def linear_concat(b: Builder, y_scale: Tensor, y_zero: Tensor, *triples: Tensor,
 
 @reads("QLinearWhere", domain=MICROSOFT)
 def linear_where(b: Builder, condition: Tensor, *operands: Tensor) -> Tensor:
+    require(len(operands) == 8, f"it has {len(operands) + 1} inputs, and needs 9")
     chosen, otherwise = dequantize(b, *operands[:3]), dequantize(b, *operands[3:6])
     return quantize(b, b.where(condition, chosen, otherwise), operands[6], operands[7])
