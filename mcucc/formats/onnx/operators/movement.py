@@ -45,6 +45,7 @@ def cut(b: Builder, x: Tensor, starts: Ints, ends: Ints, axes: Ints = (), steps:
 
 @reads("Expand")
 def expand(b: Builder, x: Tensor, shape: Ints) -> Tensor:
+    require_room(tuple(shape))
     return b.broadcast(x, np.broadcast_shapes(x.shape, shape))
 
 
