@@ -1,10 +1,14 @@
-"""What users stored with mcucc 0.1.0 still works: its board files, and firmware that it flashed.
+"""What users stored with mcucc 0.1.0 still works: its board files, data files, output folders and firmware.
 
 release_0.1.0/firmware.bin is what that release built from the model and nucleo-f446re.toml beside it.
+It also wrote the manifest there, and read each of the frames files.
 """
 
+import json
+import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import mcucc
@@ -28,6 +32,24 @@ def test_board_files(name, cpu, clock_mhz, ram_bytes, tx, drive_format):
     board = load_board(STORED / f"{name}.toml")
     assert (board.cpu, board.clock_mhz, board.ram_bytes) == (cpu, clock_mhz, ram_bytes)
     assert (board.uart.tx and board.uart.tx.name, board.programming.drive_format) == (tx, drive_format)
+
+
+@pytest.mark.parametrize("suffix", ["npz", "npy", "bin", "csv"])
+def test_data_files(suffix):
+    with np.load(STORED / "frames.npz") as recorded:
+        (output,) = mcucc.run(STORED / "model.tflite", STORED / f"frames.{suffix}").stored
+        np.testing.assert_array_equal(output, recorded["out0"])
+
+
+def test_a_rebuild_replaces_the_files_of_its_output_folder(tmp_path):
+    manifest = Path(shutil.copy(STORED / "mcucc-manifest.json", tmp_path))
+    for name in (*json.loads(manifest.read_text())["files"], "src/mine.c"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("earlier")
+    build = mcucc.build(STORED / "model.tflite", tmp_path, cpu="cortex-m4")
+    found = {path.relative_to(tmp_path).as_posix(): path for path in tmp_path.rglob("*") if path.is_file()}
+    assert found.keys() == {*build.files, manifest.name, "src/mine.c"}
+    assert [name for name, path in found.items() if path.read_text() == "earlier"] == ["src/mine.c"]
 
 
 @pytest.fixture(scope="module")
