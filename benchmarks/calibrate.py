@@ -66,14 +66,14 @@ class Readings:
         explained: Counter[str] = Counter()
         for layer, step in enumerate(each.as_counted or each for each in program.steps):
             function, name = functions[layer], step.kernel.name
-            for part, cycles in {**step.inner_cycles, name: step.cycles - sum(step.inner_cycles.values())}.items():
+            for part, cycles in step.cycles_by_kernel.items():
                 counted[function][rows[part]] += counts[layer] * cycles // max(step.cycles, 1)
             misses = counts[layer] * target.flash.wait_cycles
             outer[function][rows[name]] += misses
             explained[function] += round(timed[layer] - working[layer] - misses * measured.measured(name, "misses"))
         for function, time in times(reading).items():
             if function in counted:
-                weight = 1 / math.sqrt((reading.cycles or reading.instructions) * max(sum(time), 1))
+                weight = 1 / math.sqrt(reading.speed * max(sum(time), 1))
                 self.samples[COLUMNS[chip]].append(Sample(counted[function], time.working, weight))
                 if chip == "stm32f4":
                     waits = time.code_waits + time.data_waits - explained[function]

@@ -58,7 +58,7 @@ def compare(model: Path, chip: str, optimize: str, *, by_kernel: bool) -> tuple[
     for layer, cycles in enumerate(layer_cycles(program, build.options.target)):
         estimates[functions[layer]] += cycles
     reading = reading_of(build, chip, estimates.total())
-    measured, code = reading.cycles or reading.instructions, reading.flash - program.weight_bytes
+    measured, code = reading.speed, reading.flash - program.weight_bytes
     error, allowed = estimates.total() / measured - 1, code_bytes(program, build.options.target)
     print(f"| {model.stem} | {chip} | {measured:,} | {estimates.total():,} | {error:+.1%} | {code:,} | {allowed:,} |")
     for symbol, time in reading.by_kernel.items() if by_kernel else ():

@@ -39,7 +39,7 @@ def measure(model: Path, chip: str, optimize: str, **more: Any) -> Cost:
     reading, output_bytes = run_on_meter(build, chip, inputs, by_rows=by_rows)
     check_outputs(output_bytes, expected_of(subject_of(model, build.program, build.options), inputs))
     image_bytes = inputs[0][0].nbytes if by_rows else 0
-    return Cost(reading.cycles or reading.instructions, reading.flash, reading.ram - image_bytes, reading.by_function)
+    return Cost(reading.speed, reading.flash, reading.ram - image_bytes, reading.by_function)
 
 
 def build_for(model: Path, chip: str, optimize: str, **more: Any) -> Build:

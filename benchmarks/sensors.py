@@ -20,7 +20,7 @@ LOUDNESS = 3000
 def cycles_alone(model: Path, chip: str, optimize: str) -> int:
     build = build_for(model, chip, optimize)
     reading, _ = run_on_meter(build, chip, generate_inputs(build.program.inputs, 1), by_rows=optimize == "rows")
-    return reading.cycles or reading.instructions
+    return reading.speed
 
 
 def measure_sound(model: Path, chip: str, audio: str, *, by_kernel: bool) -> dict[str, int]:
@@ -32,10 +32,9 @@ def measure_sound(model: Path, chip: str, audio: str, *, by_kernel: bool) -> dic
     reading, _ = run_on_meter(build, chip, [noise], samples=noise.size)
     for name, time in reading.by_kernel.items() if by_kernel else ():
         print(f"{sum(time) // hops:14,}  {name}")
-    cycles = reading.cycles or reading.instructions
     return {
-        "cycles for each second of sound": round(cycles / RUNS / framing.run_seconds),
-        "added for each hop": (cycles - RUNS * cycles_alone(model, chip, "speed")) // hops,
+        "cycles for each second of sound": round(reading.speed / RUNS / framing.run_seconds),
+        "added for each hop": (reading.speed - RUNS * cycles_alone(model, chip, "speed")) // hops,
         "bytes of RAM": reading.ram - noise.nbytes,
         "bytes of flash": reading.flash,
     }
@@ -45,10 +44,9 @@ def measure_camera(model: Path, chip: str, **sensors: Any) -> dict[str, int]:
     build = build_for(model, chip, "rows", **sensors)
     frames = generate_inputs(build.program.inputs, 1)
     reading, _ = run_on_meter(build, chip, frames, by_rows=True)
-    cycles = reading.cycles or reading.instructions
     return {
-        "cycles for each frame": cycles,
-        "added for each frame": cycles - cycles_alone(model, chip, "rows"),
+        "cycles for each frame": reading.speed,
+        "added for each frame": reading.speed - cycles_alone(model, chip, "rows"),
         "bytes of RAM": reading.ram - frames[0].nbytes,
         "bytes of flash": reading.flash,
     }

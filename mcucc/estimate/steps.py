@@ -38,7 +38,7 @@ def _pace(step: Step, target: Target) -> float:
     timing = timing_of(target.cpu)
     if timing is None:
         return 1
-    parts = {**step.inner_cycles, step.kernel.name: step.cycles - sum(step.inner_cycles.values())}
+    parts = step.cycles_by_kernel
 
     def on(core: str) -> float:
         return sum(cycles * measured(name, core) for name, cycles in parts.items()) / max(step.cycles, 1)

@@ -254,6 +254,11 @@ class Step:
     origins: tuple[Origin, ...] = ()
     """The operators that it stands for. Lowering fills this in."""
 
+    @property
+    def cycles_by_kernel(self) -> Mapping[str, int]:
+        """`inner_cycles`, and the rest under the name of its own kernel."""
+        return {**self.inner_cycles, self.kernel.name: self.cycles - sum(self.inner_cycles.values())}
+
     @cached_property
     def reads(self) -> list[Access]:
         return [argument for argument in self.arguments if isinstance(argument, Read | Update)]

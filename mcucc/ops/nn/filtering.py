@@ -120,10 +120,8 @@ def general(
     source = ReadWindow(layer.input, window, lead=None if transposed else layer.lead())
     # Padded taps are skipped, and the taps of a row make one run if they are adjacent.
     taps = layer.taps if transposed else layer.rows.taps_inside * layer.columns.taps_inside
-    runs, starting = (
-        layer.rows.taps_inside if params["adjacent"] else taps,
-        ceil_div(layer.output_channels, lanes) * RUN_CYCLES,
-    )
+    runs = layer.rows.taps_inside if params["adjacent"] else taps
+    starting = ceil_div(layer.output_channels, lanes) * RUN_CYCLES
     products = round(pixels * taps * max(dot.cycles - starting, 0))
     return Step(
         kernel,

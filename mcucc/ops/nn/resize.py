@@ -18,6 +18,7 @@ from mcucc.ops.core.ranges import (
     same_range,
 )
 from mcucc.ops.core.traits import Kind, OutputScale
+from mcucc.ops.movement.strided import unit_for
 from mcucc.ops.nn.sliding import banded_window
 from mcucc.targets.target import Target
 from mcucc.util.errors import require
@@ -91,7 +92,7 @@ def _resize_step(node: Node, kernel: Kernel, params: dict[str, Field], rows: Arr
 def lower_nearest(node: Node, target: Target) -> Iterator[Step]:
     rows, columns = _nearest_positions(node, 1), _nearest_positions(node, 2)
     pixel = node.output.shape[3] * node.output.dtype.itemsize
-    unit, is_short = math.gcd(4, pixel), pixel <= LONGEST_SHORT_RUN
+    unit, is_short = unit_for(pixel), pixel <= LONGEST_SHORT_RUN
     bindings: dict[str, Binding] = {"unit": unit, "pixel": pixel if is_short else "p->pixel"}
     kernel = Kernel("portable/nn/resize_nearest", f"of_{pixel}" if is_short else f"u{8 * unit}", bindings, stack=176)
     # A row like the one before is copied whole.

@@ -22,8 +22,8 @@ PCAN_TABLE_SIZE = 125
 LOG_SEGMENTS = 128
 
 
-def kernel(name: str) -> Kernel:
-    return Kernel(f"portable/signal/signal_{name}", stack=128)
+def kernel(name: str, variant: str = "", **bindings: int) -> Kernel:
+    return Kernel(f"portable/signal/signal_{name}", variant, bindings, stack=128)
 
 
 def window_shape(node: Node) -> Shape:
@@ -43,7 +43,7 @@ def lower_window(node: Node, target: Target) -> Iterator[Step]:
 
 def lower_auto_scale(node: Node, target: Target) -> Iterator[Step]:
     source, skips = node.inputs[0], whole_option(node, "skips_least", 0, 1, default=0)
-    scaler = Kernel("portable/signal/signal_auto_scale", "skipping" * skips, {"skips_least": skips}, stack=128)
+    scaler = kernel("auto_scale", "skipping" * skips, skips_least=skips)
     yield Step(scaler, None, (Read(source), *map(Write, node.outputs), source.size), 7 * source.size)
 
 
