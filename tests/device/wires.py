@@ -70,13 +70,17 @@ def emulated_board(board, image, to_board=bytes, to_host=bytes):
 @contextmanager
 def program_on_port(*command):
     """The port of a program that takes its standard input and output for a serial line."""
+    started = threading.Event()
 
     def serve(far_end, stop):
         with subprocess.Popen(command, stdin=far_end, stdout=far_end) as program:
+            started.set()
             select.select([stop], [], [])
             program.kill()
 
     with serial_port(serve) as path:
+        # An exec can fail with "Bad address" if another thread changes the environment meanwhile.
+        assert started.wait(60), f"{command[0]} did not start"
         yield path
 
 
